@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(diatile VERSION 0.0.1 LANGUAGES C CXX)
+
+set(DIATILE_CUDA AUTO CACHE STRING "Build the GPU back end: ON, OFF, or AUTO to look for nvcc")
+option(DIATILE_BUILD_PROGRAMS "Build the command line" ${PROJECT_IS_TOP_LEVEL})
+option(DIATILE_BUILD_TESTS "Build the tests, benchmark and examples" ${PROJECT_IS_TOP_LEVEL})
+option(DIATILE_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/compilers.cmake)
+include(cmake/cuda.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(src)
+if(DIATILE_BUILD_PROGRAMS)
+  add_subdirectory(src/io)
+  add_subdirectory(cli)
+endif()
+if(DIATILE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+  add_subdirectory(examples)
+endif()

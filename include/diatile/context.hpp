@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+#include "diatile/device.hpp"
+
+namespace diatile {
+
+/// A source of memory on a context's device, such as a framework's pool. Both calls are ordered on
+/// `stream`: work already queued there may still use memory that is handed back.
+class Allocator {
+ public:
+  virtual ~Allocator() = default;
+  /// Memory aligned to 256 bytes. On failure, throw or return null.
+  virtual void* allocate(std::size_t bytes, Stream stream) = 0;
+  virtual void deallocate(void* memory, std::size_t bytes, Stream stream) noexcept = 0;
+};
+
+struct ContextOptions {
+  /// CPU threads. 0 follows the process's affinity and OMP_NUM_THREADS.
+  int threads = 0;
+  /// The most scratch memory that a product may use; at least 1 MiB.
+  std::size_t workspace_limit = std::size_t{256} << 20U;
+  /// Supplies the workspace and this context's arrays. Null is the library's own.
+  std::shared_ptr<Allocator> allocator = nullptr;
+};
+
+namespace detail {
+class Backend;
+}
+
+/// A device, a stream and reusable workspace. Use a context from one thread at a time, and keep it
+/// alive as long as any CUDA graph that captured its work.
+class Context {
+ public:
+  /// Throws DeviceError, with the reason, if the device cannot be used.
+  explicit Context(Device device = Device::cpu(), const ContextOptions& options = {});
+  Context(Device device, Stream stream, const ContextOptions& options = {});
+  Context(Context&&) noexcept;
+  Context& operator=(Context&&) noexcept;
+  ~Context();
+
+  [[nodiscard]] Device device() const;
+  [[nodiscard]] Stream stream() const;
+  [[nodiscard]] int threads() const;
+  /// The name of the method that the latest product used, for reports. Names may change.
+  [[nodiscard]] std::string_view last_method() const;
+
+  /// Waits for the stream, and throws DeviceError if queued work failed.
+  void synchronize();
+
+  /// For the library's own use.
+  [[nodiscard]] detail::Backend& backend() const;
+
+ private:
+  std::unique_ptr<detail::Backend> backend_;
+};
+
+}  // namespace diatile

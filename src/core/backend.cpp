@@ -1,0 +1,62 @@
+#include "core/backend.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "core/fail.hpp"
+
+namespace diatile::detail {
+
+Backend::Backend(Device device, Stream stream, ContextOptions options)
+    : device_(device), stream_(stream), options_(std::move(options)) {}
+
+std::shared_ptr<void> Backend::allocate(Index bytes) {
+  if (bytes == 0) return nullptr;
+  if (!options_.allocator) return allocate_default(bytes);
+
+  const auto size = static_cast<std::size_t>(bytes);
+  void* memory = options_.allocator->allocate(size, stream_);
+  if (memory == nullptr) {
+    fail<MemoryError>("the context's allocator could not supply {} on {}",
+                      describe_bytes(static_cast<double>(bytes)), to_string(device_));
+  }
+  std::shared_ptr<void> owner(memory, [allocator = options_.allocator, size, stream = stream_](
+                                          void* p) { allocator->deallocate(p, size, stream); });
+  if (reinterpret_cast<std::uintptr_t>(memory) % 256 != 0) {
+    fail("the context's allocator returned {}, which is not aligned to 256 bytes", memory);
+  }
+  return owner;
+}
+
+std::byte* Backend::workspace(Index bytes) {
+  if (bytes > workspace_limit()) {
+    fail<MemoryError>("a plan needs {} of workspace, but the context's limit is {}",
+                      describe_bytes(static_cast<double>(bytes)),
+                      describe_bytes(static_cast<double>(workspace_limit())));
+  }
+  if (bytes == 0) return nullptr;
+  const bool capturing = is_capturing();
+  if (bytes > workspace_bytes_) {
+    // A graph holds the old address, and nothing may be freed while one is being recorded.
+    if (workspace_captured_ || capturing) kept_for_graphs_.push_back(workspace_);
+    workspace_ = nullptr;
+    workspace_bytes_ = 0;
+    workspace_captured_ = false;
+    // Powers of two keep a run of growing problems from allocating at every call.
+    const auto rounded = static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(bytes)));
+    const Index size = std::min(rounded, workspace_limit());
+    workspace_ = options_.allocator ? allocate(size) : allocate_workspace(size);
+    workspace_bytes_ = size;
+  }
+  workspace_captured_ = workspace_captured_ || capturing;
+  return static_cast<std::byte*>(workspace_.get());
+}
+
+void Backend::release_workspace() {
+  workspace_ = nullptr;
+  workspace_bytes_ = 0;
+  kept_for_graphs_.clear();
+}
+
+}  // namespace diatile::detail

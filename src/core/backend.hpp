@@ -1,0 +1,74 @@
+// What a context is inside. The core declares it, and each back end completes it.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "diatile/context.hpp"
+#include "diatile/view.hpp"
+
+namespace diatile::detail {
+
+class Backend {
+ public:
+  Backend(Device device, Stream stream, ContextOptions options);
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  [[nodiscard]] Device device() const { return device_; }
+  [[nodiscard]] Stream stream() const { return stream_; }
+  [[nodiscard]] int threads() const { return options_.threads; }
+  [[nodiscard]] Index workspace_limit() const {
+    return static_cast<Index>(options_.workspace_limit);
+  }
+
+  /// Memory aligned to 256 bytes, which may outlive the back end. Throws MemoryError.
+  std::shared_ptr<void> allocate(Index bytes);
+
+  /// Scratch memory of at most workspace_limit() bytes, aligned to 256. Its contents are undefined,
+  /// and the next call may replace it.
+  std::byte* workspace(Index bytes);
+
+  virtual void synchronize() {}
+  /// Throws ValueError if the device cannot reach memory that a view claims to be on it.
+  virtual void check_reachable(std::string_view /*operation*/, std::string_view /*name*/,
+                               const void* /*memory*/) {}
+
+  /// Tests and benchmarks name a method here. It is used wherever it can do the problem.
+  std::string forced_method;
+  /// A string literal, set by each product.
+  std::string_view last_method;
+
+ protected:
+  virtual std::shared_ptr<void> allocate_default(Index bytes) = 0;
+  virtual std::shared_ptr<void> allocate_workspace(Index bytes) { return allocate_default(bytes); }
+  /// Whether work is being recorded into a graph, which can run at any later time.
+  virtual bool is_capturing() { return false; }
+  /// For destructors of back ends that the workspace depends on.
+  void release_workspace();
+
+ private:
+  Device device_;
+  Stream stream_;
+  ContextOptions options_;
+  std::shared_ptr<void> workspace_;
+  Index workspace_bytes_ = 0;
+  bool workspace_captured_ = false;
+  std::vector<std::shared_ptr<void>> kept_for_graphs_;
+};
+
+// Defined in src/cpu.
+std::unique_ptr<Backend> make_cpu_backend(const ContextOptions& options);
+DeviceInfo describe_cpu();
+int default_thread_count();
+
+// Defined in src/cuda, or by its stub in a CPU-only build.
+std::unique_ptr<Backend> make_cuda_backend(Device device, Stream stream,
+                                           const ContextOptions& options);
+DeviceList list_gpus();
+
+}  // namespace diatile::detail

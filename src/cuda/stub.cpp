@@ -1,0 +1,16 @@
+// Stands in for the CUDA back end in a CPU-only build.
+#include "core/backend.hpp"
+#include "core/fail.hpp"
+
+namespace diatile::detail {
+
+DeviceList list_gpus() {
+  return {{}, "this build of diatile is CPU-only; put CUDA 13's nvcc on PATH and build again"};
+}
+
+std::unique_ptr<Backend> make_cuda_backend(Device device, Stream /*stream*/,
+                                           const ContextOptions& /*options*/) {
+  fail<DeviceError>("{} cannot be used: {}", to_string(device), list_gpus().gpu_problem);
+}
+
+}  // namespace diatile::detail

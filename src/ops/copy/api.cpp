@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+#include "core/backend.hpp"
+#include "core/fail.hpp"
+#include "core/layout.hpp"
+#include "diatile/copy.hpp"
+#include "ops/copy/problem.hpp"
+
+namespace diatile {
+namespace {
+
+using detail::fail;
+using detail::is_dense;
+using detail::StridedCopy;
+
+Order natural_order(const ConstView& view) {
+  const bool by_columns = !is_dense(view, Order::row_major) && is_dense(view, Order::column_major);
+  return by_columns ? Order::column_major : Order::row_major;
+}
+
+bool same_bytes_in_order(const ConstView& from, const ConstView& to) {
+  const Order order = natural_order(from);
+  return is_dense(from, order) && is_dense(to, order) && from.is_conjugated() == to.is_conjugated();
+}
+
+StridedCopy describe(const ConstView& from, const View& to) {
+  const int word_bytes = std::gcd(from.dtype().real_part().size, 8);
+  const Index words = from.dtype().size / word_bytes;
+  StridedCopy copy{static_cast<const std::byte*>(from.data()),
+                   static_cast<std::byte*>(to.data()),
+                   word_bytes,
+                   from.is_conjugated() != to.is_conjugated(),
+                   0,
+                   {},
+                   from.size() * words};
+  if (same_bytes_in_order(from, to) || from.size() == 1) {
+    copy.axes[copy.rank++] = {from.size(), words, words};
+  } else {
+    for (int axis = 0; axis < from.rank(); ++axis) {
+      if (from.extent(axis) == 1) continue;
+      copy.axes[copy.rank++] = {from.extent(axis), from.stride(axis) * words,
+                                to.stride(axis) * words};
+    }
+    // Writing in the order of memory matters more than reading in it.
+    std::stable_sort(copy.axes, copy.axes + copy.rank, [](const auto& left, const auto& right) {
+      return std::abs(left.to) > std::abs(right.to);
+    });
+  }
+  copy.axes[copy.rank++] = {words, 1, 1};
+  return copy;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): at most two hops through packed copies.
+void run(Context& context, const ConstView& from, const View& to) {
+  detail::Backend& backend = context.backend();
+  if (!from.device().is_cuda() && !to.device().is_cuda()) {
+    detail::run_on_cpu(describe(from, to));
+  } else if (same_bytes_in_order(from, to)) {
+    detail::transfer(backend, from.data(), to.data(), from.size() * from.dtype().size);
+    if (from.device() != to.device()) backend.synchronize();
+  } else if (from.device() == to.device()) {
+    detail::run_on_gpu(backend, describe(from, to));
+  } else {
+    // Only packed bytes cross the bus: pack them first, or else unpack them after.
+    const Order order = natural_order(from);
+    const Device side = is_dense(from, order) ? to.device() : from.device();
+    Array packed = side.is_cuda() ? Array(context, from.dtype(), from.shape(), order)
+                                  : Array(from.dtype(), from.shape(), order);
+    const View middle = from.is_conjugated() ? packed.view().conjugated() : packed.view();
+    run(context, from, middle);
+    run(context, middle, to);
+    backend.synchronize();
+  }
+}
+
+void check_device(Context& context, std::string_view name, Device device) {
+  if (device.is_cuda() && device != context.device()) {
+    fail("copy: {} is on {}, but the context is on {}", name, to_string(device),
+         to_string(context.device()));
+  }
+}
+
+}  // namespace
+
+void copy(Context& context, const ConstView& from, const View& to) {
+  if (from.dtype() != to.dtype()) {
+    fail<TypeError>("copy: from is {}, but to is {}", to_string(from.dtype()),
+                    to_string(to.dtype()));
+  }
+  if (from.shape() != to.shape()) {
+    fail("copy: from is {}, but to is {}", to_string(from.shape()), to_string(to.shape()));
+  }
+  for (const auto& [name, view] : {std::pair{"from", from}, std::pair{"to", ConstView(to)}}) {
+    check_device(context, name, view.device());
+    if (view.device().is_cuda() && view.size() > 0) {
+      context.backend().check_reachable("copy", name, view.data());
+    }
+  }
+  if (detail::overlaps_itself(to)) {
+    fail("copy: the strides of to put several of its entries in one place");
+  }
+  if (detail::overlap(from, to)) fail("copy: to overlaps from; write to separate memory");
+  if (from.size() > 0) run(context, from, to);
+}
+
+Array copy_to(Context& context, const ConstView& from, Device device) {
+  check_device(context, "to", device);
+  const Order order = natural_order(from);
+  Array result = device == context.device() ? Array(context, from.dtype(), from.shape(), order)
+                                            : Array(from.dtype(), from.shape(), order);
+  copy(context, from, result);
+  return result;
+}
+
+}  // namespace diatile

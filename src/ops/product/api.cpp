@@ -1,0 +1,265 @@
+// adb and gram: check the arguments, reduce them to Products, and hand those to a back end.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string_view>
+
+#include "core/backend.hpp"
+#include "core/dispatch.hpp"
+#include "core/fail.hpp"
+#include "core/layout.hpp"
+#include "diatile/adb.hpp"
+#include "diatile/gram.hpp"
+#include "ops/product/problem.hpp"
+
+namespace diatile {
+namespace {
+
+using detail::fail;
+using detail::Part;
+using detail::Product;
+
+// An argument, with the name that messages give it and its number of axes after the batch axes.
+struct Argument {
+  std::string_view name;
+  const ConstView& view;
+  int core_rank;
+
+  [[nodiscard]] int batch_rank() const { return view.rank() - core_rank; }
+  [[nodiscard]] std::string shape() const { return to_string(view.shape()); }
+};
+
+// The checks of one call, each against its output.
+class Checks {
+ public:
+  Checks(std::string_view operation, detail::Backend& backend, const Argument& output)
+      : operation_(operation), backend_(backend), output_(output) {
+    check_placement(output);
+    if (output.view.is_conjugated()) {
+      fail("{}: the output {} is a conjugated view; conjugate the inputs instead", operation,
+           output.name);
+    }
+    if (detail::overlaps_itself(output.view)) {
+      fail("{}: the strides of the output {} put several of its entries in one place", operation,
+           output.name);
+    }
+  }
+
+  void input(const Argument& input) const {
+    check_placement(input);
+    const DType type = input.view.dtype();
+    const DType wanted = output_.view.dtype();
+    if (type != wanted && (input.core_rank == 2 || type != wanted.real_part())) {
+      fail<TypeError>("{}: {} is {}, but {} is {}; convert one of them", operation_, input.name,
+                      to_string(type), output_.name, to_string(wanted));
+    }
+    const int missing = output_.batch_rank() - input.batch_rank();
+    bool broadcasts = missing >= 0;
+    for (int axis = 0; broadcasts && axis < input.batch_rank(); ++axis) {
+      const Index extent = input.view.extent(axis);
+      broadcasts = extent == 1 || extent == output_.view.extent(axis + missing);
+    }
+    if (!broadcasts) {
+      fail("{0}: the batch axes of {1} do not broadcast to those of {2} ({1} is {3}, {2} is {4})",
+           operation_, input.name, output_.name, input.shape(), output_.shape());
+    }
+    if (detail::overlap(input.view, output_.view)) {
+      fail("{}: the output {} overlaps {}; write to separate memory", operation_, output_.name,
+           input.name);
+    }
+  }
+
+  // The value, rounded to the element type.
+  [[nodiscard]] std::complex<double> scalar(std::string_view name, Scalar scalar,
+                                            bool hermitian = false) const {
+    const DType type = output_.view.dtype();
+    const std::complex<double> value = scalar.to_complex();
+    if (value.imag() != 0 && (hermitian || !type.is_complex())) {
+      fail<TypeError>("{}: {} is {}{:+}i, but must be real, since {} is {}", operation_, name,
+                      value.real(), value.imag(), output_.name,
+                      hermitian ? "Hermitian" : to_string(type));
+    }
+    if (type.real_part() == f64) return value;
+    const std::complex<float> rounded(value);
+    const float size = std::max(std::abs(rounded.real()), std::abs(rounded.imag()));
+    if (std::isfinite(std::abs(value)) && value != 0.0 && (size == 0 || std::isinf(size))) {
+      fail("{}: {} has magnitude {}, which is outside the range of {}", operation_, name,
+           std::abs(value), to_string(type));
+    }
+    return rounded;
+  }
+
+ private:
+  void check_placement(const Argument& argument) const {
+    const ConstView& view = argument.view;
+    if (argument.batch_rank() < 0) {
+      fail("{}: {} must be a {} or a batch of them, but its shape is {}", operation_, argument.name,
+           argument.core_rank == 2 ? "matrix" : "vector", argument.shape());
+    }
+    if (!detail::is_floating(view.dtype())) {
+      fail<TypeError>("{}: {} is {}, but must be f32, f64, c64 or c128", operation_, argument.name,
+                      to_string(view.dtype()));
+    }
+    if (view.device() != backend_.device()) {
+      fail("{}: {} is on {}, but the context is on {}", operation_, argument.name,
+           to_string(view.device()), to_string(backend_.device()));
+    }
+    if (view.size() > 0) backend_.check_reachable(operation_, argument.name, view.data());
+  }
+
+  std::string_view operation_;
+  detail::Backend& backend_;
+  Argument output_;
+};
+
+// The stride of an axis that is never stepped along is free, and 1 suits every kernel.
+Index core_stride(const ConstView& view, int axis) {
+  return view.extent(axis) == 1 ? 1 : view.stride(axis);
+}
+
+detail::Factor factor(const ConstView& view, int outer_axis, int k_axis) {
+  return {static_cast<const std::byte*>(view.data()), 0, core_stride(view, outer_axis),
+          core_stride(view, k_axis), view.is_conjugated()};
+}
+
+struct BatchAxis {
+  Index extent = 1;
+  std::array<Index, 4> strides{};  // Of a, d, b and c.
+};
+
+Product along(Product product, const BatchAxis& axis) {
+  product.batch = axis.extent;
+  product.a.batch_stride = axis.strides[0];
+  product.d.batch_stride = axis.strides[1];
+  product.b.batch_stride = axis.strides[2];
+  product.c.batch_stride = axis.strides[3];
+  return product;
+}
+
+// The batch axes, merged wherever every operand allows, with the longest last.
+std::vector<BatchAxis> batch_axes(const ConstView& a, const std::optional<ConstView>& d,
+                                  const ConstView& b, const ConstView& c) {
+  std::vector<BatchAxis> axes;
+  for (int from_end = c.rank() - 2; from_end > 0; --from_end) {
+    const auto stride = [&](const ConstView& view, int core_rank) -> Index {
+      const int axis = view.rank() - core_rank - from_end;
+      return axis < 0 || view.extent(axis) == 1 ? 0 : view.stride(axis);
+    };
+    const BatchAxis next{c.extent(-2 - from_end),
+                         {stride(a, 2), d ? stride(*d, 1) : 0, stride(b, 2), stride(c, 2)}};
+    if (next.extent == 1) continue;
+    const auto continues = [&](Index outer, Index inner) { return outer == inner * next.extent; };
+    if (!axes.empty() && std::ranges::equal(axes.back().strides, next.strides, continues)) {
+      axes.back() = {axes.back().extent * next.extent, next.strides};
+    } else {
+      axes.push_back(next);
+    }
+  }
+  std::ranges::stable_sort(axes, {}, &BatchAxis::extent);
+  return axes;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): one level for each axis.
+void run_batches(detail::Backend& backend, const Product& product,
+                 std::span<const BatchAxis> axes) {
+  const Product batch = axes.empty() ? product : along(product, axes.front());
+  if (axes.size() > 1) {
+    for (Index i = 0; i < batch.batch; ++i) {
+      run_batches(backend, batch.members(i, 1), axes.subspan(1));
+    }
+  } else if (backend.device().is_cuda()) {
+    detail::run_on_gpu(backend, batch);
+  } else {
+    detail::run_on_cpu(backend, batch);
+  }
+}
+
+void run(detail::Backend& backend, const ConstView& a, const std::optional<ConstView>& d,
+         const ConstView& b, const View& c, std::complex<double> alpha, std::complex<double> beta,
+         Part part) {
+  backend.last_method = "none";
+  if (c.size() == 0) return;
+  Product product;
+  product.type = c.dtype();
+  product.m = c.extent(-2);
+  product.n = c.extent(-1);
+  product.k = alpha == 0.0 ? 0 : a.extent(-1);
+  product.a = factor(a, -2, -1);
+  product.b = factor(b, -1, -2);
+  if (d) {
+    product.d = {static_cast<const std::byte*>(d->data()), 0, core_stride(*d, -1),
+                 d->dtype().is_complex(), d->is_conjugated()};
+  }
+  product.c = {static_cast<std::byte*>(c.data()), 0, core_stride(c, -2), core_stride(c, -1)};
+  product.alpha = product.k == 0 ? 1 : alpha;  // An empty sum is zero even if alpha is infinite.
+  product.beta = beta;
+  product.part = part;
+  run_batches(backend, product, batch_axes(a, d, b, c));
+}
+
+}  // namespace
+
+void adb(Context& context, const ConstView& a, const std::optional<ConstView>& d,
+         const ConstView& b, const View& c, const AdbOptions& options) {
+  detail::Backend& backend = context.backend();
+  const ConstView output = c;
+  const Checks check("adb", backend, {"c", output, 2});
+  check.input({"a", a, 2});
+  check.input({"b", b, 2});
+  if (d) check.input({"d", *d, 1});
+
+  const auto shapes = [&] {
+    return fmt::format("(a is {}, b is {})", to_string(a.shape()), to_string(b.shape()));
+  };
+  const Index k = a.extent(-1);
+  if (b.extent(-2) != k) {
+    fail("adb: b has {} rows, but a has {} columns {}", b.extent(-2), k, shapes());
+  }
+  if (d && d->extent(-1) != k) {
+    fail("adb: d has {} entries, but a has {} columns {}", d->extent(-1), k, shapes());
+  }
+  if (c.extent(-2) != a.extent(-2) || c.extent(-1) != b.extent(-1)) {
+    fail("adb: c is {}, but the product is {}×{} {}", to_string(c.shape()), a.extent(-2),
+         b.extent(-1), shapes());
+  }
+  const auto alpha = check.scalar("alpha", options.alpha);
+  const auto beta = check.scalar("beta", options.beta);
+
+  if (options.triangle == Triangle::upper) {
+    run(backend, b.transposed(), d, a.transposed(), c.transposed(), alpha, beta, Part::lower);
+  } else {
+    run(backend, a, d, b, c, alpha, beta,
+        options.triangle == Triangle::lower ? Part::lower : Part::full);
+  }
+}
+
+void gram(Context& context, const ConstView& x, const std::optional<ConstView>& d, const View& g,
+          const GramOptions& options) {
+  detail::Backend& backend = context.backend();
+  const ConstView output = g;
+  const Checks check("gram", backend, {"g", output, 2});
+  check.input({"x", x, 2});
+  if (d) check.input({"d", *d, 1});
+
+  const Index n = x.extent(-1);
+  if (d && d->extent(-1) != x.extent(-2)) {
+    fail("gram: d has {} entries, but x has {} rows (x is {})", d->extent(-1), x.extent(-2),
+         to_string(x.shape()));
+  }
+  if (g.extent(-2) != n || g.extent(-1) != n) {
+    fail("gram: g is {0}, but the product is {1}×{1} (x is {2})", to_string(g.shape()), n,
+         to_string(x.shape()));
+  }
+  const bool hermitian = options.conjugate && x.dtype().is_complex();
+  if (hermitian && d && d->dtype().is_complex()) {
+    fail<TypeError>(
+        "gram: d is {}, but the Hermitian product needs real weights; use adb, or the "
+        "unconjugated product",
+        to_string(d->dtype()));
+  }
+  run(backend, hermitian ? x.adjoint() : x.transposed(), d, x, g,
+      check.scalar("alpha", options.alpha, hermitian),
+      check.scalar("beta", options.beta, hermitian), hermitian ? Part::hermitian : Part::symmetric);
+}
+
+}  // namespace diatile

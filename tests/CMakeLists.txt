@@ -1,0 +1,7 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(library)
+if(DIATILE_BUILD_PROGRAMS)
+  add_subdirectory(programs)
+endif()
