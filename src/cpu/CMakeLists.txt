@@ -1,1 +1,1 @@
-target_sources(diatile PRIVATE backend.cpp)
+target_sources(diatile PRIVATE backend.cpp blas.cpp simd.cpp threads.cpp)

@@ -2,7 +2,11 @@
 
 #include <omp.h>
 
+#include <fstream>
+#include <string>
+
 #include "core/host_memory.hpp"
+#include "cpu/simd.hpp"
 
 namespace diatile::detail {
 namespace {
@@ -15,6 +19,17 @@ class CpuBackend final : public Backend {
   std::shared_ptr<void> allocate_default(Index bytes) override { return allocate_host(bytes); }
 };
 
+std::string model_name() {
+  std::ifstream processors("/proc/cpuinfo");
+  for (std::string line; std::getline(processors, line);) {
+    const auto separator = line.find(": ");
+    if (line.starts_with("model name") && separator != std::string::npos) {
+      return line.substr(separator + 2, line.find_last_not_of(' ') - separator - 1);
+    }
+  }
+  return "CPU";
+}
+
 }  // namespace
 
 std::unique_ptr<Backend> make_cpu_backend(const ContextOptions& options) {
@@ -24,7 +39,8 @@ std::unique_ptr<Backend> make_cpu_backend(const ContextOptions& options) {
 int default_thread_count() { return omp_get_max_threads(); }
 
 DeviceInfo describe_cpu() {
-  return {Device::cpu(), "CPU", "", default_thread_count(), host_memory_limit()};
+  return {Device::cpu(), model_name(), std::string(cpu::simd_name()), default_thread_count(),
+          host_memory_limit()};
 }
 
 }  // namespace diatile::detail

@@ -1,1 +1,1 @@
-target_sources(diatile PRIVATE run.cpp)
+target_sources(diatile PRIVATE fused.cpp kernels.cpp panels.cpp plan.cpp run.cpp)

@@ -2,11 +2,22 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 namespace diatile::detail::cpu {
 
+enum class Method : std::uint8_t {
+  fused,  ///< Our own kernels, which apply d while they pack b. They take any problem.
+  blas,   ///< GEMM on scaled panels of b. BLAS must be able to address a and c in place.
+};
+
 /// Backend::forced_method takes these names.
-inline constexpr std::array<std::string_view, 1> method_names{"loops"};
+inline constexpr std::array<std::string_view, 2> method_names{"fused", "blas"};
+
+constexpr std::string_view name_of(Method method) {
+  return method_names.at(static_cast<std::size_t>(method));
+}
 
 }  // namespace diatile::detail::cpu

@@ -1,50 +1,197 @@
+// Carries out a plan: shares out the tasks, adds up long sums, and mirrors a Gram matrix.
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
 #include "core/backend.hpp"
-#include "core/dispatch.hpp"
-#include "ops/product/problem.hpp"
+#include "cpu/blas.hpp"
+#include "cpu/threads.hpp"
+#include "ops/product/cpu/entries.hpp"
+#include "ops/product/cpu/tile.hpp"
 
-namespace diatile::detail {
+namespace diatile::detail::cpu {
+namespace {
 
-void run_on_cpu(Backend& backend, const Product& p) {
-  backend.last_method = "loops";
-  dispatch_floating(p.type, [&]<class T>() {
-    using Wide = std::complex<long double>;
-    const auto at = []<class U>(const U* data, Index offset, bool conjugated) {
-      return conjugated ? std::conj(Wide(data[offset])) : Wide(data[offset]);
-    };
-    for (Index member = 0; member < p.batch; ++member) {
-      const Product q = p.members(member, 1);
-      T* c = reinterpret_cast<T*>(q.c.data);
-      for (Index i = 0; i < p.m; ++i) {
-        for (Index j = 0; j < p.n && (p.part == Part::full || j <= i); ++j) {
-          Wide sum = 0;
-          for (Index l = 0; l < p.k; ++l) {
-            Wide d = 1;
-            if (q.d.data != nullptr) {
-              d = q.d.is_complex
-                      ? at(reinterpret_cast<const T*>(q.d.data), l * q.d.stride, q.d.conjugated)
-                      : at(reinterpret_cast<const RealOf<T>*>(q.d.data), l * q.d.stride, false);
-            }
-            const auto entry = [&](const Factor& f, Index outer) {
-              return at(reinterpret_cast<const T*>(f.data), outer * f.outer_stride + l * f.k_stride,
-                        f.conjugated);
-            };
-            sum += entry(q.a, i) * d * entry(q.b, j);
-          }
-          T& out = c[i * p.c.row_stride + j * p.c.column_stride];
-          sum *= Wide(p.alpha);
-          if (p.beta != 0.0) sum += Wide(p.beta) * Wide(out);
-          T& mirror = p.is_gram() ? c[j * p.c.row_stride + i * p.c.column_stride] : out;
-          if constexpr (is_complex<T>) {
-            if (p.part == Part::hermitian && i == j) sum.imag(0);
-            mirror = T(p.part == Part::hermitian ? std::conj(sum) : sum);
-            out = T(sum);
-          } else {
-            out = mirror = T(sum.real());
-          }
+// Adds `run` to `total`, and leaves in `run` what rounding dropped (Knuth's two-sum).
+template <class Real>
+void carry_into(Real* total, Real* run, Index count) {
+  for (Index i = 0; i < count; ++i) {
+    const Real sum = total[i] + run[i];
+    const Real from_run = sum - total[i];
+    const Real dropped = (total[i] - (sum - from_run)) + (run[i] - from_run);
+    total[i] = sum;
+    run[i] = std::isfinite(dropped) ? dropped : 0;
+  }
+}
+
+struct Tile {
+  Index row;
+  Index column;
+  Index rows;
+  Index columns;
+  Band band;
+};
+
+template <class T>
+class Tasks {
+ public:
+  Tasks(const Product& product, const Plan& plan, const Kernels& kernels, std::byte* workspace)
+      : p_(plan.transposed ? product.transposed() : product),
+        plan_(plan),
+        kernels_(kernels),
+        workspace_(workspace),
+        column_tiles_(ceil_div(p_.n, plan.tile_columns)),
+        tiles_(ceil_div(p_.m, plan.tile_rows) * column_tiles_) {
+    if (p_.part != Part::full) band_ = plan.transposed ? Band::lower().transposed() : Band::lower();
+  }
+
+  void run() const {
+    const Index tiles = ceil_div(p_.batch, plan_.members) * tiles_;
+    if (plan_.slabs == 1) {
+      parallel_for(plan_.workers, tiles, [this](Index task, int id) { whole_tile(task, id); });
+      return;
+    }
+    parallel_for(plan_.workers, tiles * plan_.slabs,
+                 [this](Index task, int id) { slab(task, id); });
+    parallel_for(plan_.workers, tiles, [this](Index task, int id) { add_slabs(task, id); });
+  }
+
+ private:
+  using Real = RealOf<T>;
+
+  [[nodiscard]] Tile tile_of(Index task) const {
+    const Index row = task % tiles_ / column_tiles_ * plan_.tile_rows;
+    const Index column = task % column_tiles_ * plan_.tile_columns;
+    return {row, column, std::min(plan_.tile_rows, p_.m - row),
+            std::min(plan_.tile_columns, p_.n - column), band_.from(row, column)};
+  }
+
+  [[nodiscard]] Product block(const Tile& tile, Index member) const {
+    return p_.members(member, 1).block(tile.row, tile.rows, tile.column, tile.columns);
+  }
+
+  [[nodiscard]] std::byte* scratch(int id) const { return workspace_ + id * plan_.scratch.size; }
+  [[nodiscard]] Real* run_sums(int id) const {
+    return reinterpret_cast<Real*>(scratch(id) + plan_.scratch.run);
+  }
+  [[nodiscard]] Real* slab_total(Index task) const {
+    return reinterpret_cast<Real*>(scratch(plan_.workers) + task * plan_.tile_bytes);
+  }
+  static Index reals_in(const Tile& tile) {
+    return tile.rows * tile.columns * (is_complex<T> ? 2 : 1);
+  }
+
+  void multiply(const Product& p, Band band, int id) const {
+    const Worker worker{plan_, kernels_, scratch(id)};
+    (plan_.method == Method::blas ? multiply_panels : multiply_fused)(worker, p, band);
+  }
+
+  void whole_tile(Index task, int id) const {
+    const Tile tile = tile_of(task);
+    if (tile.band.misses(tile.rows, tile.columns)) return;
+    const Index first = task / tiles_ * plan_.members;
+    for (Index member = first; member < std::min(first + plan_.members, p_.batch); ++member) {
+      if (plan_.run_terms == 0) {
+        multiply(block(tile, member), tile.band, id);
+        if (p_.is_gram()) mirror(tile, member);
+      } else {
+        auto* const total = reinterpret_cast<Real*>(scratch(id) + plan_.scratch.total);
+        sum_in_runs(block(tile, member), tile, total, id);
+        finish(tile, member, total);
+      }
+    }
+  }
+
+  void slab(Index task, int id) const {
+    const Tile tile = tile_of(task / plan_.slabs);
+    if (tile.band.misses(tile.rows, tile.columns)) return;
+    const Index first = task % plan_.slabs * plan_.slab_terms;
+    const Product p = block(tile, task / plan_.slabs / tiles_);
+    sum_in_runs(p.terms(first, std::min(plan_.slab_terms, p.k - first)), tile, slab_total(task),
+                id);
+  }
+
+  void add_slabs(Index task, int id) const {
+    const Tile tile = tile_of(task);
+    if (tile.band.misses(tile.rows, tile.columns)) return;
+    const Index count = reals_in(tile);
+    Real* const total = slab_total(task * plan_.slabs);
+    Real* const run = run_sums(id);
+    std::fill_n(run, count, 0);
+    for (Index slab = 1; slab < plan_.slabs; ++slab) {
+      const Real* const next = slab_total(task * plan_.slabs + slab);
+      for (Index i = 0; i < count; ++i) run[i] += next[i];
+      carry_into(total, run, count);
+    }
+    finish(tile, task / tiles_, total);
+  }
+
+  // total = a·diag(d)·b, with an error that does not grow with k.
+  void sum_in_runs(Product p, const Tile& tile, Real* total, int id) const {
+    const Index count = reals_in(tile);
+    Real* const run = run_sums(id);
+    std::fill_n(total, count, 0);
+    std::fill_n(run, count, 0);
+    p.c = {reinterpret_cast<std::byte*>(run), 0, p.n, 1};
+    p.alpha = p.beta = 1;
+    for (Index first = 0; first < p.k; first += plan_.run_terms) {
+      multiply(p.terms(first, std::min(plan_.run_terms, p.k - first)), tile.band, id);
+      carry_into(total, run, count);
+    }
+  }
+
+  void finish(const Tile& tile, Index member, const Real* total) const {
+    add_to_output(reinterpret_cast<const T*>(total), tile.columns, tile.rows, tile.columns,
+                  tile.band, p_.alpha, p_.beta, block(tile, member).c);
+    if (p_.is_gram()) mirror(tile, member);
+  }
+
+  // Copies the tile's entries across the diagonal, a few columns at a time to stay in the cache.
+  void mirror(const Tile& tile, Index member) const {
+    constexpr Index width = 8;
+    const bool hermitian = p_.part == Part::hermitian;
+    const Index row_stride = p_.c.row_stride;
+    const Index column_stride = p_.c.column_stride;
+    T* const c = reinterpret_cast<T*>(p_.c.data) + member * p_.c.batch_stride;
+    for (Index first = tile.column; first < tile.column + tile.columns; first += width) {
+      const Index last = std::min(first + width, tile.column + tile.columns);
+      for (Index i = tile.row; i < tile.row + tile.rows; ++i) {
+        for (Index j = std::max(first, band_.begin(i)), end = band_.end(i, last); j < end; ++j) {
+          const T x = conjugate_if(hermitian, c[i * row_stride + j * column_stride]);
+          c[j * row_stride + i * column_stride] = hermitian && i == j ? T(std::real(x)) : x;
         }
       }
     }
-  });
+  }
+
+  Product p_;
+  const Plan& plan_;
+  const Kernels& kernels_;
+  std::byte* workspace_;
+  Index column_tiles_;
+  Index tiles_;
+  Band band_;
+};
+
+}  // namespace
+}  // namespace diatile::detail::cpu
+
+namespace diatile::detail {
+
+void run_on_cpu(Backend& backend, const Product& product) {
+  Product p = product;
+  if (p.k == 0) p.a = p.b = {};  // They may point nowhere, so they must not be stepped through.
+  if (p.k == 0 || p.d.data == nullptr) p.d = {};
+
+  const cpu::Kernels& kernels = cpu::kernels_for(p.type);
+  const cpu::Limits limits{backend.threads(), backend.workspace_limit(), kernels.vector_bytes,
+                           cpu::blas_caller_limit()};
+  const cpu::Plan plan = cpu::make_plan(p, limits, backend.forced_method);
+  backend.last_method = name_of(plan.method);
+  std::byte* const workspace = backend.workspace(plan.workspace);
+  std::optional<cpu::BlasSession> session;
+  if (plan.method == cpu::Method::blas) session.emplace();
+  dispatch_floating(p.type, [&]<class T>() { cpu::Tasks<T>(p, plan, kernels, workspace).run(); });
 }
 
 }  // namespace diatile::detail

@@ -1,0 +1,106 @@
+#include "cpu/blas.hpp"
+
+#include <cblas.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <charconv>
+#include <mutex>
+#include <string_view>
+#include <utility>
+
+#include "core/fail.hpp"
+
+namespace diatile::detail::cpu {
+namespace {
+
+std::mutex session_mutex;
+int sessions = 0;
+int threads_before_sessions = 1;
+
+// An OpenBLAS built without threads has no locks round its buffers.
+std::mutex sequential_blas_mutex;
+
+struct Operand {
+  CBLAS_TRANSPOSE form;
+  blasint stride;
+};
+
+template <class Pointer>
+Operand row_major_operand(const BlasMatrix<Pointer>& x, Index rows, Index columns) {
+  if (!blas_takes(rows, columns, x.row_stride, x.column_stride) ||
+      std::max(rows, columns) > blas_index_limit) {
+    fail("BLAS cannot take a {}×{} matrix with strides {} and {}", rows, columns, x.row_stride,
+         x.column_stride);
+  }
+  if (blas_takes_rows(columns, x.row_stride, x.column_stride)) {
+    return {x.conjugated ? CblasConjNoTrans : CblasNoTrans, static_cast<blasint>(x.row_stride)};
+  }
+  return {x.conjugated ? CblasConjTrans : CblasTrans, static_cast<blasint>(x.column_stride)};
+}
+
+}  // namespace
+
+void gemm(DType type, Index m, Index n, Index k, std::complex<double> alpha,
+          BlasMatrix<const void*> a, BlasMatrix<const void*> b, std::complex<double> beta,
+          BlasMatrix<void*> c) {
+  if (!blas_takes_rows(n, c.row_stride, c.column_stride)) {
+    std::swap(m, n);
+    std::swap(a, b);
+    std::swap(a.row_stride, a.column_stride);
+    std::swap(b.row_stride, b.column_stride);
+    std::swap(c.row_stride, c.column_stride);
+  }
+  const Operand left = row_major_operand(a, m, k);
+  const Operand right = row_major_operand(b, k, n);
+  const Operand out = row_major_operand(c, m, n);
+  const auto call = [&]<class Entry>(auto routine, auto alpha_argument, auto beta_argument) {
+    routine(CblasRowMajor, left.form, right.form, static_cast<blasint>(m), static_cast<blasint>(n),
+            static_cast<blasint>(k), alpha_argument, static_cast<const Entry*>(a.data), left.stride,
+            static_cast<const Entry*>(b.data), right.stride, beta_argument,
+            static_cast<Entry*>(c.data), out.stride);
+  };
+
+  std::unique_lock lock(sequential_blas_mutex, std::defer_lock);
+  if (openblas_get_parallel() == OPENBLAS_SEQUENTIAL) lock.lock();
+  // An OpenBLAS built on OpenMP follows this setting, which is the calling thread's own.
+  const int threads = omp_get_max_threads();
+  omp_set_num_threads(1);
+  const std::complex<float> short_alpha(alpha);
+  const std::complex<float> short_beta(beta);
+  if (type == f32) call.operator()<float>(cblas_sgemm, short_alpha.real(), short_beta.real());
+  if (type == f64) call.operator()<double>(cblas_dgemm, alpha.real(), beta.real());
+  if (type == c64) call.operator()<void>(cblas_cgemm, &short_alpha, &short_beta);
+  if (type == c128) call.operator()<void>(cblas_zgemm, &alpha, &beta);
+  omp_set_num_threads(threads);
+}
+
+int blas_caller_limit() {
+  // OpenBLAS ends the process when it runs out of buffers, of which it has MAX_THREADS to spare.
+  static const int limit = [] {
+    constexpr std::string_view key = "MAX_THREADS=";
+    const std::string_view config = openblas_get_config();
+    int threads = 1;
+    if (const auto at = config.find(key); at != std::string_view::npos) {
+      std::from_chars(config.data() + at + key.size(), config.data() + config.size(), threads);
+    }
+    return openblas_get_parallel() == OPENBLAS_SEQUENTIAL ? 1 : threads;
+  }();
+  return limit;
+}
+
+BlasSession::BlasSession() {
+  if (openblas_get_parallel() != OPENBLAS_THREAD) return;
+  const std::scoped_lock lock(session_mutex);
+  if (sessions++ > 0) return;
+  threads_before_sessions = openblas_get_num_threads();
+  openblas_set_num_threads(1);
+}
+
+BlasSession::~BlasSession() {
+  if (openblas_get_parallel() != OPENBLAS_THREAD) return;
+  const std::scoped_lock lock(session_mutex);
+  if (--sessions == 0) openblas_set_num_threads(threads_before_sessions);
+}
+
+}  // namespace diatile::detail::cpu

@@ -1,0 +1,43 @@
+// The SIMD kernels of the fused method, chosen for this machine at run time.
+//
+// A complex product runs on the real kernel. A row of c is read as real numbers, each entry of a as
+// two terms, and each row of b is packed twice: as it is, and times i.
+#pragma once
+
+#include <array>
+#include <complex>
+#include <cstddef>
+
+#include "ops/product/cpu/band.hpp"
+#include "ops/product/problem.hpp"
+
+namespace diatile::detail::cpu {
+
+/// The kernel keeps this many rows of c, two vectors wide, in registers.
+inline constexpr int kernel_rows = 6;
+inline constexpr int strip_vectors = 2;
+
+/// A few rows of a times a packed block of b, added to the same rows of c.
+struct RowsJob {
+  Factor a;
+  const std::byte* packed_b = nullptr;
+  Index terms = 0;
+  Index columns = 0;
+  Band band;
+  Output c;
+  std::complex<double> alpha;
+  std::complex<double> beta;
+  bool is_complex = false;
+};
+
+struct Kernels {
+  int vector_bytes;
+  /// Writes diag(d)·b as strips of columns, each term after term, padded with zeros to a vector.
+  void (*pack_b)(const Product& product, std::byte* packed);
+  /// Indexed by the number of rows, less one.
+  std::array<void (*)(const RowsJob&), kernel_rows> multiply;
+};
+
+const Kernels& kernels_for(DType type);
+
+}  // namespace diatile::detail::cpu

@@ -1,0 +1,183 @@
+// Packs diag(d)·b for the kernel. Included once for each instruction set.
+#if defined(DIATILE_PACK_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef DIATILE_PACK_INL
+#undef DIATILE_PACK_INL
+#else
+#define DIATILE_PACK_INL
+#endif
+
+#include "core/arithmetic.hpp"
+#include "ops/product/cpu/entries.hpp"
+#include "ops/product/cpu/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace diatile::detail::cpu::HWY_NAMESPACE {
+
+#if HWY_TARGET != HWY_SCALAR
+// A vector made of 16-byte pieces that lie `stride` lanes apart.
+template <class D>
+HWY_INLINE hn::Vec<D> load_pieces(D tag, const hn::TFromD<D>* from, Index stride) {
+  constexpr Index pieces = hn::MaxLanes(D{}) * sizeof(*from) / 16;
+  if constexpr (pieces == 1) {
+    return hn::LoadU(tag, from);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(tag, load_pieces(half, from + pieces / 2 * stride, stride),
+                       load_pieces(half, from, stride));
+  }
+}
+
+// Interleaves x and y within each piece, in units of Unit: the first halves go to x.
+template <class Unit, class V>
+HWY_INLINE void interleave(V& x, V& y) {
+  const hn::DFromV<V> tag;
+  const Tag<Unit> units;
+  const auto first = hn::BitCast(units, x);
+  const auto second = hn::BitCast(units, y);
+  x = hn::BitCast(tag, hn::InterleaveLower(units, first, second));
+  y = hn::BitCast(tag, hn::InterleaveUpper(units, first, second));
+}
+#endif
+
+// T is the type of b's entries, and W of d's.
+template <class T, class W>
+class Packer {
+ public:
+  using Real = RealOf<T>;
+
+  HWY_INLINE Packer(const Product& p, std::byte* packed)
+      : b_(p.b),
+        weight_(p.d),
+        terms_(p.k),
+        columns_(p.n),
+        a_sign_(p.a.conjugated ? -1 : 1),
+        packed_(reinterpret_cast<Real*>(packed)) {}
+
+  HWY_INLINE void pack() const {
+    Index done = 0;
+#if HWY_TARGET != HWY_SCALAR
+    if (b_.outer_stride == 1 || b_.k_stride == 1) {
+      done = columns_ / per_vector * per_vector;
+      b_.outer_stride == 1 ? pack_rows(done) : pack_columns(done);
+    }
+#endif
+    if (const Index ragged = columns_ * parts % lanes<Real>; ragged != 0) {
+      Real* const last = place(0, columns_) - ragged;
+      for (Index row = 0; row < terms_ * parts; ++row) {
+        hn::Store(hn::Zero(tag), tag, last + row * strip_lanes<Real>);
+      }
+    }
+    pack_entries(0, done, columns_);
+  }
+
+ private:
+  static constexpr Tag<Real> tag{};
+  static constexpr Index parts = is_complex<T> ? 2 : 1;
+  static constexpr Index per_vector = lanes<Real> / parts;
+  static constexpr Index per_strip = strip_lanes<Real> / parts;
+  static constexpr Index term_lanes = parts * strip_lanes<Real>;
+
+  [[nodiscard]] HWY_INLINE const T* source(Index term, Index column) const {
+    return reinterpret_cast<const T*>(b_.data) + term * b_.k_stride + column * b_.outer_stride;
+  }
+
+  [[nodiscard]] HWY_INLINE Real* place(Index term, Index column) const {
+    return packed_ + (column / per_strip * terms_ + term) * term_lanes + column % per_strip * parts;
+  }
+
+  HWY_INLINE void pack_entries(Index first_term, Index begin, Index end) const {
+    for (Index column = begin; column < end; ++column) {
+      Real* to = place(first_term, column);
+      for (Index term = first_term; term < terms_; ++term, to += term_lanes) {
+        const T x = times(conjugate_if(b_.conjugated, *source(term, column)), weight_(term));
+        to[0] = std::real(x);
+        if constexpr (is_complex<T>) {
+          to[1] = x.imag();
+          to[strip_lanes<Real>] = -a_sign_ * x.imag();
+          to[strip_lanes<Real> + 1] = a_sign_ * x.real();
+        }
+      }
+    }
+  }
+
+#if HWY_TARGET != HWY_SCALAR
+  HWY_INLINE void store(Vector<Real> v, W weight, Real* to) const {
+    if constexpr (is_complex<T>) {
+      v = scaled(hn::Mul(v, by_part<Real>(1, b_.conjugated ? -1 : 1)), weight);
+      hn::Store(v, tag, to);
+      hn::Store(hn::Mul(swap_parts<Real>(v), by_part(-a_sign_, a_sign_)), tag,
+                to + strip_lanes<Real>);
+    } else {
+      hn::Store(scaled(v, weight), tag, to);
+    }
+  }
+
+  // Reads b in the order of memory, a few terms at a time so that stores fill whole lines in turn.
+  HWY_INLINE void pack_rows(Index columns) const {
+    constexpr Index group = 8;
+    for (Index first = 0; first < terms_; first += group) {
+      const Index count = std::min(group, terms_ - first);
+      for (Index column = 0; column < columns; column += per_strip) {
+        const bool whole_strip = column + per_strip <= columns;
+        Real* to = place(first, column);
+        for (Index term = first; term < first + count; ++term, to += term_lanes) {
+          const auto* from = reinterpret_cast<const Real*>(source(term, column));
+          const W weight = weight_(term);
+          store(hn::LoadU(tag, from), weight, to);
+          if (whole_strip) store(hn::LoadU(tag, from + lanes<Real>), weight, to + lanes<Real>);
+        }
+      }
+    }
+  }
+
+  // Transposes squares of 16 bytes a side in registers.
+  HWY_INLINE void pack_columns(Index columns) const {
+    constexpr Index side = 16 / sizeof(T);
+    const Index terms = terms_ / side * side;
+    for (Index column = 0; column < columns; column += per_vector) {
+      Real* to = place(0, column);
+      for (Index term = 0; term < terms; term += side) {
+        Vector<Real> v[side];
+        for (Index i = 0; i < side; ++i) {
+          v[i] = load_pieces(tag, reinterpret_cast<const Real*>(source(term, column + i)),
+                             side * parts * b_.outer_stride);
+        }
+        if constexpr (side == 4) {
+          interleave<float>(v[0], v[2]);
+          interleave<float>(v[1], v[3]);
+          interleave<float>(v[0], v[1]);
+          interleave<float>(v[2], v[3]);
+        } else if constexpr (side == 2) {
+          interleave<double>(v[0], v[1]);
+        }
+        for (Index i = 0; i < side; ++i, to += term_lanes) store(v[i], weight_(term + i), to);
+      }
+    }
+    if (terms < terms_) pack_entries(terms, 0, columns);
+  }
+#endif
+
+  Factor b_;
+  WeightReader<W> weight_;
+  Index terms_;
+  Index columns_;
+  Real a_sign_;  // Of the imaginary parts of a.
+  Real* packed_;
+};
+
+template <class Real>
+void pack_b(const Product& p, std::byte* packed) {
+  using Complex = std::complex<Real>;
+  if (!p.type.is_complex()) {
+    Packer<Real, Real>(p, packed).pack();
+  } else if (p.d.is_complex) {
+    Packer<Complex, Complex>(p, packed).pack();
+  } else {
+    Packer<Complex, Real>(p, packed).pack();
+  }
+}
+
+}  // namespace diatile::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
