@@ -1,6 +1,40 @@
-# What the library itself links. Everything comes from the system.
-find_package(fmt REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(hwy REQUIRED)
+# Everything comes from the system. A missing library stops CMake with the line that installs it.
+function(diatile_missing name debian_package conda_package)
+  message(FATAL_ERROR
+    "diatile needs ${name}, which was not found. Any one of these installs it:\n"
+    "  make setup\n"
+    "  sudo apt-get install ${debian_package}\n"
+    "  conda install -c conda-forge ${conda_package}\n")
+endfunction()
+
+# Further arguments go to find_package.
+macro(diatile_require name debian_package conda_package)
+  find_package(${name} QUIET ${ARGN})
+  if(NOT ${name}_FOUND)
+    diatile_missing(${name} ${debian_package} ${conda_package})
+  endif()
+endmacro()
+
+diatile_require(fmt libfmt-dev fmt)
+diatile_require(OpenMP g++ gxx COMPONENTS CXX)
+diatile_require(hwy libhwy-dev libhwy)
+
 set(BLA_VENDOR OpenBLAS)
-find_package(BLAS REQUIRED)
+find_package(BLAS QUIET)
+# Another BLAS may own the plain cblas.h, so look for the folder that holds OpenBLAS's own.
+find_path(DIATILE_OPENBLAS_HEADERS openblas_config.h
+          PATH_SUFFIXES openblas-openmp openblas-pthread openblas-serial openblas)
+if(NOT BLAS_FOUND OR NOT DIATILE_OPENBLAS_HEADERS)
+  diatile_missing(OpenBLAS libopenblas-openmp-dev openblas)
+endif()
+target_include_directories(BLAS::BLAS INTERFACE ${DIATILE_OPENBLAS_HEADERS})
+
+if(DIATILE_BUILD_PROGRAMS)
+  diatile_require(CLI11 libcli11-dev cli11)
+endif()
+if(DIATILE_BUILD_PROGRAMS OR DIATILE_BUILD_TESTS)
+  diatile_require(nlohmann_json nlohmann-json3-dev nlohmann_json)
+endif()
+if(DIATILE_BUILD_TESTS)
+  diatile_require(GTest libgtest-dev gtest)
+endif()

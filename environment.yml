@@ -1,0 +1,17 @@
+# Everything that a CPU build and its tests need. docs/install.md says how to add CUDA.
+name: diatile
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gcc=14
+  - gxx=14
+  - cmake>=3.22
+  - ninja
+  - make
+  - openblas=*=*openmp*
+  - libhwy
+  - fmt
+  - cli11
+  - nlohmann_json
+  - gtest

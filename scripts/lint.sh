@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# Checks every source file, or only those named. With --format, rewrites their layout instead.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+rewrite=false
+if [[ ${1:-} == --format ]]; then
+  rewrite=true
+  shift
+fi
+
+files=()
+while IFS= read -rd '' file; do
+  if [[ -f $file ]]; then files+=("$file"); fi
+done < <(git ls-files -z --cached --others --exclude-standard -- "$@")
+
+matching() { printf '%s\n' "${files[@]}" | grep -E "$1" || true; }
+mapfile -t cxx < <(matching '\.(cpp|hpp|cu|cuh)$')
+mapfile -t host < <(matching '\.cpp$')
+mapfile -t python < <(matching '\.py$')
+mapfile -t shell < <(matching '\.sh$|^\.ci/run$')
+
+# Debian 12 has no ruff.
+python_tools=.cache/python-tools/bin
+if ((${#python[@]})) && [[ ! -x $python_tools/mypy ]]; then
+  echo "diatile: installing ruff and mypy into ${python_tools%/bin}" >&2
+  python3 -m venv --system-site-packages "${python_tools%/bin}"
+  $python_tools/pip install --quiet --ignore-installed 'ruff==0.14.*' 'mypy==1.18.*'
+fi
+
+if $rewrite; then
+  if ((${#cxx[@]})); then clang-format-19 -i "${cxx[@]}"; fi
+  if ((${#python[@]})); then $python_tools/ruff format --no-cache --line-length 100 "${python[@]}"; fi
+  exit
+fi
+
+# Each file is checked with the flags of a build that compiles it. A CPU-only build has the stubs,
+# and only a build with CUDA has the files that need its headers.
+tidy() {
+  local file build jobs=()
+  cmake --preset default >/dev/null && cmake --preset sanitize >/dev/null || return
+  for file in "${host[@]}"; do
+    for build in build build-sanitize; do
+      if grep -qF "/$file\"" $build/compile_commands.json; then
+        jobs+=("-p=$build" "$file")
+        continue 2
+      fi
+    done
+    echo "diatile: clang-tidy skips $file, which is not built on this machine" >&2
+  done
+  ((${#jobs[@]})) || return 0
+  printf '%s\0' "${jobs[@]}" | xargs -0 -n 2 -P "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
+    clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics
+}
+
+failed=()
+if ((${#cxx[@]})); then clang-format-19 --dry-run --Werror "${cxx[@]}" || failed+=(clang-format); fi
+if ((${#shell[@]})); then shellcheck "${shell[@]}" || failed+=(shellcheck); fi
+if ((${#python[@]})); then
+  $python_tools/ruff check --no-cache "${python[@]}" || failed+=(ruff)
+  $python_tools/mypy --cache-dir .cache/mypy --ignore-missing-imports "${python[@]}" ||
+    failed+=(mypy)
+fi
+if ((${#host[@]})); then tidy || failed+=(clang-tidy); fi
+
+if ((${#failed[@]})); then
+  echo "diatile: failed: ${failed[*]}" >&2
+  exit 1
+fi

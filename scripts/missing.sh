@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Prints the Debian package of each thing that is missing, for a build or with "lint" for the
+# linters too. It looks for the things themselves, so any way of installing them counts.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+read -ra compiler <<<"${CXX:-c++}"
+IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}:${CONDA_PREFIX:-}:/usr/local:/usr"
+
+has() { command -v "$1" >/dev/null; }
+
+# Folders below include/ count, because Debian and Fedora keep OpenBLAS's headers in one.
+has_header() {
+  local prefix
+  for prefix in "${prefixes[@]}"; do
+    [[ -n $prefix ]] || continue
+    compgen -G "$prefix/include/$1" >/dev/null && return
+    compgen -G "$prefix/include/*/$1" >/dev/null && return
+  done
+  "${compiler[@]}" -E -x c++ - <<<"#include <$1>" &>/dev/null
+}
+
+has_compiler() {
+  "${compiler[@]}" -std=c++20 -fopenmp -fsyntax-only -x c++ - &>/dev/null <<'SOURCE'
+#include <omp.h>
+#include <version>
+static_assert(__cpp_lib_to_chars >= 201611 && __cpp_lib_ranges >= 201911);
+SOURCE
+}
+
+has_cmake() {
+  has cmake && { echo 3.22 && cmake --version | sed -n '1s/.*version //p'; } | sort --check=quiet -V
+}
+
+has_compiler || echo g++
+has_cmake || echo cmake
+has ninja || echo ninja-build
+has_header openblas_config.h || echo libopenblas-openmp-dev
+has_header hwy/highway.h || echo libhwy-dev
+has_header fmt/core.h || echo libfmt-dev
+has_header CLI/CLI.hpp || echo libcli11-dev
+has_header nlohmann/json.hpp || echo nlohmann-json3-dev
+has_header gtest/gtest.h || echo libgtest-dev
+
+if [[ ${1:-} == lint ]]; then
+  for tool in git clang-format-19 clang-tidy-19 shellcheck; do has $tool || echo $tool; done
+  compgen -G '/usr/lib/llvm-19/lib/clang/*/include/omp.h' >/dev/null || echo libomp-19-dev
+  if has git && [[ -n $(git ls-files --cached --others --exclude-standard '*.py') ]]; then
+    python3 -c 'import ensurepip' &>/dev/null || echo python3-venv
+  fi
+fi
