@@ -1,0 +1,130 @@
+#include <algorithm>
+
+#include "io/decimal_marks.hpp"
+#include "io/formats.hpp"
+#include "io/number.hpp"
+#include "io/table_layout.hpp"
+
+namespace diatile::io {
+namespace {
+
+class DelimitedFile final : public MatrixFile {
+ public:
+  DelimitedFile(FileInfo info, Array storage)
+      : MatrixFile(std::move(info)), storage_(std::make_shared<Array>(std::move(storage))) {}
+
+  [[nodiscard]] Array load() const override {
+    return {storage_->view().sliced(0, 0, info().shape[0]), storage_};
+  }
+
+ private:
+  std::shared_ptr<Array> storage_;  // It may have spare rows, which were never touched.
+};
+
+class RowReader {
+ public:
+  RowReader(const InputFile& file, const TableLayout& layout)
+      : file_(file), layout_(layout), marks_(file.name, layout.separator) {}
+
+  // Null if `type` is real and a number is not.
+  std::unique_ptr<MatrixFile> read(DType type, const Warn& warn) {
+    Lines lines = layout_.rows;
+    const auto columns = static_cast<Index>(layout_.columns);
+    // Each number takes a digit and a separator, which bounds what a file can make us allocate.
+    const Index most_rows = std::min(lines.count_left(), lines.bytes_left() / (2 * columns) + 1);
+    Array storage(type, {most_rows, columns});
+    auto* out = static_cast<double*>(storage.view().data());
+
+    Index rows = 0;
+    Index empty_line = 0;
+    bool empty_line_is_inside = false;
+    while (const auto line = lines.next_content()) {
+      split_cells(line->text, layout_.separator, cells_);
+      if (cells_.empty()) {
+        if (empty_line == 0) empty_line = line->number;
+        continue;
+      }
+      empty_line_is_inside = empty_line != 0;
+      check_width(*line);
+      for (std::size_t column = 0; column < layout_.columns; ++column) {
+        const Number number = number_in(*line, column);
+        if (number.is_complex && !type.is_complex()) return nullptr;
+        *out++ = number.value.real();
+        if (type.is_complex()) *out++ = number.value.imag();
+      }
+      ++rows;
+    }
+    marks_.conclude(warn);
+    if (empty_line_is_inside) {
+      warn(fmt::format("{}:{}: a row of empty cells is skipped", file_.name, empty_line));
+    }
+    const std::string remark =
+        layout_.title_lines == 0
+            ? ""
+            : fmt::format("skipped {} of text above line {}", counted(layout_.title_lines, "line"),
+                          layout_.first_row.number);
+    return std::make_unique<DelimitedFile>(FileInfo{file_.name, type, {rows, columns}, remark},
+                                           std::move(storage));
+  }
+
+ private:
+  Number number_in(const Line& line, std::size_t column) {
+    const Cell& cell = cells_[layout_.indent + column];
+    const auto number = parse_number(cell.text);
+    if (!number) refuse_cell(line, column, cell.text);
+    // In a single column, nothing tells 1,5 from a row that is too long.
+    if (layout_.columns == 1 && layout_.separator == Separator::blanks && !cell.quoted &&
+        cell.text.find(',') != std::string_view::npos) {
+      fail_at(file_.name, line.number,
+              "{} may be two numbers, though line {} has one; for decimal commas in a single "
+              "column, make the first line sep=;",
+              excerpt(cell.text), layout_.first_row.number);
+    }
+    marks_.observe(cell.text, line.number);
+    return *number;
+  }
+
+  void check_width(const Line& line) {
+    const std::size_t width = layout_.indent + layout_.columns;
+    const bool indented =
+        layout_.indent == 0 ||
+        (cells_.size() == width &&
+         std::all_of(cells_.data(), &cells_[layout_.indent], std::mem_fn(&Cell::is_absent)));
+    if (!indented) refuse_cell(layout_.first_row, 0, "");
+    if (cells_.size() == width) return;
+
+    const std::size_t found = cells_.size();
+    for (std::size_t column = 0; column < found; ++column) {
+      if (!parse_number(cells_[column].text)) refuse_cell(line, column, cells_[column].text);
+    }
+    // A separator at the end of the shorter line means that a value is missing there.
+    const Line& shorter = found < width ? line : layout_.first_row;
+    const Separator strict =
+        layout_.separator == Separator::blanks ? Separator::tab : layout_.separator;
+    if (split_cells(shorter.text, strict, cells_) >= std::max(found, width)) {
+      refuse_cell(shorter, std::min(found, width), "");
+    }
+    fail_at(file_.name, line.number, "this row has {}, but the first, on line {}, has {}",
+            counted(static_cast<Index>(found), "number"), layout_.first_row.number, width);
+  }
+
+  [[noreturn]] void refuse_cell(const Line& line, std::size_t column, std::string_view text) const {
+    fail_at(file_.name, line.number, "{} {}", layout_.describe_column(column),
+            why_not_a_number(text));
+  }
+
+  const InputFile& file_;
+  const TableLayout& layout_;
+  DecimalMarks marks_;
+  std::vector<Cell> cells_;
+};
+
+}  // namespace
+
+std::unique_ptr<MatrixFile> open_delimited(const InputFile& text, const Warn& warn) {
+  const TableLayout layout = find_layout(text, warn);
+  auto real = RowReader(text, layout).read(f64, warn);
+  return real ? std::move(real) : RowReader(text, layout).read(c128, warn);
+}
+
+}  // namespace diatile::io

@@ -1,0 +1,37 @@
+// The values in a host array of any element type that a file can hold. Unless a function says
+// otherwise, the array has no gaps and is not a conjugated view.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "diatile/array.hpp"
+#include "io/messages.hpp"
+
+namespace diatile::io {
+
+inline constexpr DType f16{Kind::real, 2};
+inline constexpr DType i64{Kind::signed_integer, 8};
+
+/// bool, integers of up to 64 bits, f16, f32, f64, c64 and c128.
+bool is_file_type(DType type);
+
+/// As a double, since a header may claim any size.
+double array_bytes(DType type, const Extents& shape);
+
+/// One element, rounded if it is an integer past 2⁵³.
+std::complex<double> value_at(const void* element, DType type);
+
+/// A copy in the same order, as f32, f64, c64 or c128. Dropping an imaginary part and overflowing
+/// are errors, and underflow to zero gets a warning; each names `name` and the entry.
+Array convert(const ConstView& from, DType type, std::string_view name, const Warn& warn);
+
+// Each describes the first such entry, as in "row 2, column 3 is 0.5".
+std::optional<std::string> find_off_diagonal(const ConstView& array);
+std::optional<std::string> find_imaginary(const ConstView& array);
+std::optional<std::string> find_non_finite(const ConstView& array);
+
+}  // namespace diatile::io

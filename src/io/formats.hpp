@@ -1,0 +1,21 @@
+// Each format's reader and writer. Callers use open_matrix and save.
+#pragma once
+
+#include "io/input_file.hpp"
+#include "io/matrix_file.hpp"
+#include "io/output_file.hpp"
+
+namespace diatile::io {
+
+bool is_npy(const InputFile& file);
+std::unique_ptr<MatrixFile> open_npy(const InputFile& file, const Warn& warn);
+void write_npy(OutputFile& file, const ConstView& dense);
+
+bool is_matrix_market(const InputFile& text);
+std::unique_ptr<MatrixFile> open_matrix_market(const InputFile& text, const Warn& warn);
+void write_matrix_market(OutputFile& file, const ConstView& matrix);
+
+std::unique_ptr<MatrixFile> open_delimited(const InputFile& text, const Warn& warn);
+void write_delimited(OutputFile& file, const ConstView& array, char separator);
+
+}  // namespace diatile::io

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace diatile::io {
+
+/// All the bytes of a file. Writing to them never changes the file.
+struct InputFile {
+  std::string name;  ///< For messages.
+  std::string_view bytes;
+  std::shared_ptr<void> owner;
+};
+
+/// Maps a regular file, and reads a pipe to its end. "-" is standard input.
+InputFile open_input(const std::string& path);
+
+/// The file as UTF-8 without a byte-order mark. Refuses a binary file, by its kind where known.
+InputFile as_text(InputFile file);
+
+}  // namespace diatile::io

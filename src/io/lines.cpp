@@ -1,0 +1,71 @@
+#include "io/lines.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace diatile::io {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+std::string_view without_comment(std::string_view line) {
+  const std::string_view start = trimmed(line);
+  if (start.starts_with('%') || start.starts_with('!') || start.starts_with("//") ||
+      start.starts_with("```")) {
+    return {};
+  }
+  for (std::size_t at = line.find('#'); at != npos; at = line.find('#', at + 1)) {
+    // Inside a word, as in 1.#INF, it is no comment.
+    if ((at == 0 || is_blank(line[at - 1])) && !starts_with_spreadsheet_error(line.substr(at))) {
+      return line.substr(0, at);
+    }
+  }
+  return line;
+}
+
+}  // namespace
+
+std::string lowercase(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::optional<Line> Lines::next() {
+  if (at_ == text_.size()) return {};
+  if (feed_ < at_) feed_ = text_.find('\n', at_);
+  std::string_view line = text_.substr(at_, feed_ - at_);
+  line = line.substr(0, line.find('\r'));
+  at_ += line.size();
+  at_ = std::min(text_.size(), at_ + (text_.substr(at_).starts_with("\r\n") ? 2 : 1));
+  return Line{line, ++number_};
+}
+
+std::optional<Line> Lines::next_content() {
+  while (auto line = next()) {
+    line->text = without_comment(line->text);
+    if (!trimmed(line->text).empty()) return line;
+  }
+  return {};
+}
+
+Index Lines::count_left() const {
+  Lines rest = *this;
+  while (rest.next()) {
+  }
+  return rest.number_ - number_;
+}
+
+bool starts_with_spreadsheet_error(std::string_view text) {
+  if (!consume(text, "#")) return false;
+  // Their names vary with the language, but all are capitals that end in ! or ?, save these.
+  static constexpr std::array<std::string_view, 5> not_available{"N/A", "NV", "N/D", "N/B", "NA"};
+  const std::string_view word = text.substr(0, text.find_first_of(" \t,;\""));
+  if (std::ranges::find(not_available, word) != not_available.end()) return true;
+  return word.size() > 3 && (word.ends_with('!') || word.ends_with('?')) &&
+         std::ranges::none_of(word, [](char c) { return (c >= 'a' && c <= 'z') || c == '#'; });
+}
+
+}  // namespace diatile::io

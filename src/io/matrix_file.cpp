@@ -1,0 +1,60 @@
+#include "io/matrix_file.hpp"
+
+#include <array>
+
+#include "diatile/copy.hpp"
+#include "io/elements.hpp"
+#include "io/formats.hpp"
+#include "io/lines.hpp"
+
+namespace diatile::io {
+
+std::optional<Format> format_of_name(const std::string& path) {
+  static constexpr std::array<std::pair<std::string_view, Format>, 7> extensions{{
+      {".npy", Format::npy},
+      {".mtx", Format::matrix_market},
+      {".mm", Format::matrix_market},
+      {".csv", Format::csv},
+      {".tsv", Format::tsv},
+      {".txt", Format::text},
+      {".dat", Format::text},
+  }};
+  const std::string lower = lowercase(path);
+  for (const auto& [extension, format] : extensions) {
+    if (lower.ends_with(extension)) return format;
+  }
+  return {};
+}
+
+double MatrixFile::load_bytes() const { return array_bytes(info_.dtype, info_.shape); }
+
+Array MatrixFile::load_diagonal() const {
+  const Array matrix = load();
+  if (const auto entry = find_off_diagonal(matrix)) {
+    fail("{}: the matrix must be diagonal, but {}", info_.name, *entry);
+  }
+  Context host;
+  return copy_to(host, matrix.view().diagonal(), Device::cpu());
+}
+
+std::unique_ptr<MatrixFile> open_matrix(const std::string& path, const Warn& warn) {
+  const InputFile file = open_input(path);
+  if (file.bytes.empty()) fail("{}: the file is empty", file.name);
+  if (is_npy(file)) return open_npy(file, warn);
+
+  const InputFile text = as_text(file);
+  if (is_matrix_market(text)) return open_matrix_market(text, warn);
+  // Read as a table, a list of rows, columns and values would be a wrong matrix.
+  const auto named = format_of_name(path);
+  if (named == Format::matrix_market) {
+    fail_at(text.name, 1,
+            "a Matrix Market file starts with a line such as \"%%MatrixMarket matrix coordinate "
+            "real general\"");
+  }
+  if (named == Format::npy) {
+    fail("{}: this is text, not a .npy file; if it holds a table, name it .txt", text.name);
+  }
+  return open_delimited(text, warn);
+}
+
+}  // namespace diatile::io

@@ -1,0 +1,53 @@
+// Reading arrays. Opening a file tells its shape and type, so that a job can be checked, and
+// refused, before its operands are loaded.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "diatile/array.hpp"
+#include "io/messages.hpp"
+
+namespace diatile::io {
+
+enum class Format : std::uint8_t { npy, matrix_market, csv, tsv, text };
+
+/// The format that a name's extension stands for, in either case.
+std::optional<Format> format_of_name(const std::string& path);
+
+struct FileInfo {
+  std::string name;  ///< For messages.
+  DType dtype = f64;
+  Extents shape;       ///< Two axes, except in .npy files.
+  std::string remark;  ///< How the file was understood, if that is worth a line in a summary.
+};
+
+class MatrixFile {
+ public:
+  explicit MatrixFile(FileInfo info) : info_(std::move(info)) {}
+  MatrixFile(const MatrixFile&) = delete;
+  MatrixFile& operator=(const MatrixFile&) = delete;
+  virtual ~MatrixFile() = default;
+
+  [[nodiscard]] const FileInfo& info() const { return info_; }
+
+  /// The elements, on the host, in the file's own type and without gaps in either order.
+  [[nodiscard]] virtual Array load() const = 0;
+  /// The memory that load takes. A mapped file needs none.
+  [[nodiscard]] virtual double load_bytes() const;
+
+  /// The diagonal of a square matrix, or of each in a batch. Any other nonzero is an error.
+  [[nodiscard]] virtual Array load_diagonal() const;
+  [[nodiscard]] virtual double diagonal_bytes() const { return load_bytes(); }
+
+ private:
+  FileInfo info_;
+};
+
+/// Tells the format by content. "-" is standard input. Delimited text is parsed at once.
+std::unique_ptr<MatrixFile> open_matrix(const std::string& path, const Warn& warn);
+
+}  // namespace diatile::io

@@ -1,0 +1,363 @@
+// NIST's Matrix Market exchange format.
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "io/cells.hpp"
+#include "io/elements.hpp"
+#include "io/formats.hpp"
+#include "io/lines.hpp"
+#include "io/number.hpp"
+
+namespace diatile::io {
+namespace {
+
+enum class Field : std::uint8_t { real, integer, complex, pattern };
+enum class Symmetry : std::uint8_t { general, symmetric, skew, hermitian };
+
+struct Header {
+  bool coordinate = false;
+  Field field = Field::real;
+  Symmetry symmetry = Symmetry::general;
+  Index rows = 0, columns = 0;
+  Index entries = 0;  // Lines that follow.
+
+  [[nodiscard]] DType dtype() const {
+    if (field == Field::integer) return i64;
+    return field == Field::complex ? c128 : f64;
+  }
+  [[nodiscard]] std::size_t numbers_in_entry() const {
+    const std::size_t indices = coordinate ? 2 : 0;
+    if (field == Field::pattern) return indices;
+    return indices + (field == Field::complex ? 2 : 1);
+  }
+};
+
+// Moves past the banner and returns its words. Only comments and blank lines may come before it.
+std::optional<Line> find_banner(Lines& lines) {
+  const auto content = Lines(lines).next_content();
+  for (auto line = lines.next(); line && (!content || line->number < content->number);
+       line = lines.next()) {
+    std::string_view text = trimmed(line->text);
+    if (!consume(text, "%%") && !consume(text, "%")) continue;
+    text = trimmed(text);
+    constexpr std::string_view word = "matrixmarket";
+    if (lowercase(text.substr(0, word.size())) == word) {
+      return Line{text.substr(word.size()), line->number};
+    }
+  }
+  return {};
+}
+
+std::optional<Index> parse_integer(std::string_view text) {
+  Index value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc{} && end == text.data() + text.size()) return value;
+  // Some writers print every number as 1.0e+00.
+  const auto real = parse_real(text);
+  if (real && std::abs(*real) < 0x1p53 && *real == std::trunc(*real)) {
+    return static_cast<Index>(*real);
+  }
+  return {};
+}
+
+std::vector<Cell> words_of(const Line& line) {
+  std::vector<Cell> words;
+  split_cells(line.text, Separator::blanks, words);
+  std::erase_if(words, std::mem_fn(&Cell::is_absent));
+  return words;
+}
+
+Header parse_banner(std::string_view file, const Line& banner) {
+  const std::vector<Cell> words = words_of(banner);
+  if (words.size() != 4) {
+    fail_at(file, banner.number,
+            "four words must follow %%MatrixMarket, as in \"matrix coordinate real general\"");
+  }
+  const auto choice = [&](std::size_t word, std::initializer_list<std::string_view> known) {
+    std::string text = lowercase(words[word].text);
+    if (text == "double") text = "real";
+    if (text == "unsigned-integer") text = "integer";  // SciPy's.
+    const auto* const found = std::ranges::find(known, text);
+    if (found != known.end()) return found - known.begin();
+    std::string list;
+    for (const auto name : known) list += fmt::format("{}{}", list.empty() ? "" : " or ", name);
+    fail_at(file, banner.number, "the header has {} where {} belongs", excerpt(words[word].text),
+            list);
+  };
+  choice(0, {"matrix"});
+  const Header header{
+      choice(1, {"array", "coordinate"}) == 1,
+      static_cast<Field>(choice(2, {"real", "integer", "complex", "pattern"})),
+      static_cast<Symmetry>(choice(3, {"general", "symmetric", "skew-symmetric", "hermitian"}))};
+  if (header.field == Field::pattern && !header.coordinate) {
+    fail_at(file, banner.number, "a pattern has no values, so it needs the coordinate format");
+  }
+  return header;
+}
+
+Header parse_header(std::string_view file, Lines& lines) {
+  Header header = parse_banner(file, find_banner(lines).value_or(Line{{}, 1}));
+  const auto line = lines.next_content();
+  if (!line) fail("{}: the file ends before the line that gives the size", file);
+  const std::vector<Cell> words = words_of(*line);
+  std::array<Index, 3> sizes{};
+  const std::size_t wanted = header.coordinate ? 3 : 2;
+  for (std::size_t i = 0; i < wanted; ++i) {
+    sizes[i] = words.size() == wanted ? parse_integer(words[i].text).value_or(-1) : -1;
+    if (sizes[i] < 0) {
+      fail_at(file, line->number, "expected the counts of rows{}, but found {}",
+              header.coordinate ? ", columns and entries" : " and columns", excerpt(line->text));
+    }
+  }
+  header.rows = sizes[0];
+  header.columns = sizes[1];
+  if (header.symmetry != Symmetry::general && header.rows != header.columns) {
+    fail_at(file, line->number, "a matrix with a symmetry must be square, but this one is {}×{}",
+            header.rows, header.columns);
+  }
+
+  const auto rows = static_cast<double>(header.rows);
+  double entries = rows * static_cast<double>(header.columns);
+  if (header.symmetry != Symmetry::general) {
+    entries = (entries + (header.symmetry == Symmetry::skew ? -rows : rows)) / 2;
+  }
+  if (header.coordinate) entries = static_cast<double>(sizes[2]);
+  if (const Index left = lines.count_left(); entries > static_cast<double>(left)) {
+    fail_at(file, line->number,
+            "the header promises {:.0f} entries, one to a line, but the file ends after {}",
+            entries, counted(left, "more line"));
+  }
+  header.entries = static_cast<Index>(entries);
+  return header;
+}
+
+// A value of any field. Integers stay exact.
+struct Value {
+  std::complex<double> number;
+  Index integer = 0;
+
+  [[nodiscard]] bool is_zero() const { return number == 0.0 && integer == 0; }
+};
+
+struct Entry {
+  Index row = 0, column = 0;  // From 0.
+  Value value;
+  Index line = 0;
+};
+
+class EntryReader {
+ public:
+  EntryReader(std::string_view file, const Header& header, const Lines& lines)
+      : file_(file), header_(header), lines_(lines), next_row_(first_row_of(0)) {}
+
+  std::optional<Entry> next() {
+    const auto line = lines_.next_content();
+    if (!line && count_ == header_.entries) return {};
+    if (!line) {
+      fail("{}: the header promises {}, but the file ends after {}", file_,
+           counted(header_.entries, "entry", "entries"), count_);
+    }
+    line_ = line->number;
+    if (count_++ == header_.entries) {
+      fail_at(file_, line_, "the header promises {}, but there are more",
+              counted(header_.entries, "entry", "entries"));
+    }
+    split_cells(line->text, Separator::blanks, words_);
+    std::erase_if(words_, std::mem_fn(&Cell::is_absent));
+    if (words_.size() != header_.numbers_in_entry()) {
+      fail_at(file_, line_, "by the header, each entry is a line of {}, but found {}",
+              counted(static_cast<Index>(header_.numbers_in_entry()), "number"),
+              excerpt(line->text));
+    }
+    if (header_.coordinate) {
+      return Entry{index(0, "row", header_.rows), index(1, "column", header_.columns), value(2),
+                   line_};
+    }
+    const Entry entry{next_row_, next_column_, value(0), line_};
+    if (++next_row_ == header_.rows) next_row_ = first_row_of(++next_column_);
+    return entry;
+  }
+
+ private:
+  [[nodiscard]] Index first_row_of(Index column) const {
+    if (header_.symmetry == Symmetry::general) return 0;
+    return header_.symmetry == Symmetry::skew ? column + 1 : column;
+  }
+
+  [[nodiscard]] Index index(std::size_t word, std::string_view axis, Index extent) const {
+    const Index ordinal = parse_integer(words_[word].text).value_or(-1);
+    if (ordinal < 1 || ordinal > extent) {
+      fail_at(file_, line_, "the {} is {}, but must be from 1 to {}", axis,
+              excerpt(words_[word].text), extent);
+    }
+    return ordinal - 1;
+  }
+
+  [[nodiscard]] Value value(std::size_t word) const {
+    if (header_.field == Field::pattern) return {1};
+    if (header_.field == Field::real) return {real(word)};
+    if (header_.field == Field::complex) return {{real(word), real(word + 1)}};
+    const auto integer = parse_integer(words_[word].text);
+    if (!integer) {
+      fail_at(file_, line_, "the header says integer, but {} is not a signed 64-bit integer",
+              excerpt(words_[word].text));
+    }
+    return {0, *integer};
+  }
+
+  [[nodiscard]] double real(std::size_t word) const {
+    const std::string_view text = words_[word].text;
+    if (const auto number = parse_real(text)) return *number;
+    if (!parse_number(text)) fail_at(file_, line_, "the entry {}", why_not_a_number(text));
+    fail_at(file_, line_, "expected a real number with a decimal point, but found {}",
+            excerpt(text));
+  }
+
+  std::string_view file_;
+  const Header& header_;
+  Lines lines_;
+  std::vector<Cell> words_;
+  Index line_ = 0, count_ = 0;
+  Index next_row_, next_column_ = 0;  // Of the array format, which runs down each column.
+};
+
+// A zeroed array that entries are added to, and which knows the places that the file has listed.
+class Assembly {
+ public:
+  Assembly(std::string_view file, DType type, const Extents& shape, const Warn& warn)
+      : file_(file), warn_(warn), array_(type, shape, Order::column_major) {
+    const View view = array_.view();
+    data_ = view.data();
+    std::fill_n(static_cast<char*>(data_), view.size() * type.size, 0);
+    listed_.resize(static_cast<std::size_t>(view.size()));
+  }
+
+  [[nodiscard]] bool is_listed(Index offset) const { return listed_[offset]; }
+
+  // Returns whether the place was listed before.
+  bool list(Index offset, const Entry& entry) {
+    const bool repeated = is_listed(offset);
+    listed_[offset] = true;
+    if (repeated && !std::exchange(warned_, true)) {
+      warn_(fmt::format("{}:{}: row {}, column {} is listed again; repeated entries are added up",
+                        file_, entry.line, entry.row + 1, entry.column + 1));
+    }
+    return repeated;
+  }
+
+  // A first value is stored, not added to zero, so that -0 keeps its sign.
+  void put(Index offset, const Value& value, bool repeated, Index line) {
+    if (array_.dtype() == i64) {
+      Index& sum = static_cast<Index*>(data_)[offset];
+      if (__builtin_add_overflow(sum, value.integer, &sum)) {
+        fail_at(file_, line, "the sum of repeated entries does not fit a 64-bit integer");
+      }
+    } else if (array_.dtype() == c128) {
+      auto& sum = static_cast<std::complex<double>*>(data_)[offset];
+      sum = repeated ? sum + value.number : value.number;
+    } else {
+      double& sum = static_cast<double*>(data_)[offset];
+      sum = repeated ? sum + value.number.real() : value.number.real();
+    }
+  }
+
+  Array finish() { return std::move(array_); }
+
+ private:
+  std::string_view file_;
+  const Warn& warn_;
+  Array array_;
+  void* data_ = nullptr;
+  std::vector<bool> listed_;
+  bool warned_ = false;
+};
+
+class MatrixMarketFile final : public MatrixFile {
+ public:
+  MatrixMarketFile(const InputFile& file, const Header& header, const Lines& entries, Warn warn)
+      : MatrixFile({file.name, header.dtype(), {header.rows, header.columns}, {}}),
+        owner_(file.owner),
+        header_(header),
+        entries_(entries),
+        warn_(std::move(warn)) {}
+
+  [[nodiscard]] Array load() const override { return assemble(false); }
+  [[nodiscard]] Array load_diagonal() const override { return assemble(true); }
+  [[nodiscard]] double diagonal_bytes() const override {
+    return array_bytes(header_.dtype(), {header_.rows});
+  }
+
+ private:
+  [[nodiscard]] Array assemble(bool only_diagonal) const {
+    const std::string& file = info().name;
+    Assembly matrix(file, header_.dtype(), only_diagonal ? Extents{header_.rows} : info().shape,
+                    warn_);
+    const Index column_stride = only_diagonal ? 0 : header_.rows;
+    bool warned = false;
+    EntryReader reader(file, header_, entries_);
+    while (const auto entry = reader.next()) {
+      const auto& [row, column, value, line] = *entry;
+      if (row != column && only_diagonal) {
+        if (value.is_zero()) continue;
+        fail_at(file, line, "the matrix must be diagonal, but row {}, column {} is not zero",
+                row + 1, column + 1);
+      }
+      const Index offset = row + column * column_stride;
+      const bool repeated = matrix.list(offset, *entry);
+      matrix.put(offset, value, repeated, line);
+
+      if (header_.symmetry == Symmetry::general) continue;
+      if (row != column) {
+        const Index mirror = column + row * column_stride;
+        if (matrix.is_listed(mirror)) {
+          fail_at(file, line,
+                  "row {}, column {} and its mirror image are both listed, but the header's "
+                  "symmetry stands for one of them; list one triangle, or say general",
+                  row + 1, column + 1);
+        }
+        matrix.put(mirror, mirrored(*entry), repeated, line);
+      } else if (header_.symmetry == Symmetry::skew && !value.is_zero()) {
+        fail_at(file, line, "the diagonal of a skew-symmetric matrix must be zero");
+      } else if (header_.symmetry == Symmetry::hermitian && value.number.imag() != 0 &&
+                 !std::exchange(warned, true)) {
+        warn_(fmt::format("{}:{}: the header says hermitian, but this diagonal entry is not real",
+                          file, line));
+      }
+    }
+    return matrix.finish();
+  }
+
+  [[nodiscard]] Value mirrored(const Entry& entry) const {
+    const auto [number, integer] = entry.value;
+    if (header_.symmetry == Symmetry::hermitian) return {std::conj(number), integer};
+    if (header_.symmetry != Symmetry::skew) return entry.value;
+    if (integer == std::numeric_limits<Index>::min()) {
+      fail_at(info().name, entry.line, "the negative of {} does not fit a 64-bit integer", integer);
+    }
+    return {-number, -integer};
+  }
+
+  std::shared_ptr<void> owner_;
+  Header header_;
+  Lines entries_;
+  Warn warn_;
+};
+
+}  // namespace
+
+bool is_matrix_market(const InputFile& text) {
+  Lines lines(text.bytes);
+  return find_banner(lines).has_value();
+}
+
+std::unique_ptr<MatrixFile> open_matrix_market(const InputFile& text, const Warn& warn) {
+  Lines lines(text.bytes);
+  const Header header = parse_header(text.name, lines);
+  return std::make_unique<MatrixMarketFile>(text, header, lines, warn);
+}
+
+}  // namespace diatile::io

@@ -1,0 +1,29 @@
+// Turns the text of one cell into a number.
+#pragma once
+
+#include <complex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace diatile::io {
+
+struct Number {
+  std::complex<double> value;
+  bool is_complex = false;  ///< Written with an imaginary part, even a zero one.
+};
+
+/// Reads 1.5, 1,5, +2, 1e-3, 1D-3, inf, nan, 2j, 1+2i, 1 - 2i and (1+2j), correctly rounded.
+/// Whether a comma may be a decimal mark is for the caller to judge.
+std::optional<Number> parse_number(std::string_view text);
+
+/// The same for one real number with a decimal point.
+std::optional<double> parse_real(std::string_view text);
+
+/// Whether the text is meant as a value, if perhaps a damaged or missing one, and not as a name.
+bool looks_like_value(std::string_view text);
+
+/// What is wrong with a text that parse_number refuses, worded to follow "column 2".
+std::string why_not_a_number(std::string_view text);
+
+}  // namespace diatile::io

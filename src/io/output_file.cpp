@@ -1,0 +1,169 @@
+#include "io/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <cstdio>
+#include <filesystem>
+
+#include "io/messages.hpp"
+
+namespace diatile::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t buffer_size = std::size_t{1} << 16U;
+
+// A signal handler can take no lock, so names are published through atomic pointers.
+std::array<std::atomic<const char*>, 16> unfinished;
+
+fs::path folder_of(const fs::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+// The links in /proc/*/fd, which /dev/stderr and /dev/fd/3 lead to, stand for open files.
+bool names_descriptor(const fs::path& link) {
+  std::error_code ignored;
+  return fs::canonical(folder_of(link), ignored).native().starts_with("/proc/");
+}
+
+bool is_open_as_standard_output(const struct stat& file) {
+  struct stat output{};
+  // Sending both to /dev/null is no clash.
+  const bool discards = S_ISCHR(file.st_mode) && isatty(STDOUT_FILENO) == 0;
+  return !discards && fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file.st_dev &&
+         output.st_ino == file.st_ino;
+}
+
+}  // namespace
+
+OutputPath::OutputPath(const std::string& path) : name_(path), target_(path) {
+  if (path.empty()) fail("the name of the output file is empty");
+  const auto refuse = [&](std::string_view cause) {
+    fail("{}: cannot be written: {}", path, cause);
+  };
+  struct stat status{};
+  const bool exists = path != "-" && stat(path.c_str(), &status) == 0;
+  if (path == "-" || (exists && is_open_as_standard_output(status))) {
+    name_ = "standard output";
+    is_standard_output_ = is_stream_ = true;
+    return;
+  }
+  if (!exists && errno != ENOENT) refuse(system_message(errno));
+  if (exists && S_ISDIR(status.st_mode)) refuse("it is a directory");
+  if (exists && access(path.c_str(), W_OK) != 0) refuse(system_message(errno));
+
+  is_stream_ = exists && !S_ISREG(status.st_mode);
+  std::error_code error;
+  while (!is_stream_ && fs::is_symlink(target_, error)) {
+    is_stream_ = names_descriptor(target_);
+    if (!is_stream_) target_ = folder_of(target_) / fs::read_symlink(target_);
+  }
+  if (is_stream_) return;
+  const fs::path folder = folder_of(target_);
+  if (access(folder.c_str(), W_OK | X_OK) != 0) {
+    refuse(errno == ENOENT
+               ? fmt::format("there is no folder {}", folder.native())
+               : fmt::format("the folder {}: {}", folder.native(), system_message(errno)));
+  }
+  // Permissions do not tell everything, least of all to root.
+  const OutputFile trial(*this);
+}
+
+OutputFile::OutputFile(OutputPath path) : path_(std::move(path)) {
+  if (path_.is_standard_output()) {
+    descriptor_ = Descriptor(dup(STDOUT_FILENO));
+  } else if (path_.is_stream()) {
+    descriptor_ = Descriptor(open(path_.target().c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  } else {
+    create_temporary();
+  }
+  if (!descriptor_.is_open()) {
+    if (registration_ != nullptr) *registration_ = nullptr;
+    fail_with_errno();
+  }
+}
+
+void OutputFile::create_temporary() {
+  // The time tells apart processes of different machines or containers that share the folder.
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+  temporary_ = folder_of(path_.target()) / fmt::format(".diatile-{}-{:x}.tmp", getpid(), now);
+  for (auto& slot : unfinished) {
+    const char* vacant = nullptr;
+    if (slot.compare_exchange_strong(vacant, temporary_.c_str())) {
+      registration_ = &slot;
+      break;
+    }
+  }
+  struct stat old{};
+  const bool replaces = stat(path_.target().c_str(), &old) == 0;
+  const mode_t mode = replaces ? old.st_mode & 0777U : 0666U;
+  descriptor_ = Descriptor(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (replaces && descriptor_.is_open()) {
+    // Where the file system or our rights forbid these, the file is still right.
+    [[maybe_unused]] const int refused = fchown(descriptor_.get(), old.st_uid, old.st_gid);
+    fchmod(descriptor_.get(), mode);
+  }
+}
+
+OutputFile::~OutputFile() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+  if (registration_ != nullptr) *registration_ = nullptr;
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (buffer_.size() + bytes.size() > buffer_size) {
+    write_through(buffer_);
+    buffer_.clear();
+  }
+  if (bytes.size() > buffer_size) {
+    write_through(bytes);
+  } else {
+    buffer_ += bytes;
+  }
+}
+
+void OutputFile::commit() {
+  write_through(buffer_);
+  buffer_.clear();
+  // Without the sync, a crash could leave the new name on a file with no data.
+  if (!path_.is_stream() && fdatasync(descriptor_.get()) != 0 && errno != EINVAL) fail_with_errno();
+  if (!descriptor_.close()) fail_with_errno();
+  if (!path_.is_stream() && std::rename(temporary_.c_str(), path_.target().c_str()) != 0) {
+    fail_with_errno();
+  }
+}
+
+void OutputFile::write_through(std::string_view bytes) {
+  // A handled signal waits for the write in progress, so Ctrl-C needs writes to be short.
+  constexpr std::size_t longest = std::size_t{16} << 20U;
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_.get(), bytes.data(), std::min(bytes.size(), longest));
+    if (count >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno != EINTR) {
+      fail_with_errno();
+    }
+  }
+}
+
+void OutputFile::fail_with_errno() const {
+  const int error = errno;
+  const std::string message =
+      fmt::format("{}: cannot be written: {}", path_.name(), system_message(error));
+  const bool bad_path = error == EACCES || error == EPERM || error == ENOENT || error == EROFS;
+  if (bad_path) throw ValueError(message);
+  throw DiskError(message);
+}
+
+void remove_unfinished_files() noexcept {
+  for (const auto& slot : unfinished) {
+    if (const char* const name = slot.load()) unlink(name);
+  }
+}
+
+}  // namespace diatile::io

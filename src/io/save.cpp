@@ -1,0 +1,72 @@
+#include "io/save.hpp"
+
+#include "core/layout.hpp"
+#include "diatile/copy.hpp"
+#include "io/elements.hpp"
+#include "io/formats.hpp"
+
+namespace diatile::io {
+namespace {
+
+Format format_for(const std::string& path, bool is_stream) {
+  if (const auto format = format_of_name(path)) return *format;
+  if (is_stream) return Format::text;
+  fail("{}: the extension picks the format; use .npy, .mtx, .csv, .tsv or .txt", path);
+}
+
+ConstView with_two_axes(const ConstView& array) {
+  if (array.rank() >= 2) return array;
+  return {array.device(), array.data(), array.dtype(), {array.size(), 1}};
+}
+
+void write(OutputFile& file, Format format, const ConstView& dense) {
+  switch (format) {
+    case Format::npy:
+      write_npy(file, dense);
+      break;
+    case Format::matrix_market:
+      write_matrix_market(file, with_two_axes(dense));
+      break;
+    case Format::csv:
+      write_delimited(file, with_two_axes(dense), ',');
+      break;
+    case Format::tsv:
+      write_delimited(file, with_two_axes(dense), '\t');
+      break;
+    case Format::text:
+      write_delimited(file, with_two_axes(dense), ' ');
+      break;
+  }
+}
+
+}  // namespace
+
+Destination::Destination(const std::string& path)
+    : path_(path), format_(format_for(path, path_.is_stream())) {}
+
+void Destination::check_holds(const Extents& shape) const {
+  const bool for_display = path_.is_stream() && format_ != Format::matrix_market;
+  if (shape.size() > 2 && format_ != Format::npy && !for_display) {
+    fail("{}: this format holds one matrix, but the result is a batch, {}; write it to .npy",
+         path_.name(), to_string(shape));
+  }
+}
+
+void Destination::save(const ConstView& array) const {
+  check_holds(array.shape());
+  if (array.device().is_cuda() || !is_file_type(array.dtype())) {
+    fail<TypeError>("{}: cannot save {} values that are on {}", path_.name(),
+                    to_string(array.dtype()), to_string(array.device()));
+  }
+  OutputFile file(path_);
+  if (!array.is_conjugated() &&
+      (detail::is_dense(array, Order::row_major) || detail::is_dense(array, Order::column_major))) {
+    write(file, format_, array);
+  } else {
+    Context host;
+    write(file, format_, copy_to(host, array, Device::cpu()));
+  }
+  file.commit();
+}
+
+}  // namespace diatile::io

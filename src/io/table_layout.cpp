@@ -1,0 +1,228 @@
+#include "io/table_layout.hpp"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "io/number.hpp"
+
+namespace diatile::io {
+namespace {
+
+// In this order, 1,5;2,5 has two cells, 1,5 has two, and 1,5 2,5 has two.
+constexpr std::array separators{Separator::comma, Separator::semicolon, Separator::blanks};
+
+bool is_number(const Cell& cell) { return parse_number(cell.text).has_value(); }
+bool is_value(const Cell& cell) { return looks_like_value(cell.text); }
+
+bool holds(std::string_view text, Separator separator) {
+  return text.find(static_cast<char>(separator)) != std::string_view::npos;
+}
+
+std::vector<Cell> cells_of(const Line& line, Separator separator) {
+  std::vector<Cell> cells;
+  split_cells(line.text, separator, cells);
+  return cells;
+}
+
+// Excel's "sep=;".
+std::optional<Separator> declared_separator(std::string_view line) {
+  if (line == "sep=,") return Separator::comma;
+  if (line == "sep=;") return Separator::semicolon;
+  return {};
+}
+
+Separator likely_separator(std::string_view line) {
+  for (const Separator separator : {Separator::semicolon, Separator::tab, Separator::comma}) {
+    if (holds(line, separator)) return separator;
+  }
+  return Separator::blanks;
+}
+
+std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& line,
+                                              std::optional<Separator> declared) {
+  for (const Separator separator : separators) {
+    if (declared ? separator != *declared
+                 : separator != Separator::blanks && !holds(line.text, separator)) {
+      continue;
+    }
+    const std::vector<Cell> cells = cells_of(line, separator);
+    std::span<const Cell> numbers = cells;
+    while (separator == Separator::blanks && !numbers.empty() && numbers.front().is_absent()) {
+      numbers = numbers.subspan(1);
+    }
+    if (!numbers.empty() && std::ranges::all_of(numbers, is_number)) {
+      return TableLayout{place,          line, separator, cells.size() - numbers.size(),
+                         numbers.size(), 0,    {}};
+    }
+  }
+  return {};
+}
+
+[[noreturn]] void refuse_row(const InputFile& file, const Line& line, std::span<const Cell> cells) {
+  const auto bad = std::ranges::find_if_not(cells, is_number);
+  if (bad == cells.end()) fail_at(file.name, line.number, "the line mixes kinds of separator");
+  const bool unnamed_index = bad == cells.begin() && bad->text.empty() && cells.size() > 1 &&
+                             (cells[1].text == "0" || !is_value(cells[1]));
+  fail_at(file.name, line.number, "column {} {}{}", bad - cells.begin() + 1,
+          why_not_a_number(bad->text),
+          unnamed_index ? "; if that column holds row labels, as pandas and R write them, save "
+                          "the table without them"
+          : bad->text.empty() ? ""
+                              : " (if this line is a title or header, start it with #)");
+}
+
+[[noreturn]] void refuse_text_without_rows(const InputFile& file) {
+  // A title may hold a number, so the line with the most values is the likeliest row.
+  Line likeliest;
+  std::ptrdiff_t most = 0;
+  Lines lines(file.bytes);
+  while (const auto line = lines.next_content()) {
+    const auto values =
+        std::ranges::count_if(cells_of(*line, likely_separator(line->text)), is_value);
+    if (values > most) {
+      most = values;
+      likeliest = *line;
+    }
+  }
+  if (most == 0) {
+    fail("{}: the file {}", file.name, file.bytes.empty() ? "is empty" : "holds no numbers");
+  }
+  refuse_row(file, likeliest, cells_of(likeliest, likely_separator(likeliest.text)));
+}
+
+// The checks of the lines above the first row.
+class Heading {
+ public:
+  Heading(const InputFile& file, TableLayout& layout, const Warn& warn)
+      : file_(file),
+        layout_(layout),
+        warn_(warn),
+        row_(cells_of(layout.first_row, layout.separator)) {}
+
+  void check() {
+    // A line of names closes the title: whatever stands above it is not a row.
+    std::optional<Line> suspect;
+    std::optional<Line> last;
+    Lines lines(file_.bytes);
+    for (auto line = lines.next_content(); line && line->number < layout_.first_row.number;
+         line = lines.next_content()) {
+      const std::vector<Cell> cells = cells_of(*line, separator_of(*line));
+      if (cells.empty() || declared_separator(line->text)) continue;
+      ++layout_.title_lines;
+      last = line;
+      if (could_be_row(cells)) {
+        if (!suspect) suspect = line;
+      } else if (cells.size() >= layout_.columns && std::ranges::none_of(cells, is_value)) {
+        suspect.reset();
+      }
+    }
+    if (suspect) refuse_row(file_, *suspect, cells_of(*suspect, separator_of(*suspect)));
+    if (last) {
+      check_header(*last);
+    } else {
+      check_numbered_header();
+    }
+  }
+
+ private:
+  // Names between tabs may hold spaces.
+  [[nodiscard]] Separator separator_of(const Line& line) const {
+    if (layout_.separator != Separator::blanks) return layout_.separator;
+    return holds(line.text, Separator::tab) ? Separator::tab : Separator::blanks;
+  }
+
+  [[nodiscard]] bool could_be_row(const std::vector<Cell>& cells) const {
+    const auto count = [&](auto test) {
+      return static_cast<std::size_t>(std::ranges::count_if(cells, test));
+    };
+    if (cells.size() == row_.size() && count(is_value) > 0) return true;
+    // "Run 7" is a title, but "7 x" and "x 7 8" are not.
+    const std::size_t numbers = count(is_number);
+    if (2 * numbers + (is_number(cells.front()) ? 1 : 0) > cells.size()) return true;
+    return std::ranges::all_of(cells, is_value) && cells.size() > 1;
+  }
+
+  void check_header(const Line& line) {
+    const Separator separator = separator_of(line);
+    const std::vector<Cell> names = cells_of(line, separator);
+    if (names.size() == row_.size()) {
+      const auto unnamed =
+          std::ranges::count_if(names, [](auto name) { return name.text.empty(); });
+      if (layout_.indent == 0 && unnamed == 1 && names.front().text.empty() && row_counts()) {
+        refuse_row(file_, line, names);
+      }
+      for (const Cell& name : std::span(names).subspan(layout_.indent)) {
+        layout_.names.push_back(name.text);
+      }
+    }
+    if (layout_.indent > 0 && separator == Separator::tab && !names.front().is_absent()) {
+      fail_at(file_.name, layout_.first_row.number, "column 1 ({}) is empty",
+              excerpt(names.front().text));
+    }
+    std::vector<Cell> cells;
+    if (separator != Separator::blanks && names.size() > row_.size() &&
+        split_cells(layout_.first_row.text, separator, cells) > row_.size()) {
+      fail_at(file_.name, layout_.first_row.number, "column {} ({}) is empty", row_.size() + 1,
+              excerpt(names[row_.size()].text));
+    }
+    if (names.size() + 1 == row_.size() && row_.front().quoted && !row_.back().quoted &&
+        row_counts()) {
+      fail_at(file_.name, layout_.first_row.number,
+              "column 1 seems to hold row labels, as R writes them; save with row.names = FALSE");
+    }
+    if (separator == Separator::comma && names.size() < row_.size() &&
+        row_.size() <= 2 * names.size() && !has_point(layout_.first_row)) {
+      warn_(fmt::format("{}:{}: {} stand under {}; every comma is read as separating columns",
+                        file_.name, layout_.first_row.number, counted(std::ssize(row_), "number"),
+                        counted(std::ssize(names), "name")));
+    }
+  }
+
+  // pandas names columns 0, 1, 2, …, which cannot be told from a row for sure.
+  void check_numbered_header() const {
+    for (std::size_t column = 0; column < row_.size(); ++column) {
+      if (row_[column].text != std::to_string(column)) return;
+    }
+    Lines lines = layout_.rows;
+    lines.next_content();
+    const auto second = lines.next_content();
+    if (row_.size() < 2 || !second || !has_point(*second)) return;
+    warn_(fmt::format("{}:{}: {} is read as a row; if it is a header, start it with #", file_.name,
+                      layout_.first_row.number, excerpt(layout_.first_row.text)));
+  }
+
+  // Whether the first row starts with a whole number, as a row label would be.
+  [[nodiscard]] bool row_counts() const { return std::ranges::all_of(row_.front().text, is_digit); }
+
+  static bool has_point(const Line& line) { return line.text.find('.') != std::string_view::npos; }
+
+  const InputFile& file_;
+  TableLayout& layout_;
+  const Warn& warn_;
+  std::vector<Cell> row_;
+};
+
+}  // namespace
+
+std::string TableLayout::describe_column(std::size_t column) const {
+  const bool named = column < names.size() && !names[column].empty();
+  return fmt::format("column {}{}", column + 1, named ? " (" + excerpt(names[column]) + ")" : "");
+}
+
+TableLayout find_layout(const InputFile& text, const Warn& warn) {
+  std::optional<Separator> declared;
+  Lines lines(text.bytes);
+  while (true) {
+    const Lines place = lines;
+    const auto line = lines.next_content();
+    if (!line) refuse_text_without_rows(text);
+    if (!declared) declared = declared_separator(line->text);
+    if (auto layout = layout_starting_at(place, *line, declared)) {
+      Heading(text, *layout, warn).check();
+      return *layout;
+    }
+  }
+}
+
+}  // namespace diatile::io
