@@ -1,0 +1,47 @@
+// What a subcommand is. It lists its options as data, so only parser.cpp compiles CLI11.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "cli/console.hpp"
+
+namespace diatile::cli {
+
+enum class ExitStatus : std::uint8_t { done, answer_is_no, bad_input, out_of_resources };
+
+/// The options of every subcommand.
+struct Settings {
+  std::optional<std::string> device, threads;
+  bool json = false;
+};
+
+struct Option {
+  std::string names;  ///< "-o,--output", or a positional argument's "A".
+  std::string value;  ///< What the help calls its value.
+  std::string help;
+  /// A required value, an optional one, or a flag.
+  std::variant<std::string*, std::optional<std::string>*, bool*> target;
+};
+
+struct Command {
+  std::string name, summary, examples;
+  std::vector<Option> options;
+  /// Owns the options' targets.
+  std::function<ExitStatus(const Settings&, Console&)> run;
+};
+
+Command adb_command();
+Command gram_command();
+Command devices_command();
+
+/// Fills in the targets and returns the chosen command, or null after printing help or the version.
+/// Bad usage throws ValueError.
+const Command* parse_arguments(int argc, const char* const* argv,
+                               const std::vector<Command>& commands, Settings& settings);
+
+}  // namespace diatile::cli

@@ -1,0 +1,89 @@
+#include "cli/console.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+namespace diatile::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+void print_to_standard_error(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+}  // namespace
+
+void print_to_standard_output(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    io::fail<io::DiskError>("standard output: cannot be written: {}", io::system_message(errno));
+  }
+}
+
+void Console::progress(std::string step) {
+  if (isatty(STDERR_FILENO) == 0) return;
+  const std::scoped_lock lock(mutex_);
+  step_ = std::move(step);
+  if (!ticker_.joinable()) ticker_ = std::thread([this] { show_progress(); });
+}
+
+void Console::stop_progress() {
+  if (!ticker_.joinable()) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    step_.clear();
+  }
+  stopped_.notify_one();
+  ticker_.join();
+  erase_progress();
+}
+
+void Console::show_progress() {
+  std::unique_lock lock(mutex_);
+  while (!stopped_.wait_for(lock, 200ms, [this] { return step_.empty(); })) {
+    const auto seconds = (std::chrono::steady_clock::now() - start_) / 1s;
+    if (seconds == 0) continue;
+    // Wrapping is off meanwhile, since a wrapped line could not be drawn over.
+    print_to_standard_error(fmt::format("\r\x1B[K\x1B[?7l{} s: {}\x1B[?7h", seconds, step_));
+    progress_on_screen_ = true;
+  }
+}
+
+void Console::erase_progress() {
+  if (std::exchange(progress_on_screen_, false)) print_to_standard_error("\r\x1B[K");
+}
+
+void Console::warn(const std::string& message) {
+  if (std::ranges::find(warnings_, message) != warnings_.end()) return;
+  warnings_.push_back(message);
+  const std::scoped_lock lock(mutex_);
+  erase_progress();
+  print_to_standard_error(fmt::format("diatile: warning: {}\n", message));
+}
+
+io::Warn Console::warner() {
+  return [this](const std::string& message) { warn(message); };
+}
+
+void Console::error(std::string_view message) {
+  stop_progress();
+  print_to_standard_error(fmt::format("diatile: {}\n", message));
+}
+
+void Console::summary(std::string_view text, bool data_on_standard_output) {
+  stop_progress();
+  data_on_standard_output ? print_to_standard_error(text) : print_to_standard_output(text);
+}
+
+void Console::report(Json& object) {
+  stop_progress();
+  object["warnings"] = warnings_;
+  // File names and excerpts need not be UTF-8.
+  print_to_standard_output(object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace diatile::cli

@@ -1,0 +1,55 @@
+// All that the program says, apart from arrays.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+#include "io/messages.hpp"
+
+namespace diatile::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// Throws DiskError if that fails.
+void print_to_standard_output(std::string_view text);
+
+class Console {
+ public:
+  Console() = default;
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console() { stop_progress(); }
+
+  /// Names the current step. It shows on a terminal once the job has passed a second.
+  void progress(std::string step);
+  void stop_progress();
+
+  /// Prints each distinct warning once, and keeps it for the JSON report.
+  void warn(const std::string& message);
+  [[nodiscard]] io::Warn warner();
+  void error(std::string_view message);
+
+  void summary(std::string_view text, bool data_on_standard_output);
+  /// Prints the object, with the warnings added.
+  void report(Json& object);
+
+ private:
+  void show_progress();
+  void erase_progress();
+
+  std::vector<std::string> warnings_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::mutex mutex_;
+  std::condition_variable stopped_;
+  std::string step_;  // Empty stops the ticker.
+  bool progress_on_screen_ = false;
+  std::thread ticker_;
+};
+
+}  // namespace diatile::cli

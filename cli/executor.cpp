@@ -1,0 +1,156 @@
+#include "cli/executor.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <cstdlib>
+
+#include "core/host_memory.hpp"
+#include "diatile/copy.hpp"
+#include "io/lines.hpp"
+
+namespace diatile::cli {
+namespace {
+
+using detail::fail;
+
+std::optional<int> parse_count(std::string_view text) {
+  int count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc{} || end != text.data() + text.size() || count < 0) return {};
+  return count;
+}
+
+std::optional<Device> requested_device(const Settings& settings) {
+  const char* const variable = std::getenv("DIATILE_DEVICE");
+  const std::string text =
+      settings.device.value_or(variable != nullptr && *variable != 0 ? variable : "auto");
+  const std::string name = io::lowercase(text);
+  if (name == "auto") return {};
+  if (name == "cpu") return Device::cpu();
+  if (name == "cuda") return Device::cuda();
+  if (std::string_view rest = name; io::consume(rest, "cuda:")) {
+    if (const auto index = parse_count(rest)) return Device::cuda(*index);
+  }
+  fail("{} is {}, but must be auto, cpu, cuda or cuda:N",
+       settings.device ? "--device" : "DIATILE_DEVICE", io::excerpt(text));
+}
+
+Outcome timed(Context& context, const Task& task, std::span<const ConstView> inputs,
+              const View& output) {
+  const auto start = std::chrono::steady_clock::now();
+  task.compute(context, inputs, output);
+  context.synchronize();
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  return {context.device(), std::string(context.last_method()), elapsed.count()};
+}
+
+// Brings a mapped file into memory, so that reading it is not timed as computing.
+void touch_pages(const ConstView& array) {
+  constexpr Index page = 4096;
+  const auto* const bytes = static_cast<const volatile char*>(array.data());
+  const Index size = array.size() * array.dtype().size;
+  for (Index at = 0; at < size; at += page) static_cast<void>(bytes[at]);
+}
+
+}  // namespace
+
+StagedTask::StagedTask(Context& context, const Task& task)
+    : context_(context), task_(task), output_(context, task.output.dtype(), task.output.shape()) {
+  for (const ConstView& input : task.inputs) {
+    // A file that is given twice crosses the bus once.
+    const auto first = std::ranges::find_if(task.inputs, [&](const ConstView& other) {
+      return other.data() == input.data() && other.dtype() == input.dtype() &&
+             other.shape() == input.shape() && other.strides() == input.strides();
+    });
+    if (&*first == &input) {
+      copies_.push_back(copy_to(context, input, context.device()));
+      inputs_.emplace_back(copies_.back().view());
+    } else {
+      inputs_.push_back(inputs_[first - task.inputs.begin()]);
+    }
+  }
+}
+
+Outcome StagedTask::compute() {
+  // A first call also loads kernels and cuBLAS. Where that would swamp the time, run twice.
+  constexpr double short_job_flops = 1e11;
+  if (task_.work.flops < short_job_flops) {
+    reset_output();
+    timed(context_, task_, inputs_, output_);
+  }
+  reset_output();
+  return timed(context_, task_, inputs_, output_);
+}
+
+void StagedTask::reset_output() {
+  if (task_.reads_output) copy(context_, task_.output, output_.view());
+}
+
+void StagedTask::fetch_output() { copy(context_, output_.view(), task_.output); }
+
+int thread_count(const Settings& settings) {
+  if (!settings.threads) return 0;
+  constexpr int most = 4096;
+  const int count = parse_count(*settings.threads).value_or(0);
+  if (count < 1 || count > most) {
+    fail("--threads is {}, but must be from 1 to {}", io::excerpt(*settings.threads), most);
+  }
+  return count;
+}
+
+Executor::Executor(const Settings& settings, Console& console)
+    : console_(console),
+      requested_(requested_device(settings)),
+      cpu_(Device::cpu(), {.threads = thread_count(settings)}) {
+  if (requested_ && requested_->is_cuda()) {
+    console_.progress("starting " + to_string(*requested_));
+    gpu_.emplace(*requested_);
+  }
+}
+
+Outcome Executor::run(const Task& task) {
+  if (auto outcome = try_on_gpu(task)) return *outcome;
+  // Pages that do not all fit would be read twice.
+  if (2 * task.work.bytes < static_cast<double>(detail::host_memory_limit())) {
+    for (const ConstView& input : task.inputs) touch_pages(input);
+  }
+  console_.progress("computing on the CPU");
+  return timed(cpu_, task, task.inputs, task.output);
+}
+
+std::optional<Outcome> Executor::try_on_gpu(const Task& task) {
+  Placement placement{requested_.value_or(Device::cpu()), {}};
+  if (!requested_ && could_gain_from_gpu(task.work, threads())) {
+    console_.progress("looking for a GPU");
+    placement = place(task.work, threads(), devices().usable);
+  }
+  if (!placement.warning.empty()) console_.warn(placement.warning);
+  if (!placement.device.is_cuda()) return {};
+
+  const std::string name = to_string(placement.device);
+  bool output_intact = true;
+  const auto falls_back = [&](const Error& error) {
+    if (requested_ || !output_intact) return false;
+    console_.warn(fmt::format("{} could not do the job ({}); using the CPU", name, error.what()));
+    return true;
+  };
+  try {
+    console_.progress("copying to " + name);
+    if (!gpu_) gpu_.emplace(placement.device);
+    StagedTask staged(*gpu_, task);
+    console_.progress("computing on " + name);
+    Outcome outcome = staged.compute();
+    console_.progress("copying from " + name);
+    output_intact = false;
+    staged.fetch_output();
+    return outcome;
+  } catch (const MemoryError& error) {
+    if (!falls_back(error)) throw;
+  } catch (const DeviceError& error) {
+    if (!falls_back(error)) throw;
+  }
+  return {};
+}
+
+}  // namespace diatile::cli

@@ -1,0 +1,72 @@
+// Runs a computation on host arrays, on the device that the user or `auto` chose, and times it.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/placement.hpp"
+#include "diatile/array.hpp"
+#include "diatile/context.hpp"
+#include "diatile/view.hpp"
+
+namespace diatile::cli {
+
+struct Task {
+  Work work;
+  std::vector<ConstView> inputs;  ///< Without gaps.
+  View output;
+  bool reads_output = false;  ///< Or leaves a part of it as it was.
+  /// Gets the inputs and the output, or their copies on the context's device.
+  std::function<void(Context&, std::span<const ConstView>, const View&)> compute;
+};
+
+struct Outcome {
+  Device device;
+  std::string method;
+  double seconds;  ///< Computing only.
+};
+
+/// A task whose arrays have been copied to a context's device.
+class StagedTask {
+ public:
+  StagedTask(Context& context, const Task& task);
+
+  /// Leaves the host's output as it was, so a failure here can be made good on another device.
+  Outcome compute();
+  void fetch_output();
+
+ private:
+  void reset_output();
+
+  Context& context_;
+  const Task& task_;
+  std::vector<Array> copies_;
+  std::vector<ConstView> inputs_;
+  Array output_;
+};
+
+/// --threads as a number, or 0 for the default.
+int thread_count(const Settings& settings);
+
+class Executor {
+ public:
+  /// Throws at once for bad settings, or for a GPU that was asked for and cannot be used.
+  Executor(const Settings& settings, Console& console);
+
+  [[nodiscard]] int threads() const { return cpu_.threads(); }
+  Outcome run(const Task& task);
+
+ private:
+  std::optional<Outcome> try_on_gpu(const Task& task);
+
+  Console& console_;
+  std::optional<Device> requested_;  // None for auto.
+  Context cpu_;
+  std::optional<Context> gpu_;
+};
+
+}  // namespace diatile::cli

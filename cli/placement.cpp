@@ -1,0 +1,52 @@
+#include "cli/placement.hpp"
+
+#include "core/fail.hpp"
+
+namespace diatile::cli {
+namespace {
+
+// Round estimates, not measurements. Near the break-even point either choice costs about the same.
+constexpr double thread_f64_flops = 30e9;
+constexpr double gpu_flops = 20e12;
+constexpr double weak_gpu_f64_flops = 0.5e12;  // Most GPUs run f64 at 1/32 or 1/64 of f32's rate.
+constexpr double bus_bytes_per_second = 8e9;   // From pageable memory.
+constexpr double gpu_start_seconds = 1;        // The driver, a context and cuBLAS.
+constexpr double gpu_reserved_bytes = 0x1p30;  // The context, cuBLAS and the workspace.
+
+bool is_double(const Work& work) { return work.type.real_part() == f64; }
+
+// Streaming the operands from memory is left out, since the bus is slower still.
+double cpu_seconds(const Work& work, int threads) {
+  return work.flops / (threads * thread_f64_flops * (is_double(work) ? 1 : 2));
+}
+
+double gpu_seconds(const Work& work, double flops_per_second) {
+  return work.bytes / bus_bytes_per_second + work.flops / flops_per_second;
+}
+
+bool has_fast_f64(const DeviceInfo& gpu) {
+  return gpu.architecture == "sm_80" || gpu.architecture == "sm_90" || gpu.architecture == "sm_100";
+}
+
+}  // namespace
+
+bool could_gain_from_gpu(const Work& work, int threads) {
+  return gpu_start_seconds + gpu_seconds(work, gpu_flops) < cpu_seconds(work, threads);
+}
+
+Placement place(const Work& work, int threads, const std::vector<DeviceInfo>& usable) {
+  Placement fallback;
+  for (const DeviceInfo& gpu : usable) {
+    const double rate = is_double(work) && !has_fast_f64(gpu) ? weak_gpu_f64_flops : gpu_flops;
+    if (!gpu.device.is_cuda() || gpu_seconds(work, rate) >= cpu_seconds(work, threads)) continue;
+    const double needed = work.bytes + gpu_reserved_bytes;
+    const auto memory = static_cast<double>(gpu.memory);
+    if (needed <= memory) return {gpu.device, {}};
+    fallback.warning = fmt::format("the job needs {}, but {} has {}; using the CPU",
+                                   detail::describe_bytes(needed), to_string(gpu.device),
+                                   detail::describe_bytes(memory));
+  }
+  return fallback;
+}
+
+}  // namespace diatile::cli

@@ -1,0 +1,30 @@
+// Which device `--device auto` takes. These are pure functions, so they are tested without a GPU.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "diatile/device.hpp"
+#include "diatile/dtype.hpp"
+
+namespace diatile::cli {
+
+struct Work {
+  DType type = f64;
+  double flops = 0;  ///< Real additions and multiplications.
+  double bytes = 0;  ///< Of the inputs and the output together.
+};
+
+/// Whether the best of GPUs would finish first, start-up and transfers included. If not, there is
+/// no need to start CUDA and look for one.
+bool could_gain_from_gpu(const Work& work, int threads);
+
+struct Placement {
+  Device device = Device::cpu();
+  std::string warning;  ///< Why a GPU that would have been faster is not used.
+};
+
+/// With CUDA started: the first GPU that holds the job and beats the CPU, or else the CPU.
+Placement place(const Work& work, int threads, const std::vector<DeviceInfo>& usable);
+
+}  // namespace diatile::cli

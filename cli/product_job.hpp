@@ -1,0 +1,76 @@
+// What adb and gram share: check the files against each other, load, compute, save and report.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/executor.hpp"
+#include "cli/operand.hpp"
+#include "cli/weights.hpp"
+#include "diatile/scalar.hpp"
+#include "io/number.hpp"
+#include "io/save.hpp"
+
+namespace diatile::cli {
+
+struct ProductArguments {
+  std::optional<std::string> weights, output, dtype, alpha, beta, initial;
+
+  /// Adds all but the weights, for a result called `letter`.
+  void add_options(std::vector<Option>& options, const std::string& letter);
+};
+
+/// The operands, on the context's device.
+struct ProductCall {
+  Context& context;
+  std::span<const ConstView> matrices;
+  std::optional<ConstView> weights;
+  View result;
+  Scalar alpha, beta;
+};
+
+struct Product {
+  std::vector<Operand> matrices;
+  Index rows = 0, columns = 0, k = 0;
+  std::string reason_for_k;  ///< "A (a.npy, 3×4) has 4 columns".
+  bool hermitian = false;    ///< If complex.
+  bool half_the_work = false;
+  bool writes_every_entry = true;
+  std::function<void(const ProductCall&)> compute;
+};
+
+class ProductJob {
+ public:
+  /// Checks the options and the output's name, before any file is read.
+  ProductJob(std::string name, const ProductArguments& arguments, const Settings& settings,
+             Console& console);
+
+  Source& open(const std::string& path);
+  void run(const Product& product);
+
+ private:
+  [[nodiscard]] Extents open_weights_and_initial(const Product& product);
+  [[nodiscard]] DType promoted_type() const;
+  void check_memory(const Product& product, DType type, const Extents& shape) const;
+  [[nodiscard]] Array starting_result(DType type, const Extents& shape);
+  Outcome compute(const Product& product, const View& result);
+  void report(const ConstView& result, const Outcome& outcome);
+
+  std::string name_;
+  const ProductArguments& arguments_;
+  const Settings& settings_;
+  Console& console_;
+  std::optional<DType> dtype_;
+  io::Number alpha_, beta_;
+  std::optional<io::Destination> destination_;
+  Executor executor_;
+  std::map<std::string, Source> sources_;
+  std::optional<Weights> weights_;
+  std::optional<Operand> initial_;
+};
+
+}  // namespace diatile::cli

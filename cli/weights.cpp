@@ -1,0 +1,90 @@
+#include "cli/weights.hpp"
+
+#include "io/elements.hpp"
+
+namespace diatile::cli {
+
+using io::fail;
+
+Weights::Weights(Source& source, Index k, const Extents& matrix_batch, const std::string& reason)
+    : source_(&source), shape_(source.info().shape) {
+  const Extents& stored = info().shape;
+  const int rank = stored.size();
+  if (rank == 0) {
+    fail("{}: D must be a vector, but the file holds one number with no axes", info().name);
+  }
+  const Index columns = stored[rank - 1];
+  const Index rows = rank == 1 ? 1 : stored[rank - 2];
+  const bool square = rows == k && columns == k && k != 1;
+
+  if (rank == 1 && columns == k) return;
+  if (rank > 1 && rank <= matrix_batch.size() + 1 && columns == k &&
+      (!square || matrix_batch[matrix_batch.size() - 1] == k)) {
+    may_be_diagonal_ = square;
+    return;
+  }
+  if (rank > 1 && (square || (rows == 1 && columns == k) || (rows == k && columns == 1))) {
+    form_ = rows == 1 ? Form::row : Form::column;
+    if (square) form_ = Form::diagonal;
+    shape_ = leading_axes(stored, 2);
+    shape_.push_back(k);
+    return;
+  }
+
+  if (rows == 1 || columns == 1 || rows == columns) {
+    fail("{} has {}{}, but {}", describe(),
+         io::counted(rows == 1 ? columns : rows, "entry", "entries"),
+         rows == columns && rows != 1 ? " on its diagonal" : "", reason);
+  }
+  fail("{} must be a row, a column or a diagonal matrix of {}, since {}{}", describe(),
+       io::counted(k, "entry", "entries"), reason,
+       columns == k ? fmt::format("; for a batch of weight vectors, save a .npy of shape {}×1×{}",
+                                  to_string(batch()), k)
+                    : "");
+}
+
+std::string Weights::describe() const {
+  return fmt::format("D ({}, {})", info().name, to_string(info().shape));
+}
+
+double Weights::load_bytes(DType product_type) const {
+  const io::MatrixFile& file = source_->file();
+  return (form_ == Form::diagonal ? file.diagonal_bytes() : file.load_bytes()) +
+         (info().dtype == product_type ? 0 : io::array_bytes(product_type, shape_));
+}
+
+Array Weights::load_in_own_type() const {
+  if (form_ == Form::diagonal) return source_->file().load_diagonal();
+  Array array = source_->file().load();
+  if (may_be_diagonal_ && array.view().size() > 0 && !io::find_off_diagonal(array)) {
+    const Index k = shape_[shape_.size() - 1];
+    fail(
+        "{0} may be a diagonal matrix, or a vector for each of the {1} products; save one vector "
+        "with shape {1}, or many with shape {1}×1×{1}",
+        describe(), k);
+  }
+  return array;
+}
+
+ConstView Weights::load(DType product_type, bool hermitian, const io::Warn& warn) {
+  Array array = load_in_own_type();
+  const bool complex = array.dtype().is_complex();
+  if (complex && hermitian) {
+    if (const auto entry = io::find_imaginary(array)) {
+      fail(
+          "{}: {}, but Xᴴ·diag(d)·X needs real weights; use --unconjugated for Xᵀ·diag(d)·X, or "
+          "adb with --adjoint-a",
+          info().name, *entry);
+    }
+  }
+  const DType type = complex && !hermitian ? product_type : product_type.real_part();
+  if (array.dtype() != type) array = io::convert(array, type, info().name, warn);
+  return loaded_.emplace(std::move(array)).view();
+}
+
+ConstView Weights::viewed(const ConstView& stored) const {
+  if (form_ == Form::row) return stored.selected(-2, 0);
+  return form_ == Form::column ? stored.selected(-1, 0) : stored;
+}
+
+}  // namespace diatile::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "cli/operand.hpp"
+
+namespace diatile::cli {
+
+/// The file D, as a vector of k weights or a batch of such vectors.
+///
+/// An array that has one axis more than the matrices' batch, or fewer, is read as NumPy would: its
+/// last axis is k, and the others broadcast. In any other, the last two axes are a row, a column or
+/// a diagonal matrix.
+class Weights {
+ public:
+  /// `reason` says where k comes from, as in "A (a.npy, 3×4) has 4 columns".
+  Weights(Source& source, Index k, const Extents& matrix_batch, const std::string& reason);
+
+  [[nodiscard]] const io::FileInfo& info() const { return source_->info(); }
+  [[nodiscard]] Extents batch() const { return leading_axes(shape_, 1); }
+  /// "D (d.npy, 4)".
+  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] double load_bytes(DType product_type) const;
+
+  /// In the product's type, or its real counterpart if the file is real or the product Hermitian.
+  ConstView load(DType product_type, bool hermitian, const io::Warn& warn);
+  /// The vectors, given what load returned or a copy of it.
+  [[nodiscard]] ConstView viewed(const ConstView& stored) const;
+
+ private:
+  enum class Form : std::uint8_t { vectors, row, column, diagonal };
+
+  [[nodiscard]] Array load_in_own_type() const;
+
+  Source* source_;
+  Form form_ = Form::vectors;
+  Extents shape_;  // Of the vectors.
+  bool may_be_diagonal_ = false;
+  std::optional<Array> loaded_;
+};
+
+}  // namespace diatile::cli
