@@ -8,7 +8,11 @@ target_include_directories(diatile PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE 
 target_link_libraries(diatile PRIVATE fmt::fmt OpenMP::OpenMP_CXX hwy::hwy BLAS::BLAS)
 set_property(SOURCE core/version.cpp PROPERTY COMPILE_DEFINITIONS
              DIATILE_VERSION="${PROJECT_VERSION}")
-target_sources(diatile PRIVATE ops/copy/stub.cpp)
+if(DIATILE_HAS_CUDA)
+  target_sources(diatile PRIVATE ops/copy/gpu.cu)
+else()
+  target_sources(diatile PRIVATE ops/copy/stub.cpp)
+endif()
 
 # For the project's own programs and tests, which may use the headers under src/.
 add_library(diatile_internal INTERFACE)

@@ -1,0 +1,33 @@
+#include "cuda/check.hpp"
+
+#include "core/fail.hpp"
+
+namespace diatile::detail::cuda {
+
+std::string consume(cudaError_t status) {
+  discard(status);
+  return fmt::format("{} ({})", cudaGetErrorString(status), cudaGetErrorName(status));
+}
+
+void check(cudaError_t status, std::string_view action) {
+  if (status == cudaSuccess) return;
+  if (status == cudaErrorMemoryAllocation) fail<MemoryError>("{}: {}", action, consume(status));
+  fail<DeviceError>("{}: {}", action, consume(status));
+}
+
+DeviceScope::DeviceScope(int device) : device_(device) {
+  check(cudaGetDevice(&outer_), "reading the current GPU");
+  if (outer_ != device_) check(cudaSetDevice(device_), "selecting the context's GPU");
+}
+
+DeviceScope::~DeviceScope() {
+  if (outer_ != device_) discard(cudaSetDevice(outer_));
+}
+
+SetupScope::SetupScope() {
+  check(cudaThreadExchangeStreamCaptureMode(&mode_), "relaxing the capture mode");
+}
+
+SetupScope::~SetupScope() { discard(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+
+}  // namespace diatile::detail::cuda

@@ -1,0 +1,112 @@
+#include "cuda/cublas.hpp"
+
+#include <cublas_v2.h>
+#include <dlfcn.h>
+
+#include <optional>
+
+#include "core/dispatch.hpp"
+#include "core/fail.hpp"
+#include "cuda/check.hpp"
+
+namespace diatile::detail::cuda {
+namespace {
+
+struct Functions {
+  decltype(&cublasCreate_v2) create;
+  decltype(&cublasDestroy_v2) destroy;
+  decltype(&cublasSetStream_v2) set_stream;
+  decltype(&cublasSetWorkspace_v2) set_workspace;
+  decltype(&cublasGemmEx_64) gemm;
+  decltype(&cublasGemmStridedBatchedEx_64) gemm_batched;
+  decltype(&cublasGetStatusString) describe;
+};
+
+std::optional<Functions> load() {
+  // The loader's search comes first, and finds a copy that the process already holds.
+  const std::string name = fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR);
+  void* library = nullptr;
+  for (const char* folder : {"", DIATILE_CUDA_LIBRARY_DIR "/", "/usr/local/cuda/lib64/"}) {
+    if (library == nullptr) library = dlopen((folder + name).c_str(), RTLD_NOW | RTLD_LOCAL);
+  }
+  if (library == nullptr) return std::nullopt;
+
+  const auto find = [&]<class Function>(Function& function, const char* symbol) {
+    function = reinterpret_cast<Function>(dlsym(library, symbol));
+    return function != nullptr;
+  };
+  Functions f{};
+  const bool complete =
+      find(f.create, "cublasCreate_v2") && find(f.destroy, "cublasDestroy_v2") &&
+      find(f.set_stream, "cublasSetStream_v2") && find(f.set_workspace, "cublasSetWorkspace_v2") &&
+      find(f.gemm, "cublasGemmEx_64") && find(f.gemm_batched, "cublasGemmStridedBatchedEx_64") &&
+      find(f.describe, "cublasGetStatusString");
+  return complete ? std::optional(f) : std::nullopt;
+}
+
+const std::optional<Functions>& loaded() {
+  static const std::optional<Functions> functions = load();
+  return functions;
+}
+
+const Functions& api() {
+  const auto& functions = loaded();
+  if (!functions) throw DeviceError("cuBLAS is not installed");
+  return *functions;
+}
+
+void check_blas(cublasStatus_t status, std::string_view action) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  if (status == CUBLAS_STATUS_ALLOC_FAILED) fail<MemoryError>("{}: GPU memory is full", action);
+  fail<DeviceError>("{}: {}", action, api().describe(status));
+}
+
+cublasOperation_t operation(const BlasMatrix& matrix) {
+  if (matrix.read == BlasMatrix::Read::plain) return CUBLAS_OP_N;
+  return matrix.read == BlasMatrix::Read::transposed ? CUBLAS_OP_T : CUBLAS_OP_C;
+}
+
+cudaDataType data_type(DType type) {
+  if (type.is_complex()) return type == c64 ? CUDA_C_32F : CUDA_C_64F;
+  return type == f32 ? CUDA_R_32F : CUDA_R_64F;
+}
+
+}  // namespace
+
+bool Cublas::is_installed() { return loaded().has_value(); }
+
+Cublas::Cublas(Stream stream) : stream_(stream) {
+  const SetupScope setup;
+  check_blas(api().create(&handle_), "starting cuBLAS");
+}
+
+Cublas::~Cublas() {
+  if (const auto& functions = loaded()) functions->destroy(handle_);
+}
+
+void Cublas::gemm(const Gemm& g, std::span<std::byte> workspace) {
+  // In this order, because setting the stream resets the workspace.
+  check_blas(api().set_stream(handle_, stream_), "giving cuBLAS the stream");
+  check_blas(api().set_workspace(handle_, workspace.data(), workspace.size()),
+             "giving cuBLAS its workspace");
+  dispatch_floating(g.type, [&]<class T>() {
+    // A real GEMM reads only the real parts.
+    alignas(16) const std::complex<RealOf<T>> alpha(g.alpha);
+    alignas(16) const std::complex<RealOf<T>> beta(g.beta);
+    const cudaDataType type = data_type(g.type);
+    const auto compute = sizeof(RealOf<T>) == 4 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
+    void* c = const_cast<void*>(g.c.data);
+    check_blas(g.batch == 1
+                   ? api().gemm(handle_, operation(g.a), operation(g.b), g.m, g.n, g.k, &alpha,
+                                g.a.data, type, g.a.leading, g.b.data, type, g.b.leading, &beta, c,
+                                type, g.c.leading, compute, CUBLAS_GEMM_DEFAULT)
+                   : api().gemm_batched(handle_, operation(g.a), operation(g.b), g.m, g.n, g.k,
+                                        &alpha, g.a.data, type, g.a.leading, g.a.batch_stride,
+                                        g.b.data, type, g.b.leading, g.b.batch_stride, &beta, c,
+                                        type, g.c.leading, g.c.batch_stride, g.batch, compute,
+                                        CUBLAS_GEMM_DEFAULT),
+               "cuBLAS's GEMM");
+  });
+}
+
+}  // namespace diatile::detail::cuda

@@ -1,0 +1,124 @@
+#include "cuda/gpu.hpp"
+
+#include "core/fail.hpp"
+#include "cuda/check.hpp"
+#include "cuda/cublas.hpp"
+#include "cuda/devices.hpp"
+
+namespace diatile::detail {
+namespace cuda {
+namespace {
+
+void check_allocation(cudaError_t status, Index bytes, Device device) {
+  if (status != cudaErrorMemoryAllocation) return check(status, "allocating GPU memory");
+  discard(status);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  discard(cudaMemGetInfo(&free, &total));
+  fail<MemoryError>("cannot allocate {} on {}; {} of its {} are free",
+                    describe_bytes(static_cast<double>(bytes)), to_string(device),
+                    describe_bytes(static_cast<double>(free)),
+                    describe_bytes(static_cast<double>(total)));
+}
+
+// cudaFree waits for the kernels that use ordinary memory, but not for those that use a pool's.
+void free_when_idle(int device, void* memory, bool pooled) noexcept {
+  try {
+    const DeviceScope on_device(device);
+    const SetupScope setup;
+    if (pooled) discard(cudaDeviceSynchronize());
+    discard(cudaFree(memory));
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): CUDA has shut down.
+  }
+}
+
+}  // namespace
+
+Gpu::Gpu(Device device, Stream stream, const ContextOptions& options)
+    : Backend(device, stream, options), limits_(usable_limits(device.index())) {
+  const SetupScope setup;
+  check(cudaInitDevice(device.index(), 0, 0), "starting " + to_string(device));
+  int pools = 0;
+  check(cudaDeviceGetAttribute(&pools, cudaDevAttrMemoryPoolsSupported, device.index()),
+        "reading a GPU's limits");
+  has_memory_pools_ = pools != 0;
+
+  const DeviceScope on_device(device.index());
+  if (stream != nullptr && !is_capturing()) {
+    int owner = 0;
+    check(cudaStreamGetDevice(stream, &owner), "Context: reading the stream's GPU");
+    if (owner != device.index()) {
+      fail("Context: the stream belongs to cuda:{}, but the device is {}", owner, to_string(device));
+    }
+  }
+}
+
+Gpu::~Gpu() {
+  closing_ = true;
+  release_workspace();
+}
+
+Cublas* Gpu::cublas() {
+  if (!cublas_ && Cublas::is_installed()) cublas_ = std::make_unique<Cublas>(stream());
+  return cublas_.get();
+}
+
+void Gpu::clear(void* memory, Index bytes) {
+  check(cudaMemsetAsync(memory, 0, static_cast<std::size_t>(bytes), stream()),
+        "clearing GPU memory");
+}
+
+void Gpu::synchronize() {
+  const DeviceScope on_device(device().index());
+  check(cudaStreamSynchronize(stream()), "waiting for the GPU");
+}
+
+void Gpu::check_reachable(std::string_view operation, std::string_view name, const void* memory) {
+  const DeviceScope on_device(device().index());
+  cudaPointerAttributes pointer{};
+  check(cudaPointerGetAttributes(&pointer, memory), operation);
+  if (pointer.type == cudaMemoryTypeUnregistered) {
+    fail("{}: the view of {} says {}, but {} is not memory that CUDA knows; copy it to the GPU",
+         operation, name, to_string(device()), memory);
+  }
+  if (pointer.type == cudaMemoryTypeDevice && pointer.device != device().index()) {
+    fail("{}: the view of {} says {}, but its memory is on cuda:{}", operation, name,
+         to_string(device()), pointer.device);
+  }
+}
+
+std::shared_ptr<void> Gpu::allocate_default(Index bytes) {
+  const DeviceScope on_device(device().index());
+  const SetupScope setup;
+  void* memory = nullptr;
+  check_allocation(cudaMalloc(&memory, static_cast<std::size_t>(bytes)), bytes, device());
+  return {memory, [index = device().index()](void* p) { free_when_idle(index, p, false); }};
+}
+
+// Ordered on the stream, so that a growing workspace never makes the caller wait.
+std::shared_ptr<void> Gpu::allocate_workspace(Index bytes) {
+  if (!has_memory_pools_ || is_capturing()) return allocate_default(bytes);
+  const SetupScope setup;
+  void* memory = nullptr;
+  check_allocation(cudaMallocAsync(&memory, static_cast<std::size_t>(bytes), stream()), bytes,
+                   device());
+  return {memory, [this](void* p) {
+            if (closing_) return free_when_idle(device().index(), p, true);
+            discard(cudaFreeAsync(p, stream()));
+          }};
+}
+
+bool Gpu::is_capturing() {
+  cudaStreamCaptureStatus status{};
+  check(cudaStreamIsCapturing(stream(), &status), "asking whether the stream is being captured");
+  return status != cudaStreamCaptureStatusNone;
+}
+
+}  // namespace cuda
+
+std::unique_ptr<Backend> make_cuda_backend(Device device, Stream stream,
+                                           const ContextOptions& options) {
+  return std::make_unique<cuda::Gpu>(device, stream, options);
+}
+
+}  // namespace diatile::detail

@@ -1,0 +1,49 @@
+// The CUDA back end of a context.
+#pragma once
+
+#include <memory>
+#include <unordered_set>
+
+#include "core/backend.hpp"
+#include "cuda/limits.hpp"
+
+namespace diatile::detail::cuda {
+
+class Cublas;
+
+class Gpu final : public Backend {
+ public:
+  Gpu(Device device, Stream stream, const ContextOptions& options);
+  ~Gpu() override;
+
+  /// The back end of a context whose device is a GPU.
+  static Gpu& of(Backend& backend) { return static_cast<Gpu&>(backend); }
+
+  [[nodiscard]] const Limits& limits() const { return limits_; }
+
+  /// Loads cuBLAS on first use. Null if it is not installed.
+  Cublas* cublas();
+
+  /// Queues setting `bytes` of device memory to zero.
+  void clear(void* memory, Index bytes);
+
+  void synchronize() override;
+  void check_reachable(std::string_view operation, std::string_view name,
+                       const void* memory) override;
+
+  /// Kernels that have been allowed more than the default shared memory.
+  std::unordered_set<const void*> opted_in;
+
+ private:
+  std::shared_ptr<void> allocate_default(Index bytes) override;
+  std::shared_ptr<void> allocate_workspace(Index bytes) override;
+  bool is_capturing() override;
+
+  Limits limits_;
+  bool has_memory_pools_ = false;
+  std::unique_ptr<Cublas> cublas_;
+  /// Tells the workspace's deleter that the stream may be gone.
+  bool closing_ = false;
+};
+
+}  // namespace diatile::detail::cuda

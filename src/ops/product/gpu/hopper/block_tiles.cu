@@ -1,0 +1,151 @@
+// A block for each tile, on FP64 tensor cores. Four warps stream a, d and b through shared memory
+// while the others sum, and neither pauses between tiles. f32 is widened on the way.
+#include "cuda/launch.hpp"
+#include "ops/product/gpu/hopper/fragments.cuh"
+#include "ops/product/gpu/hopper/stages.cuh"
+#include "ops/product/gpu/kernels.hpp"
+
+namespace diatile::detail::gpu {
+namespace {
+
+struct Job {
+  Product p;
+  Schedule schedule;
+  Staging staging;
+  double* partial_sums;
+  Undone only;
+
+  template <class Body>
+  __device__ void for_each_item(Body body) const {
+    for (std::uint32_t index = blockIdx.x; index < schedule.items; index += gridDim.x) {
+      const Item item = schedule.item(index);
+      if (only.flags != nullptr && only.flag(item, item.tile_row, item.tile_column / 2) == 0) continue;
+      body(item, Index{item.tile_row} * schedule.tile_rows,
+           Index{item.tile_column} * schedule.tile_columns);
+    }
+  }
+
+  template <class Body>
+  __device__ void for_each_stage(const Item& item, Body body) const {
+    for (Index first = Index{item.slab} * staging.depth; first < p.k;
+         first += schedule.slabs * staging.depth) {
+      body(Terms(first, p.k, staging.depth, block_granule));
+    }
+  }
+};
+
+__device__ void load_tiles(const Job& job, const std::byte* shared, cuda::Ring ring) {
+  const Product& p = job.p;
+  const Staging& staging = job.staging;
+  job.for_each_item([&](const Item& item, Index row, Index column) {
+    const StripLoader a(staging.a, p.a.data, item.member, row, p.m, job.schedule.tile_rows);
+    const StripLoader b(staging.b, p.b.data, item.member, column, p.n, job.schedule.tile_columns);
+    const StripLoader d(staging.d, p.d.data, item.member, 0, 1, 1);
+    job.for_each_stage(item, [&](const Terms& terms) {
+      const ptx::Shared stage = ptx::shared_address(shared) + ring.slot() * staging.stage_bytes;
+      ring.wait_until_free();
+      a.load(stage, terms);
+      b.load(stage, terms);
+      if (p.d.data != nullptr) d.load(stage, terms);
+      ring.filled().arrive_after_copies();
+      ring.advance();
+    });
+  });
+  ptx::wait_for_own_copies();
+}
+
+// A warp's share of a tile is Strips × 16 real rows and 32 real columns.
+template <class Real, bool Complex, int Strips>
+__device__ void sum_tiles(const Job& job, const std::byte* shared, cuda::Ring ring, int warp) {
+  constexpr int parts = Complex ? 2 : 1;
+  constexpr int blocks = 4;
+  constexpr int rows = 16 * Strips / parts;
+  constexpr int columns = 8 * blocks / parts;
+  const Product& p = job.p;
+  const int warps_across = job.schedule.tile_columns / columns;
+  const int own_row = warp / warps_across * rows;
+  const int own_column = warp % warps_across * columns;
+  const TileReader a(job.staging.a, own_row, false);
+  const TileReader b(job.staging.b, own_column, Complex);
+  const Weights d = weights_for_stored_a(p);
+
+  const auto add_step = [&](auto& sums, const std::byte* stage, int step) {
+    Number<double> strips[Strips];
+#pragma unroll
+    for (int i = 0; i < Strips; ++i) {
+      if constexpr (Complex) {
+        const auto value = a.read<Pair<Real>>(stage, i, step);
+        strips[i] = {value.x, value.y};
+      } else {
+        strips[i] = {a.read<Real>(stage, 2 * i, step), a.read<Real>(stage, 2 * i + 1, step)};
+      }
+    }
+    double values[blocks];
+#pragma unroll
+    for (int j = 0; j < blocks; ++j) values[j] = b.read<Real>(stage, j, step);
+    Number<Real> weight{1, 0};
+    if (Complex && d.is_complex) {
+      const auto value = read_weight<Pair<Real>>(stage, job.staging.d, step);
+      weight = {value.x, d.conjugated ? -value.y : value.y};
+    } else if (d.data != nullptr) {
+      weight.re = read_weight<Real>(stage, job.staging.d, step);
+    }
+    sums.add(strips, values, {weight.re, weight.im}, d.is_complex);
+  };
+
+  job.for_each_item([&](const Item& item, Index row, Index column) {
+    row += own_row;
+    column += own_column;
+    const bool needed = row < p.m && column < p.n && (p.part == Part::full || column < row + rows);
+    Fragments<double, Complex, Strips, blocks> sums{};
+    job.for_each_stage(item, [&](const Terms& terms) {
+      const std::byte* stage = shared + ring.slot() * job.staging.stage_bytes;
+      ring.wait_until_filled();
+#pragma unroll 1
+      for (int step = 0; needed && 4 * step < terms.padded; step += block_granule / 4) {
+#pragma unroll
+        for (int s = 0; s < block_granule / 4; ++s) add_step(sums, stage, step + s);
+      }
+      ring.release();
+      ring.advance();
+    });
+    if (needed) sums.template store<Real>(p, job.schedule, job.partial_sums, item, row, column);
+  });
+}
+
+// Two small blocks share a multiprocessor. A large one has it alone, with twice the warps, each
+// with twice the rows.
+template <class Real, bool Complex, bool Large>
+__global__ void __launch_bounds__((Large ? 256 : 128) + loading_threads, Large ? 1 : 2)
+    block_tiles(const __grid_constant__ Job job) {
+  extern __shared__ __align__(128) std::byte shared[];
+  constexpr int summing_warps = Large ? 8 : 4;
+  if (job.only.flags != nullptr && *job.only.any == 0) return;
+
+  const cuda::Ring ring = start_ring(shared, job.staging, summing_warps);
+  const int warp = ptx::warp_index();
+  if (warp >= summing_warps) {
+    ptx::shrink_registers<Large ? 56 : 72>();
+    load_tiles(job, shared, ring);
+  } else {
+    ptx::grow_registers<Large ? 224 : 184>();
+    sum_tiles<Real, Complex, Large ? 4 : 2>(job, shared, ring, warp);
+  }
+}
+
+}  // namespace
+
+void launch_block_tiles(cuda::Gpu& gpu, const Product& product, const Plan& plan,
+                        double* partial_sums, const Undone& only) {
+  const bool large = plan.method == Method::block_128;
+  const Index resident = Index{gpu.limits().multiprocessors} * (large ? 1 : 2);
+  dispatch_parts(product.type, [&]<class Real, bool Complex>() {
+    cuda::launch(gpu,
+                 {"block_tiles", std::min(plan.schedule.items, resident),
+                  (large ? 256U : 128U) + loading_threads, plan.staging.shared_bytes()},
+                 large ? block_tiles<Real, Complex, true> : block_tiles<Real, Complex, false>,
+                 {product, plan.schedule, plan.staging, partial_sums, only});
+  });
+}
+
+}  // namespace diatile::detail::gpu

@@ -1,0 +1,115 @@
+// Filling and reading the stages that staging.hpp lays out.
+#pragma once
+
+#include "cuda/ptx/async_copy.cuh"
+#include "cuda/ptx/mma_f64.cuh"
+#include "cuda/ring.cuh"
+#include "ops/product/gpu/staging.hpp"
+
+namespace diatile::detail::gpu {
+
+/// The ring over a block's stages, ready for use. Every thread of the block calls it.
+__device__ inline cuda::Ring start_ring(const std::byte* shared, const Staging& staging,
+                                        int summing_warps) {
+  const cuda::Ring ring(shared + staging.stages * staging.stage_bytes, staging.stages);
+  if (threadIdx.x == 0) ring.init(loading_threads, summing_warps);
+  __syncthreads();
+  return ring;
+}
+
+/// The terms in one stage: `real` of them exist, and zeros follow up to `padded`.
+struct Terms {
+  Index first;
+  int real, padded;
+
+  __device__ Terms(Index first, Index k, int depth, int granule)
+      : first(first),
+        real(static_cast<int>(min(k - first, Index{depth}))),
+        padded(round_up(real, granule)) {}
+};
+
+/// One loading thread's share of the copies of a strip of an operand.
+class StripLoader {
+ public:
+  /// The strip is `width` rows of a, or columns of b, from `first`, out of `outers`.
+  __device__ StripLoader(const StagedTile& tile, const std::byte* data, Index member, Index first,
+                         Index outers, int width)
+      : tile_(tile),
+        start_(data + member * tile.batch_stride + first * tile.outer_stride),
+        width_(static_cast<int>(min(outers - first, Index{width}))) {}
+
+  __device__ void load(ptx::Shared stage, const Terms& terms) const {
+    if (tile_.chunk == 16) {
+      copy<16>(stage, terms);
+    } else if (tile_.chunk == 8) {
+      copy<8>(stage, terms);
+    } else {
+      copy<4>(stage, terms);
+    }
+  }
+
+ private:
+  template <int Chunk>
+  __device__ void copy(ptx::Shared stage, const Terms& terms) const {
+    const bool terms_are_lines = !tile_.along_k && !tile_.flat;
+    const int other_lines = tile_.flat ? 1 : width_;
+    const int lines = terms_are_lines ? terms.padded : other_lines;
+    const int real_lines = terms_are_lines ? terms.real : other_lines;
+    const int bytes = terms_are_lines ? width_ * tile_.element : terms.padded * tile_.shared_k_stride();
+    const int real_bytes = terms_are_lines ? bytes : terms.real * tile_.shared_k_stride();
+
+    const int thread = threadIdx.x % loading_threads;
+    const int lanes = 1 << tile_.lane_shift;
+    const int first_line = thread >> tile_.lane_shift;
+    const int line_step = loading_threads >> tile_.lane_shift;
+    if (first_line >= lines) return;
+#pragma unroll 1
+    for (int chunk = thread & (lanes - 1); chunk * Chunk < bytes; chunk += lanes) {
+      const int valid = max(0, min(real_bytes - chunk * Chunk, Chunk));
+      const std::byte* from = start_ + terms.first * tile_.k_stride +
+                              first_line * tile_.line_stride + chunk * tile_.chunk_stride;
+      ptx::Shared to = stage + tile_.offset + first_line * tile_.pitch + chunk * Chunk;
+#pragma unroll 4
+      for (int line = first_line; line < lines; line += line_step) {
+        ptx::copy_async<Chunk>(to, from, line < real_lines ? valid : 0);
+        from += line_step * tile_.line_stride;
+        to += line_step * tile_.pitch;
+      }
+    }
+  }
+
+  const StagedTile& tile_;
+  const std::byte* start_;
+  int width_;
+};
+
+/// Where a lane finds its values of a staged tile, in bytes from the start of a stage.
+struct TileReader {
+  int first;       ///< For the first 8 lines and 4 terms.
+  int block_step;  ///< To the next 8 lines.
+  int k_step;      ///< To the next 4 terms.
+
+  /// With `interleaved`, the real and imaginary parts of an element count as two lines.
+  __device__ TileReader(const StagedTile& tile, int first_outer, bool interleaved) {
+    const ptx::Lane lane;
+    const int outer = first_outer + (interleaved ? lane.group / 2 : lane.group);
+    const int part = interleaved ? lane.group % 2 * (tile.element / 2) : 0;
+    first = tile.offset + outer * tile.shared_outer_stride() + lane.member * tile.shared_k_stride() +
+            part;
+    block_step = (interleaved ? 4 : 8) * tile.shared_outer_stride();
+    k_step = 4 * tile.shared_k_stride();
+  }
+
+  template <class Value>
+  __device__ Value read(const std::byte* stage, int block, int step) const {
+    return *reinterpret_cast<const Value*>(stage + first + step * k_step + block * block_step);
+  }
+};
+
+/// The weight of a lane's term in the step of four terms.
+template <class Value>
+__device__ Value read_weight(const std::byte* stage, const StagedTile& d, int step) {
+  return reinterpret_cast<const Value*>(stage + d.offset)[4 * step + ptx::Lane().member];
+}
+
+}  // namespace diatile::detail::gpu

@@ -1,0 +1,86 @@
+// Small tiles, one to a warp, read straight from global memory into the tensor cores' registers.
+#include "cuda/launch.hpp"
+#include "ops/product/gpu/hopper/fragments.cuh"
+#include "ops/product/gpu/kernels.hpp"
+
+namespace diatile::detail::gpu {
+namespace {
+
+constexpr int warps = 4;
+
+// Size counts real rows and columns.
+template <class Real, bool Complex, int Size>
+__global__ void __launch_bounds__(32 * warps, Size == 16 ? 6 : 3)
+    warp_tiles(const __grid_constant__ Product p, const __grid_constant__ Schedule schedule,
+               double* partial_sums) {
+  constexpr int parts = Complex ? 2 : 1;
+  constexpr int blocks = Size / 8;
+  constexpr int steps = warp_depth / 4;
+
+  const std::uint32_t index = blockIdx.x * warps + threadIdx.x / 32;
+  if (index >= schedule.items) return;
+  const Item item = schedule.item(index);
+  const Index first_row = Index{item.tile_row} * (Size / parts);
+  const Index first_column = Index{item.tile_column} * (Size / parts);
+
+  // Lanes past an edge repeat the last row or column; their sums are never stored.
+  const ptx::Lane lane;
+  const auto line = [&](const Factor& factor, Index outer, Index outers, int part) {
+    return reinterpret_cast<const Real*>(factor.data) + part +
+           (item.member * factor.batch_stride + min(outer, outers - 1) * factor.outer_stride) * parts;
+  };
+  const Real* a[blocks];
+  const Real* b[blocks];
+#pragma unroll
+  for (int i = 0; i < blocks; ++i) {
+    a[i] = line(p.a, first_row + i / parts * 8 + lane.group, p.m, i % parts);
+    b[i] = line(p.b, first_column + (i * 8 + lane.group) / parts, p.n, lane.group % parts);
+  }
+  const Weights d = weights_for_stored_a(p);
+
+  Fragments<double, Complex, Size / 16, blocks> sums{};
+  for (Index first = Index{item.slab} * warp_depth; first < p.k;
+       first += schedule.slabs * warp_depth) {
+    // Every load starts before the first is used.
+    Real a_values[steps][blocks];
+    Real b_values[steps][blocks];
+    Number<Real> weights[steps];
+#pragma unroll
+    for (int s = 0; s < steps; ++s) {
+      const Index term = first + 4 * s + lane.member;
+      const bool inside = term < p.k;
+      weights[s] = inside ? load<Real, Complex>(d, item.member, term) : Number<Real>{};
+#pragma unroll
+      for (int i = 0; i < blocks; ++i) {
+        a_values[s][i] = inside ? __ldg(a[i] + term * p.a.k_stride * parts) : 0;
+        b_values[s][i] = inside ? __ldg(b[i] + term * p.b.k_stride * parts) : 0;
+      }
+    }
+#pragma unroll
+    for (int s = 0; s < steps; ++s) {
+      Number<double> strips[blocks / 2];
+      double columns[blocks];
+#pragma unroll
+      for (int i = 0; i < blocks; ++i) {
+        (i % 2 == 0 ? strips[i / 2].re : strips[i / 2].im) = a_values[s][i];
+        columns[i] = b_values[s][i];
+      }
+      sums.add(strips, columns, {weights[s].re, weights[s].im}, d.is_complex);
+    }
+  }
+  sums.template store<Real>(p, schedule, partial_sums, item, first_row, first_column);
+}
+
+}  // namespace
+
+void launch_warp_tiles(cuda::Gpu& gpu, const Product& product, const Schedule& schedule,
+                       double* partial_sums) {
+  const bool small = schedule.tile_rows * parts_of(product.type) == 16;
+  dispatch_parts(product.type, [&]<class Real, bool Complex>() {
+    cuda::launch(gpu, {"warp_tiles", ceil_div(schedule.items, warps), 32 * warps},
+                 small ? warp_tiles<Real, Complex, 16> : warp_tiles<Real, Complex, 32>, product,
+                 schedule, partial_sums);
+  });
+}
+
+}  // namespace diatile::detail::gpu
