@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_subdirectory(support)
 add_subdirectory(library)
 if(DIATILE_BUILD_PROGRAMS)
   add_subdirectory(programs)

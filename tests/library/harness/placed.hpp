@@ -1,0 +1,70 @@
+// Operands laid out in awkward ways, with known bytes in every gap.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "diatile/array.hpp"
+#include "support/random.hpp"
+
+namespace diatile::test {
+
+/// The default is row-major, aligned and without gaps.
+struct Layout {
+  bool column_major = false;
+  bool batch_innermost = false;
+  Index step = 1;         ///< The shortest stride.
+  Index padding = 0;      ///< Added to each longer stride,
+  Index multiple = 1;     ///< which is then rounded up to a multiple of this.
+  Index offset = 0;       ///< Real numbers between an aligned address and the lowest element.
+  unsigned reversed = 0;  ///< A bit for each axis with a negative stride, from the last axis.
+  unsigned repeated = 0;  ///< The same for zero strides.
+  bool conjugated = false;
+  /// Without guard bands the allocation ends with the operand, where sanitizers see an overrun.
+  bool guarded = true;
+};
+
+/// Half are plain, in either order, since the fastest code takes only those.
+Layout random_layout(support::Random& random, bool is_input);
+
+/// An operand on the context's device, and its image on the host.
+class Placed {
+ public:
+  /// Every byte starts as `filler`. A matrix has `core_rank` 2 and a vector 1.
+  Placed(Context& context, DType type, const Extents& shape, int core_rank, const Layout& layout,
+         std::byte filler);
+
+  [[nodiscard]] View host() { return view_of(image_); }
+  [[nodiscard]] View device() { return view_at(memory_.device(), memory_.view().data()); }
+  /// The operand within a copy of the image.
+  [[nodiscard]] View view_of(std::vector<std::byte>& image) const {
+    return view_at(Device::cpu(), image.data());
+  }
+  [[nodiscard]] const std::vector<std::byte>& image() const { return image_; }
+
+  /// Both move the whole allocation, gaps and guard bands included.
+  void upload();
+  [[nodiscard]] std::vector<std::byte> download() const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  [[nodiscard]] View view_at(Device device, void* base) const;
+
+  Context* context_;
+  DType type_;
+  Extents shape_;
+  Layout layout_;
+  Extents strides_;
+  Index origin_;  // Bytes before element 0.
+  std::vector<std::byte> image_;
+  Array memory_;
+};
+
+/// Makes NaN in every floating type, so reading a gap spoils the result.
+inline constexpr std::byte nan_filler{0xff};
+/// Makes a small number, which unlike NaN changes if something is added to it.
+inline constexpr std::byte finite_filler{0x3c};
+
+}  // namespace diatile::test
