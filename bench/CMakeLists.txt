@@ -1,0 +1,22 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_library(diatile_measure STATIC cases.cpp measure.cpp operands.cpp rig.cpp rig_cpu.cpp)
+target_link_libraries(diatile_measure PUBLIC diatile_support)
+if(DIATILE_HAS_CUDA)
+  target_sources(diatile_measure PRIVATE kernels.cu rig_gpu.cpp)
+endif()
+
+add_executable(diatile-bench main.cpp report.cpp)
+target_link_libraries(diatile-bench PRIVATE diatile_measure CLI11::CLI11
+                      nlohmann_json::nlohmann_json)
+# Neither is timed, and their headers are slow to optimise.
+set_property(SOURCE main.cpp report.cpp PROPERTY COMPILE_OPTIONS -O0)
+
+add_executable(diatile-demo demo.cpp)
+target_link_libraries(diatile-demo PRIVATE diatile_measure)
+
+# Results are checked, so tiny cases test the benchmark and its peers.
+add_test(NAME bench.TinyCases COMMAND diatile-bench --device cpu --repeats 1 --no-ceilings
+         gram:c64:300x20 gram:f64:300x20:order=c:wide-weights adb:f32:30x20x10:batch=9:positive
+         adb:c128:20x30x10:order=crc:lower)

@@ -1,0 +1,150 @@
+#include "report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "diatile/version.hpp"
+
+namespace diatile::bench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+struct Column {
+  const char* title;
+  int width;
+  bool is_number;
+};
+
+constexpr std::array columns{
+    Column{"case", 30, false}, Column{"method", 10, false}, Column{"ms", 8, true},
+    Column{"±%", 3, true},     Column{"peer", 5, false},    Column{"ms", 8, true},
+    Column{"±%", 3, true},     Column{"ratio", 5, true},    Column{"bar", 4, true},
+    Column{"goal", 4, true},   Column{"floor", 5, true},    Column{"error", 5, true},
+    Column{"peer's", 6, true}, Column{"result", 0, false}};
+
+std::string milliseconds(double seconds) {
+  return fmt::format("{:.{}f}", seconds * 1e3, seconds < 1e-3 ? 4 : seconds < 1 ? 3 : 0);
+}
+std::string roundoffs(double error) { return fmt::format("{:.{}f}", error, error < 100 ? 1 : 0); }
+std::string percent(double share) { return fmt::format("{:.0f}", 100 * share); }
+std::string target(double ratio) { return ratio == 0 ? "-" : fmt::format("{}", ratio); }
+
+Json or_null(double value) { return value == 0 ? Json() : Json(value); }
+
+Json to_json(const Measurement& measurement) {
+  return {{"method", measurement.method},
+          {"seconds", measurement.seconds},
+          {"spread", measurement.spread},
+          {"error", measurement.error}};
+}
+
+void print_heading(const Setting& setting) {
+  const DeviceInfo& device = setting.device;
+  fmt::print("diatile {} on {}: {} ({}{}); medians of {} samples.\n", version(),
+             to_string(device.device), device.name, device.architecture,
+             device.device.is_cuda() ? "" : fmt::format(", {} threads", setting.threads),
+             setting.repeats);
+  if (const auto& ceilings = setting.ceilings) {
+    fmt::print("Ceilings: copy {:.4g} GB/s, f32 {:.3g} TFLOP/s, f64 {:.3g} TFLOP/s.\n",
+               ceilings->bytes / 1e9, ceilings->f32_flops / 1e12, ceilings->f64_flops / 1e12);
+  }
+  fmt::print("Errors are in unit roundoffs, and ±% is the interquartile range.\n\n");
+}
+
+}  // namespace
+
+Report::Report(Format format, Setting setting) : format_(format), setting_(std::move(setting)) {
+  if (format == Format::json) return;
+  print_heading(setting_);
+  std::vector<std::string> titles;
+  std::vector<std::string> rules;
+  for (const Column& column : columns) {
+    titles.emplace_back(column.title);
+    rules.emplace_back(column.is_number ? "---:" : "---");
+  }
+  print_row(titles);
+  if (format == Format::markdown) print_row(rules);
+}
+
+void Report::add(const Result& result) {
+  results_.push_back(result);
+  if (format_ == Format::json) return;
+  const auto& [spec, ours, peer] = result;
+  const Targets& targets = spec.targets;
+  const std::optional<double> share = floor_share(result);
+  print_row({format_ == Format::markdown ? "`" + spec.name + "`" : spec.name, ours.method,
+             milliseconds(ours.seconds), percent(ours.spread), peer.method,
+             milliseconds(peer.seconds), percent(peer.spread),
+             fmt::format("{:.2f}", result.ratio()), target(targets.bar),
+             targets.floor_goal > 0 ? percent(targets.floor_goal) + "%" : target(targets.goal),
+             share ? percent(*share) + "%" : "-", roundoffs(ours.error), roundoffs(peer.error),
+             verdict(result)});
+}
+
+void Report::finish() const {
+  if (format_ != Format::json) return;
+  Json report{{"version", version()},         {"device", to_string(setting_.device.device)},
+              {"name", setting_.device.name}, {"architecture", setting_.device.architecture},
+              {"threads", setting_.threads},  {"repeats", setting_.repeats},
+              {"ceilings", nullptr},          {"results", Json::array()}};
+  if (const auto& ceilings = setting_.ceilings) {
+    report["ceilings"] = {{"bytes_per_second", ceilings->bytes},
+                          {"f32_flops", ceilings->f32_flops},
+                          {"f64_flops", ceilings->f64_flops}};
+  }
+  for (const Result& result : results_) {
+    report["results"].push_back({{"case", result.spec.name},
+                                 {"ours", to_json(result.ours)},
+                                 {"peer", to_json(result.peer)},
+                                 {"ratio", result.ratio()},
+                                 {"bar", or_null(result.spec.targets.bar)},
+                                 {"goal", or_null(result.spec.targets.goal)},
+                                 {"floor_goal", or_null(result.spec.targets.floor_goal)},
+                                 {"floor_share", or_null(floor_share(result).value_or(0))},
+                                 {"result", verdict(result)}});
+  }
+  fmt::print("{}\n", report.dump(2));
+}
+
+std::optional<double> Report::floor_share(const Result& result) const {
+  if (!setting_.ceilings) return std::nullopt;
+  const Case& spec = result.spec;
+  const Ceilings& ceilings = *setting_.ceilings;
+  const double flops = spec.type.real_part() == f32 ? ceilings.f32_flops : ceilings.f64_flops;
+  return std::max(spec.bytes() / ceilings.bytes, spec.flops() / flops) / result.ours.seconds;
+}
+
+const char* Report::verdict(const Result& result) const {
+  const Targets& targets = result.spec.targets;
+  if (!result.is_right()) return "WRONG";
+  if (targets.bar == 0) return "right";
+  if (result.ratio() < targets.bar) return "SLOW";
+  const bool at_goal =
+      (targets.goal > 0 && result.ratio() >= targets.goal) ||
+      (targets.floor_goal > 0 && floor_share(result).value_or(0) >= targets.floor_goal);
+  return at_goal ? "goal" : "bar";
+}
+
+void Report::print_row(const std::vector<std::string>& cells) const {
+  std::string line = format_ == Format::markdown ? "|" : "";
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const Column& column = columns.at(i);
+    if (format_ == Format::markdown) {
+      line += " " + cells[i] + " |";
+    } else {
+      line += i == 0 ? "" : " ";
+      line += column.is_number ? fmt::format("{:>{}}", cells[i], column.width)
+                               : fmt::format("{:<{}}", cells[i], column.width);
+    }
+  }
+  fmt::print("{}\n", line);
+  std::fflush(stdout);
+}
+
+}  // namespace diatile::bench
