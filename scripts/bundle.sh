@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Collects the programs and the libraries that they need, for a GPU host with nothing installed.
+# Usage: scripts/bundle.sh [BUILD_FOLDER [OUTPUT_FOLDER]]
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+build=${1:-$root/build}
+dist=${2:-$root/dist}
+limit_kib=$((50 * 1024))
+
+fail() {
+  echo "bundle: $*" >&2
+  exit 1
+}
+
+command -v xz >/dev/null || fail "xz is missing; install xz-utils"
+[[ -x $build/bin/diatile-tests ]] || fail "$build/bin/diatile-tests is missing; run make build"
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+mkdir -p "$stage/bin" "$stage/lib" "$stage/spare" "$build/bundle" "$dist"
+
+for program in "$build"/bin/diatile*; do
+  strip -o "$stage/bin/${program##*/}" "$program"
+done
+
+needed=$(ldd "$build"/bin/diatile*)
+if grep 'not found' <<<"$needed" >&2; then fail "a library is missing"; fi
+libraries=$(sed -n 's/^\s*\(\S*\) => \(.*\) (0x.*/\1 \2/p' <<<"$needed" | sort -u)
+while read -r name path; do
+  case $name in
+    # glibc and CUDA must be the host's own.
+    libc.so* | libm.so* | libmvec.so* | libdl.so* | libpthread.so* | librt.so* | *ld-linux*) ;;
+    libcuda* | libcublas* | libcufft* | libnv*) ;;
+    # The host's libraries may need newer versions of these, so they are used only if need be.
+    libstdc++.so* | libgcc_s.so* | libgomp.so*) cp -L "$path" "$stage/spare/$name" ;;
+    *) cp -L "$path" "$stage/lib/$name" ;;
+  esac
+done <<<"$libraries"
+
+# Compressing OpenBLAS takes a while, and it seldom changes.
+key=$(cd "$stage" && find lib spare -type f -exec cksum {} + | sort | cksum | cut -d' ' -f1)
+cached=$build/bundle/libraries-$key.tar.xz
+if [[ ! -f $cached ]]; then
+  rm -f "$build"/bundle/libraries-*
+  tar -C "$stage" -c lib spare | xz --lzma2=preset=3,dict=64MiB >"$cached.part"
+  mv "$cached.part" "$cached"
+fi
+cp "$cached" "$dist/libraries.tar.xz"
+# A large dictionary finds the copy of the library that each program holds.
+tar -C "$stage" -c bin | xz --lzma2=preset=1,dict=64MiB >"$dist/programs.tar.xz"
+install -m 755 "$root/scripts/bundle-run.sh" "$dist/run"
+
+size_kib=$(du -sk "$dist" | cut -f1)
+((size_kib < limit_kib)) || fail "$dist holds $((size_kib / 1024)) MiB, but must stay under 50"
+echo "$dist holds $(((size_kib + 1023) / 1024)) MiB. Copy it to the GPU host, and there: ./run all"
