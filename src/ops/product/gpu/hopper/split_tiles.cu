@@ -166,11 +166,8 @@ __device__ void sum_units(const Job& job, ptx::Shared shared, cuda::Ring ring, i
       if (two_units) add_to(lower);
       b.release();
     }
-#pragma unroll 1
-    for (int unit = 0; unit <= int{two_units}; ++unit) {
-      upper.finish(job, item, a_unit + unit, warp);
-      upper = lower;
-    }
+    upper.finish(job, item, a_unit, warp);
+    if (two_units) lower.finish(job, item, a_unit + 1, warp);
   });
 }
 

@@ -1,0 +1,158 @@
+// Plans for GPUs are pure host code, so these run on every machine.
+#include <gtest/gtest.h>
+
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "core/backend.hpp"
+#include "harness/case.hpp"
+#include "ops/product/gpu/plan.hpp"
+#include "ops/product/gpu/split_layout.hpp"
+
+namespace diatile::detail::gpu {
+namespace {
+
+constexpr cuda::Limits hopper{90, 132, 232'448};
+constexpr cuda::Limits turing{75, 40, 65'536};
+constexpr cuda::Limits blackwell{120, 170, 101'376};
+
+// Plans look at addresses, but never at what they hold.
+std::byte* address(std::uintptr_t value) {
+  return reinterpret_cast<std::byte*>(value << 40U);  // NOLINT(performance-no-int-to-ptr)
+}
+
+Product row_major_adb(DType type, Index m, Index n, Index k, Index batch = 1) {
+  Product p;
+  p.type = type;
+  p.batch = batch;
+  p.m = m;
+  p.n = n;
+  p.k = k;
+  p.a = {address(1), m * k, k, 1};
+  p.d = {address(2), k, 1};
+  p.b = {address(3), k * n, 1, n};
+  p.c = {address(4), m * n, n, 1};
+  return p;
+}
+
+Product row_major_gram(DType type, Index k, Index n) {
+  Product p = row_major_adb(type, n, n, k);
+  p.a = p.b;
+  p.part = Part::symmetric;
+  return p;
+}
+
+Method chosen(const Product& product, const cuda::Limits& limits = hopper) {
+  return choose_plan(product, {limits, 256 * mib}).method;
+}
+
+TEST(TileSchedule, VisitsEachNeededTileOnce) {
+  for (const auto& [rows, columns, part] :
+       {std::tuple{16, 16, Part::full}, std::tuple{8, 32, Part::full},
+        std::tuple{16, 16, Part::lower}, std::tuple{32, 16, Part::lower}}) {
+    for (const Index m : {1, 16, 17, 47, 130, 400}) {
+      for (const Index n : {1, 16, 33, 49, 130, 400}) {
+        Product p = row_major_adb(f64, m, n, 100, 2);
+        p.part = part;
+        std::set<std::pair<Index, Index>> needed;
+        for (Index i = 0; i < round_up(m, rows); i += 8) {
+          for (Index j = 0; j < n && (part == Part::full || j <= i); j += 8) {
+            needed.emplace(i / rows, j / columns);
+          }
+        }
+        const Schedule schedule = Schedule(p, rows, columns).with_slabs(3);
+        ASSERT_EQ(schedule.items, std::ssize(needed) * 2 * 3) << m << "×" << n;
+        std::set<std::array<std::uint32_t, 4>> seen;
+        for (std::uint32_t index = 0; index < schedule.items; ++index) {
+          const auto [member, slab, row, column] = schedule.item(index);
+          ASSERT_TRUE(member < 2 && slab < 3 && needed.contains({row, column})) << m << "×" << n;
+          ASSERT_TRUE(seen.insert({member, slab, row, column}).second) << m << "×" << n;
+        }
+      }
+    }
+  }
+}
+
+TEST(TileSchedule, FindsRowsOfATriangleBeyondFloatPrecision) {
+  const Schedule schedule(row_major_gram(f32, 1, Index{60'000} * 16), 16, 16);
+  for (std::uint32_t row = 1; row < 60'000; row += 7) {
+    const auto start = static_cast<std::uint32_t>(Index{row} * (row + 1) / 2);
+    ASSERT_EQ(schedule.item(start).tile_row, row);
+    ASSERT_EQ(schedule.item(start).tile_column, 0);
+    ASSERT_EQ(schedule.item(start - 1).tile_column, row - 1);
+  }
+}
+
+TEST(Panels, CoverEveryTermOnceWithinTheBudget) {
+  for (const Part part : {Part::full, Part::lower}) {
+    Product p = row_major_adb(f32, 1100, 700, 3000, 2);
+    p.part = part;
+    const auto bytes = [](const Product& q) { return SplitBuffers(q, 1, nullptr).bytes; };
+    const auto panels = fit_panels(p, mib, bytes);
+    if (!panels) FAIL() << "no panels fit";
+    std::map<Index, Index> terms;  // By the offset of a panel's corner of c.
+    Index entries = 0;
+    panels->for_each(p, [&](const Product& q) {
+      EXPECT_LE(bytes(q), mib);
+      Index& done = terms[q.c.data - p.c.data];
+      EXPECT_EQ(q.beta, done == 0 ? 0.0 : 1.0);
+      for (Index row = 0; done == 0 && row < q.m; ++row) {
+        entries += q.part == Part::full ? q.n : std::min(q.n, row + 1);
+      }
+      done += q.k;
+    });
+    for (const auto& [corner, done] : terms) EXPECT_EQ(done, p.k);
+    EXPECT_EQ(entries, 2 * (part == Part::full ? 1100 * 700 : 700 * 701 / 2 + 400 * 700));
+  }
+}
+
+TEST(KernelPlan, FitsTheDeviceAndTheWorkspace) {
+  support::Random random = test::test_random();
+  const auto size = [&](int bits) { return random.between(1, Index{1} << random.between(0, bits)); };
+  for (int trial = 0; trial < 1500; ++trial) {
+    const DType type = random.one_of({f32, f64, c64, c128});
+    Product p = random.chance(0.4) ? row_major_gram(type, size(24), size(13))
+                                   : row_major_adb(type, size(14), size(14), size(20), size(6));
+    if (random.chance(0.5)) std::swap(p.b.outer_stride, p.b.k_stride);
+    if (p.is_gram()) p.a = p.b;
+    Environment environment{random.one_of({hopper, hopper, turing, blackwell}),
+                            random.one_of({mib, 7 * mib + 3, 256 * mib})};
+    environment.forced = static_cast<Method>(random.between(0, method_names.size() - 1));
+    const Plan plan = choose_plan(p, environment);
+    SCOPED_TRACE(to_string(plan));
+    ASSERT_LE(plan.workspace, environment.workspace_limit);
+    ASSERT_LE(plan.staging.shared_bytes(), environment.limits.shared_per_block);
+    ASSERT_TRUE(plan.staging.depth == 0 || plan.staging.stages >= 2);
+    ASSERT_TRUE(environment.limits.architecture == 90 || plan.method == Method::portable ||
+                plan.method == Method::cublas);
+    if (plan.method == Method::split_fp16) {
+      ASSERT_GE(repair_plan(plan.panels.first_of(p), 1, hopper).staging.stages, 2);
+    }
+  }
+}
+
+TEST(KernelPlan, FusesWhereFusingWins) {
+  EXPECT_EQ(chosen(row_major_gram(f32, 10'000'000, 16)), Method::gram_slabs);
+  EXPECT_EQ(chosen(row_major_gram(f64, 2'000'000, 128)), Method::gram_slabs);
+  EXPECT_EQ(chosen(row_major_adb(f64, 64, 64, 2'000'000)), Method::block_64);
+  EXPECT_EQ(chosen(row_major_adb(f32, 16, 16, 16, 100'000)), Method::warp_16);
+  EXPECT_EQ(chosen(row_major_adb(f32, 8192, 8192, 8192)), Method::split_fp16);
+  EXPECT_EQ(chosen(row_major_gram(c64, 50'000, 4096)), Method::split_fp16);
+}
+
+TEST(KernelPlan, OtherDevicesUseCublasIfItIsThere) {
+  const Product large = row_major_adb(f32, 4096, 4096, 4096);
+  EXPECT_EQ(chosen(large, turing), Method::cublas);
+  EXPECT_EQ(chosen(row_major_gram(f32, 50'000, 4096), blackwell), Method::cublas);
+  EXPECT_EQ(choose_plan(large, {turing, 256 * mib, false}).method, Method::portable);
+}
+
+TEST(KernelPlan, PrintsItself) {
+  const Plan plan = choose_plan(row_major_gram(f64, 4'000'000, 50), {hopper, 256 * mib});
+  EXPECT_TRUE(to_string(plan).starts_with("gram-slabs, 1 tiles of 56×56 in 132 slabs"))
+      << to_string(plan);
+}
+
+}  // namespace
+}  // namespace diatile::detail::gpu
