@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 # All but the entry point, so that tests can reach the choice of device.

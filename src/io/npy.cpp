@@ -155,7 +155,7 @@ class NpyFile final : public MatrixFile {
 
   [[nodiscard]] Array load() const override {
     if (is_usable_in_place()) {
-      // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the mapping is private.
+      // The mapping is private and writable.
       char* const data = const_cast<char*>(data_.data());
       return {View(Device::cpu(), data, header_.type, header_.shape, header_.order), owner_};
     }

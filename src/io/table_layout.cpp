@@ -25,6 +25,13 @@ std::vector<Cell> cells_of(const Line& line, Separator separator) {
   return cells;
 }
 
+// "7 x" and "x 7 8" are, but "Run 7" is not.
+bool is_mostly_numbers(const std::vector<Cell>& cells) {
+  if (cells.empty()) return false;
+  const auto numbers = std::ranges::count_if(cells, is_number);
+  return 2 * numbers + (is_number(cells.front()) ? 1 : 0) > std::ssize(cells);
+}
+
 // Excel's "sep=;".
 std::optional<Separator> declared_separator(std::string_view line) {
   if (line == "sep=,") return Separator::comma;
@@ -102,7 +109,7 @@ class Heading {
 
   void check() {
     // A line of names closes the title: whatever stands above it is not a row.
-    std::optional<Line> suspect;
+    std::optional<std::pair<Line, std::vector<Cell>>> suspect;
     std::optional<Line> last;
     Lines lines(file_.bytes);
     for (auto line = lines.next_content(); line && line->number < layout_.first_row.number;
@@ -111,13 +118,15 @@ class Heading {
       if (cells.empty() || declared_separator(line->text)) continue;
       ++layout_.title_lines;
       last = line;
-      if (could_be_row(cells)) {
-        if (!suspect) suspect = line;
+      // With another separator, it may be the first row that is the odd one.
+      const std::vector<Cell> otherwise = cells_of(*line, likely_separator(line->text));
+      if (could_be_row(cells) || is_mostly_numbers(otherwise)) {
+        if (!suspect) suspect = {*line, could_be_row(cells) ? cells : otherwise};
       } else if (cells.size() >= layout_.columns && std::ranges::none_of(cells, is_value)) {
         suspect.reset();
       }
     }
-    if (suspect) refuse_row(file_, *suspect, cells_of(*suspect, separator_of(*suspect)));
+    if (suspect) refuse_row(file_, suspect->first, suspect->second);
     if (last) {
       check_header(*last);
     } else {
@@ -133,14 +142,9 @@ class Heading {
   }
 
   [[nodiscard]] bool could_be_row(const std::vector<Cell>& cells) const {
-    const auto count = [&](auto test) {
-      return static_cast<std::size_t>(std::ranges::count_if(cells, test));
-    };
-    if (cells.size() == row_.size() && count(is_value) > 0) return true;
-    // "Run 7" is a title, but "7 x" and "x 7 8" are not.
-    const std::size_t numbers = count(is_number);
-    if (2 * numbers + (is_number(cells.front()) ? 1 : 0) > cells.size()) return true;
-    return std::ranges::all_of(cells, is_value) && cells.size() > 1;
+    if (row_.size() == 1 && cells.size() == 1 && cells.front().text.empty()) return true;
+    if (cells.size() == row_.size()) return std::ranges::any_of(cells, is_value);
+    return is_mostly_numbers(cells) || (cells.size() > 1 && std::ranges::all_of(cells, is_value));
   }
 
   void check_header(const Line& line) {
@@ -176,6 +180,11 @@ class Heading {
       warn_(fmt::format("{}:{}: {} stand under {}; every comma is read as separating columns",
                         file_.name, layout_.first_row.number, counted(std::ssize(row_), "number"),
                         counted(std::ssize(names), "name")));
+    }
+    // Above a single column, "about 1.5" cannot be told from "Sensor 2".
+    if (row_.size() == 1 && names.size() <= 2 && std::ranges::any_of(names, is_number)) {
+      warn_(fmt::format("{}:{}: {} is skipped as a header", file_.name, line.number,
+                        excerpt(line.text)));
     }
   }
 
