@@ -1,0 +1,10 @@
+add_executable(example-gram-cpu gram_cpu.cpp)
+target_link_libraries(example-gram-cpu PRIVATE diatile::diatile)
+add_test(NAME example.GramOnCpu COMMAND example-gram-cpu)
+
+if(DIATILE_HAS_CUDA)
+  add_executable(example-adb-cuda adb_cuda.cpp)
+  target_link_libraries(example-adb-cuda PRIVATE diatile::diatile CUDA::cudart_static)
+  add_test(NAME example.AdbOnGpu COMMAND example-adb-cuda)
+  set_property(TEST example.AdbOnGpu PROPERTY SKIP_RETURN_CODE 77)
+endif()

@@ -19,11 +19,14 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 mkdir -p "$stage/bin" "$stage/lib" "$stage/spare" "$build/bundle" "$dist"
 
-for program in "$build"/bin/diatile*; do
+programs=()
+for program in "$build"/bin/{diatile,example-}*; do
+  [[ -x $program ]] || continue
+  programs+=("$program")
   strip -o "$stage/bin/${program##*/}" "$program"
 done
 
-needed=$(ldd "$build"/bin/diatile*)
+needed=$(ldd "${programs[@]}")
 if grep 'not found' <<<"$needed" >&2; then fail "a library is missing"; fi
 libraries=$(sed -n 's/^\s*\(\S*\) => \(.*\) (0x.*/\1 \2/p' <<<"$needed" | sort -u)
 while read -r name path; do
