@@ -4,7 +4,6 @@ find_package(nlohmann_json REQUIRED)
 add_library(diatile_measure STATIC cases.cpp measure.cpp operands.cpp rig.cpp rig_cpu.cpp)
 target_link_libraries(diatile_measure PUBLIC diatile_support)
 if(DIATILE_HAS_CUDA)
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   target_sources(diatile_measure PRIVATE kernels.cu rig_gpu.cpp)
 endif()
 

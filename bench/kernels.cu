@@ -1,12 +1,12 @@
 #include <cuda_fp16.h>
 
+#include "cuda/check.hpp"
 #include "kernels.hpp"
-#include "support/cuda_check.hpp"
 
 namespace diatile::bench {
 namespace {
 
-using support::check;
+using detail::cuda::check;
 
 constexpr int sweep_blocks = 2048;
 constexpr int sweep_threads = 256;

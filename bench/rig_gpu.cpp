@@ -2,16 +2,16 @@
 #include <cstdint>
 
 #include "core/arithmetic.hpp"
+#include "cuda/check.hpp"
 #include "diatile/copy.hpp"
 #include "kernels.hpp"
 #include "rig.hpp"
 #include "support/cublas.hpp"
-#include "support/cuda_check.hpp"
 
 namespace diatile::bench {
 namespace {
 
-using support::check;
+using detail::cuda::check;
 
 using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
 

@@ -4,7 +4,7 @@ if(DIATILE_HAS_CUDA)
 endif()
 file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.cpp)
 
-add_executable(diatile-tests ${test_sources} ${cuda_test_sources} ${harness_sources})
+add_executable(diatile-tests ${harness_sources} ${test_sources} ${cuda_test_sources})
 target_include_directories(diatile-tests PRIVATE .)
 target_link_libraries(diatile-tests PRIVATE diatile_support GTest::gmock_main)
 set_property(SOURCE layering_test.cpp PROPERTY COMPILE_DEFINITIONS

@@ -154,6 +154,36 @@ TEST_P(Product, Triangles) {
   }
 }
 
+// Large enough to be cut into smaller triangles and rectangles.
+TEST_P(Product, LargeTriangles) {
+  Random random = test_random();
+  Checker checker(device());
+  for (const DType type : floating_types) {
+    const Index n = (on_gpu() ? 1100 : 520) / (type.is_complex() && on_gpu() ? 2 : 1);
+    checker.check(varied_case(random, Operation::gram, type, {n, n, 21}));
+    Case spec = plain_case(random, Operation::adb, type, {n + random.between(-20, 20), n, 24});
+    spec.triangle = random.one_of({Triangle::lower, Triangle::upper});
+    spec.beta = 1;
+    checker.check(spec);
+  }
+}
+
+// A method that gives up on some tiles must still apply every option, and apply it once.
+TEST_P(Product, HardDataWithEveryOption) {
+  Random random = test_random();
+  Checker checker(device());
+  for (int i = 0; i < 60; ++i) {
+    Shape shape{random.between(1, 200), random.between(1, 200), random.between(1, 300)};
+    if (i % 5 == 0) shape = {random.between(1, 40), random.between(1, 40), 50, {5}};
+    if (i % 5 == 1) shape = {random.between(1, 40), random.between(1, 40), 4000};
+    const Operation operation = random.one_of({Operation::adb, Operation::gram});
+    Case spec = varied_case(random, operation, random.one_of({f32, f32, c64, f64, c128}), shape);
+    spec.data = random.one_of(
+        {Data::wide_triangular, Data::wide_sparse, Data::scaled_outer, Data::non_finite});
+    checker.check(spec);
+  }
+}
+
 // Each operand is larger than the workspace, along a different axis.
 TEST_P(Product, SmallestWorkspace) {
   Random random = test_random();

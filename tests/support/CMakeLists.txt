@@ -3,7 +3,6 @@ add_library(diatile_support STATIC elements.cpp reference.cpp unfused.cpp unfuse
 target_include_directories(diatile_support PUBLIC ..)
 target_link_libraries(diatile_support PUBLIC diatile_internal OpenMP::OpenMP_CXX BLAS::BLAS)
 if(DIATILE_HAS_CUDA)
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   target_sources(diatile_support PRIVATE cublas.cpp scale.cu unfused_gpu.cpp)
   target_compile_definitions(diatile_support PUBLIC DIATILE_WITH_CUDA
                              PRIVATE DIATILE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")

@@ -7,10 +7,12 @@
 #include <utility>
 
 #include "core/fail.hpp"
-#include "support/cuda_check.hpp"
+#include "cuda/check.hpp"
 
 namespace diatile::support {
 namespace {
+
+using detail::cuda::check;
 
 void* open_cublas() {
   const std::string name = fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR);

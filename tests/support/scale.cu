@@ -2,11 +2,14 @@
 #include <cstdint>
 
 #include "core/arithmetic.hpp"
-#include "support/cuda_check.hpp"
+#include "cuda/check.hpp"
+#include "diatile/error.hpp"
 #include "support/scale.hpp"
 
 namespace diatile::support {
 namespace {
+
+using detail::cuda::check;
 
 constexpr unsigned block_threads = 256;
 

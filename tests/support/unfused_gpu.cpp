@@ -3,13 +3,15 @@
 #include <optional>
 #include <utility>
 
+#include "cuda/check.hpp"
 #include "support/cublas.hpp"
-#include "support/cuda_check.hpp"
 #include "support/scale.hpp"
 #include "support/unfused.hpp"
 
 namespace diatile::support {
 namespace {
+
+using detail::cuda::check;
 
 // Entries 0 and 2 start a 1 and a 0, real or complex.
 template <class Real>

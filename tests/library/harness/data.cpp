@@ -92,6 +92,13 @@ void fill(const Case& spec, Role role, const View& view) {
   if (spec.data == Data::non_finite && !places.empty()) add_non_finite(random, role, view, places);
 }
 
+void fill(const View& view, Data data, std::uint64_t seed) {
+  Random random(seed);
+  for (const Index place : support::offsets(view, view.shape())) {
+    support::store(view, place, ordinary(random, data));
+  }
+}
+
 std::string_view name_of(Data data) {
   constexpr std::array names{"random",       "integers",        "positive",
                              "wide_dense",   "wide_triangular", "wide_sparse",

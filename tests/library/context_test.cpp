@@ -1,0 +1,127 @@
+// Contexts, their options, and what they ask of an allocator.
+#include <map>
+
+#include "core/backend.hpp"
+#include "harness/devices.hpp"
+#include "harness/errors.hpp"
+#include "harness/trial.hpp"
+
+namespace diatile::test {
+namespace {
+
+constexpr std::size_t mib = std::size_t{1} << 20U;
+
+// Hands out memory that is full of NaN, and keeps the books.
+class CountingAllocator final : public Allocator {
+ public:
+  explicit CountingAllocator(Device device) : source_(device) {}
+
+  void* allocate(std::size_t bytes, Stream /*stream*/) override {
+    ++calls;
+    if (refuses) return nullptr;
+    const std::vector<std::uint8_t> poison(bytes + misalignment, 0xff);
+    Array block = copy_to(source_, vector_view(Device::cpu(), poison.data(), std::ssize(poison)),
+                          source_.device());
+    void* memory = block.data<std::uint8_t>() + misalignment;
+    blocks_.emplace(memory, std::move(block));
+    live_bytes += bytes;
+    return memory;
+  }
+
+  void deallocate(void* memory, std::size_t bytes, Stream /*stream*/) noexcept override {
+    EXPECT_EQ(blocks_.erase(memory), 1U);
+    live_bytes -= bytes;
+  }
+
+  bool refuses = false;
+  std::size_t misalignment = 0;
+  int calls = 0;
+  std::size_t live_bytes = 0;
+
+ private:
+  Context source_;
+  std::map<void*, Array> blocks_;
+};
+
+DIATILE_ON_EACH_DEVICE(Allocators);
+
+TEST_P(Allocators, SupplyArraysThatOutliveTheContext) {
+  const auto allocator = std::make_shared<CountingAllocator>(device());
+  {
+    std::optional<Context> context(std::in_place, device(), ContextOptions{.allocator = allocator});
+    const Array array(*context, f64, {10, 10});
+    context.reset();
+    EXPECT_EQ(allocator->live_bytes, 800U);
+  }
+  EXPECT_EQ(allocator->live_bytes, 0U);
+}
+
+TEST_P(Allocators, SupplyBoundedWorkspaceThatIsReused) {
+  support::Random random = test_random();
+  int workspaces = 0;
+  for (const Operation operation : {Operation::adb, Operation::gram}) {
+    const auto allocator = std::make_shared<CountingAllocator>(device());
+    Context context(device(), {.workspace_limit = mib, .allocator = allocator});
+    Trial trial(context, plain_case(random, operation, f32, {70, 90, 5000}));
+    const std::size_t operands = allocator->live_bytes;
+    const int calls_for_operands = allocator->calls;
+    for (const std::string_view method : methods_of(device())) {
+      SCOPED_TRACE(method);
+      context.backend().forced_method = method;
+      EXPECT_EQ(trial.fault_in(trial.run(), 160), "");
+      EXPECT_LE(allocator->live_bytes, operands + mib);
+      const int calls = allocator->calls;
+      trial.run();
+      EXPECT_EQ(allocator->calls, calls);
+    }
+    workspaces += allocator->calls - calls_for_operands;
+  }
+  EXPECT_GT(workspaces, 0);
+}
+
+TEST_P(Allocators, ThatMisbehaveAreReported) {
+  const auto allocator = std::make_shared<CountingAllocator>(device());
+  Context context(device(), {.allocator = allocator});
+  allocator->misalignment = 8;
+  DIATILE_EXPECT_ERROR(ValueError, "not aligned to 256 bytes", Array(context, f64, {4}));
+  EXPECT_EQ(allocator->live_bytes, 0U);
+  allocator->refuses = true;
+  DIATILE_EXPECT_ERROR(MemoryError, "could not supply 2.0 KiB", Array(context, f64, {256}));
+}
+
+TEST(Contexts, ReportTheirOptions) {
+  const Context context(Device::cpu(), {.threads = 3});
+  EXPECT_EQ(context.device(), Device::cpu());
+  EXPECT_EQ(context.threads(), 3);
+  EXPECT_EQ(context.stream(), nullptr);
+  EXPECT_GE(Context().threads(), 1);
+}
+
+TEST(Contexts, RefuseBadOptions) {
+  const Device cpu = Device::cpu();
+  DIATILE_EXPECT_ERROR(ValueError, "threads is -1", Context(cpu, {.threads = -1}));
+  DIATILE_EXPECT_ERROR(ValueError, "workspace_limit is 1000 bytes",
+                       Context(cpu, {.workspace_limit = 1000}));
+  int anything = 0;
+  DIATILE_EXPECT_ERROR(ValueError, "the device is the CPU",
+                       Context(cpu, reinterpret_cast<Stream>(&anything)));
+  DIATILE_EXPECT_ERROR(DeviceError, "cuda:99", Context(Device::cuda(99)));
+}
+
+TEST(Contexts, RefuseUseAfterAMove) {
+  Context first;
+  const Context second = std::move(first);
+  EXPECT_EQ(second.device(), Device::cpu());
+  // NOLINTNEXTLINE(bugprone-use-after-move): that is what is tested.
+  DIATILE_EXPECT_ERROR(ValueError, "moved from", first.synchronize());
+}
+
+TEST(Devices, ListTheCpuAndExplainAnyLackOfMore) {
+  const DeviceList list = devices();
+  EXPECT_EQ(list.usable.at(0).device, Device::cpu());
+  EXPECT_GT(list.usable.at(0).memory, 0);
+  EXPECT_TRUE(list.usable.size() > 1 || !list.gpu_problem.empty());
+}
+
+}  // namespace
+}  // namespace diatile::test
