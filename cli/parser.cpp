@@ -7,8 +7,7 @@
 namespace diatile::cli {
 namespace {
 
-constexpr const char* overview = R"(Examples:
-  diatile adb a.npy d.npy b.npy -o c.npy     C = A·diag(d)·B
+constexpr const char* overview = R"(  diatile adb a.npy d.npy b.npy -o c.npy     C = A·diag(d)·B
   diatile gram x.csv --weights w.csv         Xᴴ·diag(w)·X, printed as text
   diatile gram --help                        all of one subcommand's options
 
@@ -48,34 +47,39 @@ const Command* parse_arguments(int argc, const char* const* argv,
                                const std::vector<Command>& commands, Settings& settings) {
   CLI::App app("Weighted matrix products, A·diag(d)·B, on a GPU or a CPU.", "diatile");
   app.set_version_flag("--version", fmt::format("diatile {}", version()));
-  app.footer(overview);
   app.require_subcommand(0, 1);
   add_settings(app, settings);
   std::string names;
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
-    subcommand.footer("Examples:\n" + command.examples);
     for (const Option& option : command.options) add_option(subcommand, option);
     add_settings(subcommand, settings);
     names += (names.empty() ? "" : ", ") + command.name;
   }
 
+  const auto chosen = [&]() -> const Command* {
+    for (const Command& command : commands) {
+      if (app.got_subcommand(command.name)) return &command;
+    }
+    return nullptr;
+  };
   std::string problem;
   try {
     app.parse(argc, argv);
-  } catch (const CLI::Success& request) {
-    std::ostringstream text;
-    app.exit(request, text);
-    print_to_standard_output(text.str());
+    if (chosen() != nullptr) return chosen();
+  } catch (const CLI::CallForHelp&) {
+    // Newer versions of CLI11 would reflow the examples if they were its footer.
+    print_to_standard_output(fmt::format("{}Examples:\n{}\n", app.help(),
+                                         chosen() == nullptr ? overview : chosen()->examples));
+    return nullptr;
+  } catch (const CLI::CallForVersion& request) {
+    print_to_standard_output(fmt::format("{}\n", request.what()));
     return nullptr;
   } catch (const CLI::ParseError& error) {
     problem = error.what();
   }
-  for (const Command& command : commands) {
-    if (!app.got_subcommand(command.name)) continue;
-    if (problem.empty()) return &command;
-    detail::fail("{0}: {1}; see diatile {0} --help", command.name, problem);
-  }
+  if (chosen() != nullptr)
+    detail::fail("{0}: {1}; see diatile {0} --help", chosen()->name, problem);
   if (argc > 1 && argv[1][0] != '-')
     problem = fmt::format("there is no subcommand \"{}\"", argv[1]);
   detail::fail("{}; choose from {}, or see diatile --help",
