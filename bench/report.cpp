@@ -31,7 +31,9 @@ constexpr std::array columns{
 std::string milliseconds(double seconds) {
   return fmt::format("{:.{}f}", seconds * 1e3, seconds < 1e-3 ? 4 : seconds < 1 ? 3 : 0);
 }
-std::string roundoffs(double error) { return fmt::format("{:.{}f}", error, error < 100 ? 1 : 0); }
+std::string roundoffs(double error) {
+  return fmt::format("{:.{}f}", error, error < 1 ? 3 : error < 100 ? 1 : 0);
+}
 std::string percent(double share) { return fmt::format("{:.0f}", 100 * share); }
 std::string target(double ratio) { return ratio == 0 ? "-" : fmt::format("{}", ratio); }
 
