@@ -10,6 +10,13 @@ namespace {
 // Summing in stretches keeps the copies below small, and a long sum's own error negligible.
 constexpr Index stretch = 2048;
 
+// Several times faster than std::abs, and long double has the range for the squares.
+double modulus(Wide z) {
+  const long double size =
+      z.imag() == 0 ? std::abs(z.real()) : std::sqrt(z.real() * z.real() + z.imag() * z.imag());
+  return static_cast<double>(size);
+}
+
 // Some terms of each row of a, of d, or of each column of b, side by side.
 struct Lines {
   std::vector<Number> values;
@@ -23,7 +30,7 @@ struct Lines {
     for (Index i = 0; i < count; ++i) {
       const Number value = load(view, offset + i * stride);
       values.push_back(value);
-      sizes.push_back(value.imag() == 0 ? std::abs(value.real()) : std::abs(value));
+      sizes.push_back(modulus(value));
     }
   }
 };
@@ -53,7 +60,7 @@ void add_terms(const Lines& a, const Lines& d, const Lines& b, Index m, Index n,
                Exact* c) {
   const auto count = static_cast<Index>(d.values.size());
   // Each entry is still one serial sum.
-#pragma omp parallel for if (m * n * count > 1'000'000)
+#pragma omp parallel for if (m * n * count > 200'000)
   for (Index entry = 0; entry < m * n; ++entry) {
     const Index row = entry / n * count;
     const Index column = entry % n * count;
@@ -116,9 +123,7 @@ double error_of(Number got, const Exact& exact, DType type) {
   const Wide difference = Wide(got) - exact.value;
   if (difference == Wide(0)) return 0;
   if (exact.magnitude == 0) return wrong;
-  const Number relative(difference / static_cast<long double>(exact.magnitude));
-  return std::sqrt(relative.real() * relative.real() + relative.imag() * relative.imag()) /
-         unit_roundoff(type);
+  return modulus(difference / static_cast<long double>(exact.magnitude)) / unit_roundoff(type);
 }
 
 }  // namespace diatile::support

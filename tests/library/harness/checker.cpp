@@ -49,18 +49,23 @@ void Checker::run(const Case& spec, Rule rule) {
 void Checker::run_methods(Context& context, Trial& trial, double tolerance, bool repeat) {
   std::vector<std::string_view> choices = methods_of(device_);
   choices.insert(choices.begin(), "");
-  Trial::Image by_default;
+  std::vector<Trial::Image> checked;
   for (const std::string_view choice : choices) {
     const std::string forced(choice);
     if (failures_[forced] >= most_failures) continue;
     context.backend().forced_method = forced;
     const Trial::Image result = trial.run();
     ran_.emplace(context.last_method());
-    if (result == by_default) continue;
-    if (forced.empty()) by_default = result;
 
-    std::string fault = trial.fault_in(result, tolerance);
-    if (fault.empty() && repeat && trial.run() != result) fault = "a second run gave other bits";
+    // Methods often agree to the bit, and comparing is quicker than checking.
+    const auto is_result = [&](const Trial::Image& image) { return same_bytes(image, result); };
+    std::string fault;
+    if (std::ranges::none_of(checked, is_result)) {
+      fault = trial.fault_in(result, tolerance);
+      checked.push_back(result);
+    }
+    if (fault.empty() && repeat && !same_bytes(trial.run(), result))
+      fault = "a second run gave other bits";
     if (fault.empty()) continue;
     ++failures_[forced];
     ADD_FAILURE() << "method " << context.last_method() << " (forced: \"" << forced

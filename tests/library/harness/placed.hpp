@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -61,6 +62,12 @@ class Placed {
   std::vector<std::byte> image_;
   Array memory_;
 };
+
+/// As ==, which some standard libraries do a byte at a time.
+inline bool same_bytes(const std::vector<std::byte>& first, const std::vector<std::byte>& second) {
+  return first.size() == second.size() &&
+         (first.empty() || std::memcmp(first.data(), second.data(), first.size()) == 0);
+}
 
 /// Makes NaN in every floating type, so reading a gap spoils the result.
 inline constexpr std::byte nan_filler{0xff};

@@ -129,7 +129,7 @@ std::string Trial::fault_in(Image result, double tolerance) {
     const Index byte = origin + c_offsets_[entry] * spec_.type.size;
     std::memcpy(&result[byte], &c_.image()[byte], spec_.type.size);
   }
-  if (result == c_.image()) return {};
+  if (same_bytes(result, c_.image())) return {};
   const Index changed = std::ranges::mismatch(result, c_.image()).in1 - result.begin() - origin;
   return fmt::format("memory outside the result was written, first at element offset {} (byte {})",
                      changed / spec_.type.size, changed);
@@ -153,7 +153,7 @@ double Trial::vendor_error() {
 
 bool Trial::inputs_are_intact() const {
   return std::ranges::all_of(std::array{&a_, &d_, &b_}, [](const Placed* input) {
-    return input->download() == input->image();
+    return same_bytes(input->download(), input->image());
   });
 }
 
