@@ -15,3 +15,4 @@ dependencies:
   - cli11
   - nlohmann_json
   - gtest
+  - gmock

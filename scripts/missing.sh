@@ -41,6 +41,7 @@ has_header fmt/core.h || echo libfmt-dev
 has_header CLI/CLI.hpp || echo libcli11-dev
 has_header nlohmann/json.hpp || echo nlohmann-json3-dev
 has_header gtest/gtest.h || echo libgtest-dev
+has_header gmock/gmock.h || echo libgmock-dev
 
 if [[ ${1:-} == lint ]]; then
   for tool in git clang-format-19 clang-tidy-19 shellcheck; do has $tool || echo $tool; done

@@ -44,6 +44,8 @@ Operand row_major_operand(const BlasMatrix<Pointer>& x, Index rows, Index column
 void gemm(DType type, Index m, Index n, Index k, std::complex<double> alpha,
           BlasMatrix<const void*> a, BlasMatrix<const void*> b, std::complex<double> beta,
           BlasMatrix<void*> c) {
+  // A single column suits either order, and OpenBLAS is half as fast again with it as a row.
+  if (n == 1 && c.row_stride == 1) c.column_stride = m;
   if (!blas_takes_rows(n, c.row_stride, c.column_stride)) {
     std::swap(m, n);
     std::swap(a, b);

@@ -6,7 +6,7 @@ file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.cpp)
 
 add_executable(diatile-tests ${harness_sources} ${test_sources} ${cuda_test_sources})
 target_include_directories(diatile-tests PRIVATE .)
-target_link_libraries(diatile-tests PRIVATE diatile_support GTest::gmock_main)
+target_link_libraries(diatile-tests PRIVATE diatile_support hwy::hwy GTest::gmock_main)
 set_property(SOURCE layering_test.cpp PROPERTY COMPILE_DEFINITIONS
              DIATILE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Test bodies are slow to optimise and gain nothing by it; the harness has the hot loops.

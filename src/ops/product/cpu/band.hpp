@@ -25,6 +25,9 @@ struct Band {
   [[nodiscard]] constexpr Index end(Index row, Index columns) const {
     return std::min(highest + row + 1, columns);
   }
+  [[nodiscard]] constexpr bool holds(Index row, Index column) const {
+    return lowest <= column - row && column - row <= highest;
+  }
   [[nodiscard]] constexpr bool covers(Index rows, Index columns) const {
     return lowest <= 1 - rows && highest >= columns - 1;
   }

@@ -9,6 +9,7 @@
 #include <cstddef>
 
 #include "ops/product/cpu/band.hpp"
+#include "ops/product/cpu/lookahead.hpp"
 #include "ops/product/problem.hpp"
 
 namespace diatile::detail::cpu {
@@ -28,6 +29,10 @@ struct RowsJob {
   std::complex<double> alpha;
   std::complex<double> beta;
   bool is_complex = false;
+  bool stores_vectors = false;  ///< The rows of c are contiguous, and alpha and beta are real.
+  bool c_is_padded = false;     ///< Its rows have room for whole vectors.
+  bool spoils_off_band = false;
+  Lookahead* ahead = nullptr;
 };
 
 struct Kernels {

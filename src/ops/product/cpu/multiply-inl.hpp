@@ -12,6 +12,50 @@
 HWY_BEFORE_NAMESPACE();
 namespace diatile::detail::cpu::HWY_NAMESPACE {
 
+// Walks along the rows of a. Two pointers and one stride reach all six rows on x86.
+template <class Real, int Rows>
+class RowCursor {
+ public:
+  HWY_INLINE RowCursor(const std::byte* first, Index row_bytes)
+      : top_(first), bottom_(first + (Rows > 3 ? 3 * row_bytes : 0)), row_bytes_(row_bytes) {}
+
+  HWY_INLINE Real operator[](int row) const {
+    return *reinterpret_cast<const Real*>((row < 3 ? top_ : bottom_) + row % 3 * row_bytes_);
+  }
+
+  // Hides the pointers from GCC, which would keep an offset for each load and run out of registers.
+  HWY_INLINE void advance(Index bytes) {
+    top_ += bytes;
+    asm("" : "+r"(top_));
+    if constexpr (Rows > 3) {
+      bottom_ += bytes;
+      asm("" : "+r"(bottom_));
+    }
+  }
+
+ private:
+  const std::byte* top_;
+  const std::byte* bottom_;
+  Index row_bytes_;
+};
+
+// sum += x·y. With only 16 registers, GCC's free choice among the three forms of the instruction
+// moves sums from register to register until some spill, which costs up to a third of the speed.
+template <class Real>
+HWY_INLINE void add_product(Vector<Real> x, Vector<Real> y, Vector<Real>& sum) {
+#if HWY_TARGET == HWY_AVX2
+  auto raw = sum.raw;  // An operand that is part of an array would keep the array in memory.
+  if constexpr (sizeof(Real) == 4) {
+    asm("vfmadd231ps %2, %1, %0" : "+x"(raw) : "x"(x.raw), "x"(y.raw));
+  } else {
+    asm("vfmadd231pd %2, %1, %0" : "+x"(raw) : "x"(x.raw), "x"(y.raw));
+  }
+  sum.raw = raw;
+#else
+  sum = hn::MulAdd(x, y, sum);
+#endif
+}
+
 // Rows × Vectors sums. The loops are unrolled by force, since only then do they stay in registers.
 template <class Real, int Rows, int Vectors>
 struct Sums {
@@ -23,15 +67,15 @@ struct Sums {
     for (int i = 0; i < Rows * Vectors; ++i) v[i / Vectors][i % Vectors] = hn::Zero(tag);
   }
 
-  HWY_INLINE void add_term(const Real* a, Index row_stride, const Real* b) {
+  HWY_INLINE void add_term(const RowCursor<Real, Rows>& a, const Real* b) {
     Vector<Real> right[Vectors];
 #pragma GCC unroll 2
     for (int j = 0; j < Vectors; ++j) right[j] = hn::Load(tag, b + j * lanes<Real>);
 #pragma GCC unroll 6
     for (int i = 0; i < Rows; ++i) {
-      const auto left = hn::Set(tag, a[i * row_stride]);
+      const auto left = hn::Set(tag, a[i]);
 #pragma GCC unroll 2
-      for (int j = 0; j < Vectors; ++j) v[i][j] = hn::MulAdd(left, right[j], v[i][j]);
+      for (int j = 0; j < Vectors; ++j) add_product<Real>(left, right[j], v[i][j]);
     }
   }
 
@@ -55,17 +99,39 @@ struct Sums {
   }
 };
 
-// Adds a tile that the kernel could not store by itself: one at an edge, on the diagonal, in a
-// strided c, or with a complex alpha or beta.
-template <class T>
-HWY_NOINLINE void add_tile(const RowsJob& job, const RealOf<T>* sums, Index rows, Index column,
-                           Index columns) {
-  using Real = RealOf<T>;
-  constexpr Index stride = strip_lanes<Real> * sizeof(Real) / sizeof(T);
-  Output c = job.c;
-  c.data += column * c.column_stride * Index{sizeof(T)};
-  add_to_output(reinterpret_cast<const T*>(sums), stride, rows, columns, job.band.from(0, column),
-                job.alpha, job.beta, c);
+// Adds to c the sums that vectors cannot store: at an edge, on the diagonal, or in a strided c.
+template <class Real, int Rows>
+HWY_NOINLINE void add_tile(const RowsJob& job, const Real* sums, Index column, Index columns) {
+  const Band band = job.band.from(0, column);
+  const int shift = job.is_complex ? 1 : 0;
+  const Index row_stride = job.c.row_stride * (1 + shift);
+  const Index column_stride = job.c.column_stride * (1 + shift);
+  Real* const c = reinterpret_cast<Real*>(job.c.data) + column * column_stride;
+  if (job.alpha.imag() != 0 || job.beta.imag() != 0) {
+    add_to_output(reinterpret_cast<const std::complex<Real>*>(sums), strip_lanes<Real> / 2, Rows,
+                  columns, band, job.alpha, job.beta,
+                  {reinterpret_cast<std::byte*>(c), 0, job.c.row_stride, job.c.column_stride});
+    return;
+  }
+  const auto alpha = static_cast<Real>(job.alpha.real());
+  const auto beta = static_cast<Real>(job.beta.real());
+  const auto each_entry = [&](auto update) HWY_ATTR {
+    const bool whole = band.covers(Rows, columns);
+    for (Index lane = 0; lane < columns << shift; ++lane) {
+      const Index j = lane >> shift;
+      Real* const to = c + j * column_stride + (lane & shift);
+#pragma GCC unroll 6
+      for (int i = 0; i < Rows; ++i) {
+        if (whole || band.holds(i, j))
+          update(to[i * row_stride], sums[i * strip_lanes<Real> + lane]);
+      }
+    }
+  };
+  if (beta == 0) {
+    each_entry([=](Real& out, Real sum) HWY_ATTR { out = alpha * sum; });
+  } else {
+    each_entry([=](Real& out, Real sum) HWY_ATTR { out = alpha * sum + beta * out; });
+  }
 }
 
 // One strip of b. `lane` counts real numbers along a row of c.
@@ -73,36 +139,52 @@ template <class Real, int Rows, int Vectors>
 HWY_INLINE void multiply_strip(const RowsJob& job, Index lane) {
   const int shift = job.is_complex ? 1 : 0;
   const Index terms = job.terms << shift;
-  const Index row_stride = job.a.outer_stride * (1 + shift);
-  const Index pair_stride = 2 * job.a.k_stride;
-  const Index second = job.is_complex ? 1 : job.a.k_stride;
-  const auto* a = reinterpret_cast<const Real*>(job.a.data);
+  constexpr Index size = sizeof(Real);
+  const Index to_odd = job.is_complex ? size : job.a.k_stride * size;
+  const Index to_even = 2 * job.a.k_stride * size - to_odd;
+  RowCursor<Real, Rows> a(job.a.data, job.a.outer_stride * (size << shift));
   const auto* b = reinterpret_cast<const Real*>(job.packed_b) + lane * terms;
 
-  // A small tile sums odd terms apart, or each step would wait for the one before.
-  constexpr bool two_chains = Rows * Vectors <= 6;
-  Sums<Real, Rows, Vectors> sums;
-  Sums<Real, Rows, Vectors> odd_sums;
-  for (Index pair = terms / 2; pair > 0; --pair, a += pair_stride, b += 2 * strip_lanes<Real>) {
-    sums.add_term(a, row_stride, b);
-    (two_chains ? odd_sums : sums).add_term(a + second, row_stride, b + strip_lanes<Real>);
+  // A small tile keeps several sums going, or each term would wait for the one before.
+  constexpr int chains = Rows * Vectors <= 2 ? 4 : Rows * Vectors <= 6 ? 2 : 1;
+  Sums<Real, Rows, Vectors> chain[chains];
+  auto& sums = chain[0];
+  Lookahead& ahead = *job.ahead;
+  const Index steps = terms / Lookahead::terms_in_step;
+  const Index pace = ahead.position < ahead.end ? ahead.pace : 0;
+  Index position = pace != 0 ? ahead.position : 0;
+  ahead.position += pace * steps;
+  for (const Real* const end = b + steps * Lookahead::terms_in_step * strip_lanes<Real>; b != end;
+       position += pace) {
+    const std::byte* const span = ahead.spans[position >> Lookahead::fraction_bits];
+    __builtin_prefetch(span, 0, 2);
+    __builtin_prefetch(span + Lookahead::line_bytes, 0, 2);
+#pragma GCC unroll 4
+    for (int term = 0; term < Lookahead::terms_in_step; ++term, b += strip_lanes<Real>) {
+      chain[term % chains].add_term(a, b);
+      a.advance(term % 2 == 0 ? to_odd : to_even);
+    }
   }
-  if (terms % 2 != 0) sums.add_term(a, row_stride, b);
-  if constexpr (two_chains) sums.add(odd_sums);
+#pragma GCC unroll 1
+  for (Index term = steps * Lookahead::terms_in_step; term < terms;
+       ++term, b += strip_lanes<Real>) {
+    sums.add_term(a, b);
+    a.advance(term % 2 == 0 ? to_odd : to_even);
+  }
+#pragma GCC unroll 4
+  for (int i = 1; i < chains; ++i) sums.add(chain[i]);
 
   const Index column = lane >> shift;
   const Index width = (Vectors * lanes<Real>) >> shift;
-  if (job.c.column_stride == 1 && column + width <= job.columns &&
-      job.band.from(0, column).covers(Rows, width) && job.alpha.imag() == 0 &&
-      job.beta.imag() == 0) {
+  if (job.stores_vectors && (job.c_is_padded || column + width <= job.columns) &&
+      (job.spoils_off_band || job.band.from(0, column).covers(Rows, width))) {
     sums.store(static_cast<Real>(job.alpha.real()), static_cast<Real>(job.beta.real()),
                reinterpret_cast<Real*>(job.c.data) + lane, job.c.row_stride * (1 + shift));
     return;
   }
   HWY_ALIGN Real tile[Rows * strip_lanes<Real>];
   sums.store(1, 0, tile, strip_lanes<Real>);
-  (job.is_complex ? add_tile<std::complex<Real>>
-                  : add_tile<Real>)(job, tile, Rows, column, std::min(width, job.columns - column));
+  add_tile<Real, Rows>(job, tile, column, std::min(width, job.columns - column));
 }
 
 template <class Real, int Rows>

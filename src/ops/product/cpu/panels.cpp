@@ -50,7 +50,7 @@ void multiply_band(const Worker& worker, Product p, Band band) {
   }
   const Index limit = worker.plan.packed_columns;
   if (std::max(p.m, p.n) <= limit) {
-    multiply_fused(worker, p, band);
+    multiply_fused(worker, p, band, nullptr);
   } else if (p.n >= p.m) {
     const Index half = round_up(p.n / 2, limit);
     multiply_band(worker, p.block(0, p.m, 0, half), band);

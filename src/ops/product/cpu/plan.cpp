@@ -14,10 +14,12 @@
 namespace diatile::detail::cpu {
 namespace {
 
-// Real terms summed in one register. 128 positive ones stay within 16 roundoffs.
+// Real terms summed in one register. 128 random positive ones stay within 16 roundoffs.
 constexpr Index block_terms = 128;
+static_assert(2 * block_terms <= Lookahead::overrun * Lookahead::terms_in_step);
 constexpr Index blocks_in_run = 32;
 constexpr Index blas_run_terms = 8192;
+constexpr Index blas_panel_terms = 1024;
 constexpr Index packed_row_bytes = 2 * kib;  // So that a block of b fills half of L2.
 constexpr Index least_worker_bytes = 128 * kib;
 constexpr double least_worker_cycles = 30'000;  // Several times the cost of waking a thread.
@@ -28,6 +30,14 @@ Index parts(const Product& p) { return p.type.is_complex() ? 2 : 1; }
 
 double real(Index count) { return static_cast<double>(count); }
 
+Index strip_columns(const Product& p, const Limits& limits) {
+  return Index{strip_vectors} * limits.vector_bytes / p.type.size;
+}
+
+Index count_tiles(const Plan& plan, const Product& p) {
+  return p.batch * ceil_div(p.m, plan.tile_rows) * ceil_div(p.n, plan.tile_columns);
+}
+
 // Roughly what one member costs the fused method.
 double fused_cycles(const Product& p, const Limits& limits) {
   const double vectors = real(ceil_div(p.n * p.type.size, limits.vector_bytes));
@@ -35,7 +45,7 @@ double fused_cycles(const Product& p, const Limits& limits) {
   const bool packs_vectors = p.b.outer_stride == 1 || p.b.k_stride == 1;
   const double packing = terms * (packs_vectors ? 2 * vectors : 2 * real(p.n));
   const double storing = real(p.m) * (p.c.column_stride == 1 ? vectors : 3 * real(p.n));
-  const double stores = p.k * parts(p) > block_terms * blocks_in_run ? 1 : 1 + terms / block_terms;
+  const double stores = terms > block_terms * blocks_in_run ? 1 : 1 + terms / block_terms;
   return 100 + packing + real(p.m) * vectors * terms / 2 + storing * stores;
 }
 
@@ -52,58 +62,75 @@ std::optional<bool> blas_orientation(const Product& p) {
 
 bool prefers_blas(const Product& p, const Limits& limits) {
   const Index side = std::min(p.m, p.n);
-  if (limits.vector_bytes < 16) return side >= 8 && p.k >= 8;
-  return side >= 512 && p.k >= 128 && limits.threads <= limits.blas_callers &&
-         limits.workspace / limits.threads >= 2 * mib;
+  if (limits.vector_bytes < 16) return side >= 8 && p.k >= 8;  // Our kernels would be scalar.
+  if (p.k * parts(p) < block_terms || limits.threads > limits.blas_callers ||
+      limits.workspace / limits.threads < 2 * mib) {
+    return false;
+  }
+  // GEMM cannot stop at the diagonal, which on AVX2 always costs more than its kernels gain.
+  if (p.part != Part::full) return limits.vector_bytes != 32 && side * parts(p) >= 1024;
+  if (side * parts(p) >= 320) return true;
+  // Scaling a much smaller operand is free, and our kernels would have to pack the larger one too.
+  const Factor& larger = p.m > p.n ? p.a : p.b;
+  return larger.k_stride != 1 && p.k >= 2 * block_terms && (p.type != f32 || side >= 8) &&
+         std::max(p.m, p.n) >= std::max<Index>(16 * side, 512);
 }
 
-// Sizes everything that follows from the tiles and slabs.
-void lay_out(Plan& plan, const Product& p, const Limits& limits) {
-  const Index size = p.type.size;
-  const bool blas = plan.method == Method::blas;
-  const Index block = block_terms / parts(p);
-  const Index run = blas ? blas_run_terms : block * blocks_in_run;
+// The lengths of slabs, runs, panels and packed blocks along k.
+void cut_terms(Plan& plan, const Product& p) {
+  // A large c is worth visiting half as often, once there are enough blocks for errors to cancel.
+  const bool large = std::min(p.m, p.n) * parts(p) >= 256 && p.k * parts(p) >= 8 * block_terms;
+  const Index block = (large ? 2 : 1) * block_terms / parts(p);
+  const Index run = plan.method == Method::blas ? blas_run_terms : block * blocks_in_run;
   plan.slab_terms = plan.slabs == 1 ? p.k : round_up(ceil_div(p.k, plan.slabs), block);
   plan.slabs = plan.slabs == 1 ? 1 : ceil_div(p.k, plan.slab_terms);
   plan.run_terms = plan.slabs > 1 || p.k > run ? run : 0;
   plan.packed_terms = p.k <= block ? p.k : plan.run_terms > 0 ? block : even_piece(p.k, block, 4);
+  if (plan.method != Method::blas) return;
 
-  const Index strip = Index{strip_vectors} * limits.vector_bytes / size;
-  plan.packed_columns = round_up(plan.tile_columns, strip);
-  if (blas) {
-    plan.packed_columns = std::min(plan.packed_columns, packed_row_bytes / size);
-    plan.copies_panel = p.d.data != nullptr || !blas_takes_a(p.transposed());
-    plan.panel_terms =
-        plan.copies_panel ? even_piece(p.k, std::min<Index>(1024, 4 * plan.tile_columns), 64) : run;
-    plan.panel_terms = std::min(plan.panel_terms, p.k);
-  }
+  plan.copies_panel = p.d.data != nullptr || !blas_takes_a(p.transposed());
+  // The panel shrinks with the tile, so that a small workspace can hold it.
+  const Index longest = std::min(blas_panel_terms, 4 * std::max(plan.tile_rows, plan.tile_columns));
+  plan.panel_terms = std::min(p.k, plan.copies_panel ? even_piece(p.k, longest, 64) : run);
+}
+
+// How the kernels go through a tile.
+void choose_packing(Plan& plan, const Product& p, const Limits& limits) {
+  const Index size = p.type.size;
+  plan.sums_stride = round_up(plan.tile_columns, strip_columns(p, limits));
+  plan.packed_columns = std::min(plan.sums_stride, packed_row_bytes / size);
   // Terms far apart would each take a cache line, and often all in the same few sets.
-  const bool packs_a = p.k > 8 && std::abs(p.a.k_stride) * size > 256;
-  plan.packed_rows =
-      packs_a ? std::min(round_up(plan.tile_rows, kernel_rows), 384 / size * parts(p)) : 0;
+  plan.packs_a = p.k > 8 && std::abs(p.a.k_stride) * size > 256;
+  plan.chunk_rows = std::min(round_up(plan.tile_rows, kernel_rows), 384 / size * parts(p));
+  // Small members follow each other in memory, which the processor foresees by itself.
+  const double member_bytes = real(size) * (real(p.k) * real(p.m + p.n) + real(p.m) * real(p.n));
+  plan.looks_ahead = member_bytes >= 8 * kib && member_bytes * real(p.batch) >= mib;
+  plan.spoils_off_band =
+      plan.run_terms > 0 || (p.is_gram() && p.beta == 0.0 && count_tiles(plan, p) == p.batch);
+}
 
+void lay_out_workspace(Plan& plan, const Product& p) {
   Index used = 0;
   const auto take = [&](Index entries) {
-    return std::exchange(used, used + round_up(entries * size, alignment));
+    return std::exchange(used, used + round_up(entries * p.type.size, alignment));
   };
-  const Index tile = plan.run_terms > 0 ? plan.tile_rows * plan.tile_columns : 0;
+  const Index tile = plan.run_terms > 0 ? plan.tile_rows * plan.sums_stride : 0;
   take(plan.packed_terms * parts(p) * plan.packed_columns);
-  plan.scratch.packed_a = take(plan.packed_terms * (plan.packed_rows + kernel_rows));
+  plan.scratch.packed_a = take(plan.packs_a ? plan.packed_terms * plan.chunk_rows : 0);
+  plan.scratch.lookahead = take(plan.looks_ahead ? Lookahead::bytes / p.type.size : 1);
   plan.scratch.panel = take(plan.copies_panel ? plan.panel_terms * plan.tile_columns : 0);
   plan.scratch.run = take(tile);
   plan.scratch.total = take(plan.slabs == 1 ? tile : 0);
   plan.scratch.size = used;
-  plan.tile_bytes = round_up(tile * size, alignment);
+  plan.tile_bytes = round_up(tile * p.type.size, alignment);
   plan.workspace = plan.workers * used;
-  if (plan.slabs > 1) {
-    plan.workspace += plan.slabs * p.batch * ceil_div(p.m, plan.tile_rows) *
-                      ceil_div(p.n, plan.tile_columns) * plan.tile_bytes;
-  }
+  if (plan.slabs > 1) plan.workspace += plan.slabs * count_tiles(plan, p) * plan.tile_bytes;
 }
 
-// Whether the tasks can be shared out with little idle time.
-bool is_balanced(Index tasks, const Plan& plan, const Product& p) {
+// Whether the tasks can be shared out with little idle time. A triangle's tiles differ in size.
+bool is_balanced(const Plan& plan, const Product& p) {
   if (plan.workers == 1) return true;
+  const Index tasks = count_tiles(plan, p) * plan.slabs;
   if (p.part != Part::full && p.batch * plan.slabs < plan.workers) {
     return tasks >= 2 * tasks_per_worker * plan.workers;
   }
@@ -113,16 +140,13 @@ bool is_balanced(Index tasks, const Plan& plan, const Product& p) {
 // Cuts the work into tasks that fit the caches and the workspace, and keep the workers busy.
 void cut(Plan& plan, const Product& p, const Limits& limits) {
   const bool blas = plan.method == Method::blas;
-  const Index column_step = std::max<Index>(strip_vectors * limits.vector_bytes / p.type.size, 4);
+  const Index column_step = std::max<Index>(strip_columns(p, limits), 4);
   const Index row_step = blas ? column_step : kernel_rows;
   const auto set_tiles = [&](Index rows, Index columns) {
     plan.tile_rows = rows >= p.m ? p.m : std::min(p.m, even_piece(p.m, rows, row_step));
     plan.tile_columns = columns >= p.n ? p.n : std::min(p.n, even_piece(p.n, columns, column_step));
   };
-  const auto tiles = [&] {
-    return p.batch * ceil_div(p.m, plan.tile_rows) * ceil_div(p.n, plan.tile_columns);
-  };
-  // The fused method packs b again for each tile of rows, but reads a in place or nearly so.
+  // Takes a little off the longer side, unless both are down to `least`.
   const auto shrink = [&](Index least) {
     const bool rows = plan.tile_rows > std::max(least, row_step);
     const bool columns = plan.tile_columns > std::max(least, column_step);
@@ -137,19 +161,24 @@ void cut(Plan& plan, const Product& p, const Limits& limits) {
     const Index side = p.k > blas_run_terms ? 2048 : 4096;
     set_tiles(side, side);
   } else {
-    set_tiles(p.k * parts(p) <= block_terms ? 4096 : 1024, packed_row_bytes / p.type.size);
+    // With few rows a block of b is soon done with, and the next must fit in the cache beside it.
+    const Index row_bytes = p.m <= 96 && p.n > 4 * p.m ? packed_row_bytes / 4 : packed_row_bytes;
+    set_tiles(p.k * parts(p) <= block_terms ? 4096 : 1024, row_bytes / p.type.size);
   }
 
   // Slabs of a long k share the work out without reading anything twice.
-  const Index wanted = plan.workers == 1 ? 1 : tasks_per_worker * plan.workers;
-  if (tiles() < wanted && p.k >= 8 * std::max(p.m, p.n)) {
-    const Index longest = p.k / (4 * std::max({p.m, p.n, block_terms / 2}));
-    plan.slabs = std::clamp<Index>(longest, 1, ceil_div(wanted, tiles()));
-  }
-  while (!is_balanced(tiles() * plan.slabs, plan, p) && shrink(32)) {
+  if (plan.workers > 1) {
+    const Index most = p.k / (4 * std::max({p.m, p.n, block_terms / 2}));
+    const Index wanted = ceil_div(tasks_per_worker * plan.workers, count_tiles(plan, p));
+    plan.slabs = std::clamp<Index>(most, 1, wanted);
   }
 
-  for (lay_out(plan, p, limits); plan.workspace > limits.workspace; lay_out(plan, p, limits)) {
+  for (;;) {
+    if (!is_balanced(plan, p) && shrink(32)) continue;
+    cut_terms(plan, p);
+    choose_packing(plan, p, limits);
+    lay_out_workspace(plan, p);
+    if (plan.workspace <= limits.workspace) return;
     if (plan.slabs > 1 && plan.workers * plan.scratch.size <= limits.workspace / 2) {
       plan.slabs /= 2;
     } else if (!shrink(16)) {
@@ -164,7 +193,8 @@ Plan make_plan(const Product& product, const Limits& limits, std::string_view fo
   Plan plan;
   const double straight = fused_cycles(product, limits);
   const double transposed = fused_cycles(product.transposed(), limits);
-  plan.transposed = transposed < straight;
+  // The kernel skips more of a lower triangle than of an upper one.
+  plan.transposed = transposed * (product.part == Part::full ? 1 : 1.1) < straight;
   Index workers = std::min<Index>(limits.threads, limits.workspace / least_worker_bytes);
 
   if (forced == name_of(Method::blas) ||
@@ -176,12 +206,13 @@ Plan make_plan(const Product& product, const Limits& limits, std::string_view fo
     }
   }
 
-  const double cycles = std::min(straight, transposed);
-  plan.workers = static_cast<int>(
-      std::clamp(cycles * real(product.batch) / least_worker_cycles, 1.0, real(workers)));
-  cut(plan, plan.transposed ? product.transposed() : product, limits);
+  const double cycles = std::min(straight, transposed) * real(product.batch);
+  plan.workers = static_cast<int>(std::clamp(cycles / least_worker_cycles, 1.0, real(workers)));
+  const Product solved = plan.transposed ? product.transposed() : product;
+  cut(plan, solved, limits);
   if (plan.slabs == 1) {
-    plan.members = ceil_div(product.batch, plan.workers == 1 ? 1 : 16 * plan.workers);
+    const Index tasks = plan.workers == 1 ? 1 : 8 * tasks_per_worker * plan.workers;
+    plan.tiles_in_task = ceil_div(count_tiles(plan, solved), tasks);
   }
   return plan;
 }
@@ -190,7 +221,7 @@ std::string to_string(const Plan& plan) {
   std::string text = fmt::format("{}{}: {} worker{}, {}×{} tiles", name_of(plan.method),
                                  plan.transposed ? ", transposed" : "", plan.workers,
                                  plan.workers == 1 ? "" : "s", plan.tile_rows, plan.tile_columns);
-  if (plan.members > 1) text += fmt::format(", {} members a task", plan.members);
+  if (plan.tiles_in_task > 1) text += fmt::format(", {} to a task", plan.tiles_in_task);
   if (plan.slabs > 1) text += fmt::format(", {} slabs of {} terms", plan.slabs, plan.slab_terms);
   return text + ", " + describe_bytes(real(plan.workspace));
 }

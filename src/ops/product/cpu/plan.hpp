@@ -20,6 +20,7 @@ struct Limits {
 /// Offsets in bytes into one worker's scratch memory, which starts with the packed block of b.
 struct Scratch {
   Index packed_a = 0;
+  Index lookahead = 0;
   Index panel = 0;
   Index run = 0;
   Index total = 0;
@@ -34,7 +35,7 @@ struct Plan {
   bool transposed = false;
   int workers = 1;
 
-  Index members = 1;  ///< In one task.
+  Index tiles_in_task = 1;
   Index tile_rows = 0;
   Index tile_columns = 0;
   Index slabs = 1;
@@ -44,11 +45,17 @@ struct Plan {
 
   Index packed_terms = 0;
   Index packed_columns = 0;
-  Index packed_rows = 0;  ///< Of a. 0 if the kernels read it in place.
+  Index chunk_rows = 0;  ///< Rows of a that are packed, or fetched ahead, together.
+  bool packs_a = false;
+  bool looks_ahead = false;
+  /// Whether the kernel may write past the diagonal: into scratch memory, or where the same task
+  /// will mirror.
+  bool spoils_off_band = false;
   Index panel_terms = 0;
   bool copies_panel = false;
 
   Scratch scratch;
+  Index sums_stride = 0;  ///< Entries between the rows of a tile of runs or totals.
   Index tile_bytes = 0;
   Index workspace = 0;  ///< Each worker's scratch, then with several slabs each task's total.
 };

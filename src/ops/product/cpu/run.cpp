@@ -25,6 +25,7 @@ void carry_into(Real* total, Real* run, Index count) {
 }
 
 struct Tile {
+  Index member;
   Index row;
   Index column;
   Index rows;
@@ -46,9 +47,10 @@ class Tasks {
   }
 
   void run() const {
-    const Index tiles = ceil_div(p_.batch, plan_.members) * tiles_;
+    const Index tiles = p_.batch * tiles_;
     if (plan_.slabs == 1) {
-      parallel_for(plan_.workers, tiles, [this](Index task, int id) { whole_tile(task, id); });
+      parallel_for(plan_.workers, ceil_div(tiles, plan_.tiles_in_task),
+                   [this](Index task, int id) { whole_tiles(task, id); });
       return;
     }
     parallel_for(plan_.workers, tiles * plan_.slabs,
@@ -59,15 +61,20 @@ class Tasks {
  private:
   using Real = RealOf<T>;
 
-  [[nodiscard]] Tile tile_of(Index task) const {
-    const Index row = task % tiles_ / column_tiles_ * plan_.tile_rows;
-    const Index column = task % column_tiles_ * plan_.tile_columns;
-    return {row, column, std::min(plan_.tile_rows, p_.m - row),
-            std::min(plan_.tile_columns, p_.n - column), band_.from(row, column)};
+  [[nodiscard]] Tile tile_of(Index index) const {
+    if (tiles_ == 1) return {index, 0, 0, p_.m, p_.n, band_};
+    const Index row = index % tiles_ / column_tiles_ * plan_.tile_rows;
+    const Index column = index % column_tiles_ * plan_.tile_columns;
+    return {index / tiles_,
+            row,
+            column,
+            std::min(plan_.tile_rows, p_.m - row),
+            std::min(plan_.tile_columns, p_.n - column),
+            band_.from(row, column)};
   }
 
-  [[nodiscard]] Product block(const Tile& tile, Index member) const {
-    return p_.members(member, 1).block(tile.row, tile.rows, tile.column, tile.columns);
+  [[nodiscard]] Product block(const Tile& tile) const {
+    return p_.members(tile.member, 1).block(tile.row, tile.rows, tile.column, tile.columns);
   }
 
   [[nodiscard]] std::byte* scratch(int id) const { return workspace_ + id * plan_.scratch.size; }
@@ -77,28 +84,38 @@ class Tasks {
   [[nodiscard]] Real* slab_total(Index task) const {
     return reinterpret_cast<Real*>(scratch(plan_.workers) + task * plan_.tile_bytes);
   }
-  static Index reals_in(const Tile& tile) {
-    return tile.rows * tile.columns * (is_complex<T> ? 2 : 1);
+  [[nodiscard]] Index reals_in(const Tile& tile) const {
+    return tile.rows * plan_.sums_stride * (is_complex<T> ? 2 : 1);
   }
 
-  void multiply(const Product& p, Band band, int id) const {
+  void multiply(const Product& p, Band band, const Product* next, int id) const {
     const Worker worker{plan_, kernels_, scratch(id)};
-    (plan_.method == Method::blas ? multiply_panels : multiply_fused)(worker, p, band);
+    if (plan_.method == Method::blas) {
+      multiply_panels(worker, p, band);
+    } else {
+      multiply_fused(worker, p, band, next);
+    }
   }
 
-  void whole_tile(Index task, int id) const {
-    const Tile tile = tile_of(task);
-    if (tile.band.misses(tile.rows, tile.columns)) return;
-    const Index first = task / tiles_ * plan_.members;
-    for (Index member = first; member < std::min(first + plan_.members, p_.batch); ++member) {
-      if (plan_.run_terms == 0) {
-        multiply(block(tile, member), tile.band, id);
-        if (p_.is_gram()) mirror(tile, member);
-      } else {
+  void whole_tiles(Index task, int id) const {
+    const Index first = task * plan_.tiles_in_task;
+    const Index end = std::min(first + plan_.tiles_in_task, p_.batch * tiles_);
+    for (Index index = first; index < end; ++index) {
+      const Tile tile = tile_of(index);
+      if (tile.band.misses(tile.rows, tile.columns)) continue;
+      if (plan_.run_terms > 0) {
         auto* const total = reinterpret_cast<Real*>(scratch(id) + plan_.scratch.total);
-        sum_in_runs(block(tile, member), tile, total, id);
-        finish(tile, member, total);
+        sum_in_runs(block(tile), tile, total, id);
+        finish(tile, total);
+        continue;
       }
+      if (plan_.looks_ahead && index + 1 < end) {
+        const Product next = block(tile_of(index + 1));
+        multiply(block(tile), tile.band, &next, id);
+      } else {
+        multiply(block(tile), tile.band, nullptr, id);
+      }
+      if (p_.is_gram()) mirror(tile);
     }
   }
 
@@ -106,7 +123,7 @@ class Tasks {
     const Tile tile = tile_of(task / plan_.slabs);
     if (tile.band.misses(tile.rows, tile.columns)) return;
     const Index first = task % plan_.slabs * plan_.slab_terms;
-    const Product p = block(tile, task / plan_.slabs / tiles_);
+    const Product p = block(tile);
     sum_in_runs(p.terms(first, std::min(plan_.slab_terms, p.k - first)), tile, slab_total(task),
                 id);
   }
@@ -123,7 +140,7 @@ class Tasks {
       for (Index i = 0; i < count; ++i) run[i] += next[i];
       carry_into(total, run, count);
     }
-    finish(tile, task / tiles_, total);
+    finish(tile, total);
   }
 
   // total = a·diag(d)·b, with an error that does not grow with k.
@@ -132,33 +149,50 @@ class Tasks {
     Real* const run = run_sums(id);
     std::fill_n(total, count, 0);
     std::fill_n(run, count, 0);
-    p.c = {reinterpret_cast<std::byte*>(run), 0, p.n, 1};
+    p.c = {reinterpret_cast<std::byte*>(run), 0, plan_.sums_stride, 1};
     p.alpha = p.beta = 1;
     for (Index first = 0; first < p.k; first += plan_.run_terms) {
-      multiply(p.terms(first, std::min(plan_.run_terms, p.k - first)), tile.band, id);
+      const Index last = std::min(first + plan_.run_terms, p.k);
+      const Product next = p.terms(last % p.k, p.k - last);
+      multiply(p.terms(first, last - first), tile.band, last < p.k ? &next : nullptr, id);
       carry_into(total, run, count);
     }
   }
 
-  void finish(const Tile& tile, Index member, const Real* total) const {
-    add_to_output(reinterpret_cast<const T*>(total), tile.columns, tile.rows, tile.columns,
-                  tile.band, p_.alpha, p_.beta, block(tile, member).c);
-    if (p_.is_gram()) mirror(tile, member);
+  void finish(const Tile& tile, const Real* total) const {
+    add_to_output(reinterpret_cast<const T*>(total), plan_.sums_stride, tile.rows, tile.columns,
+                  tile.band, p_.alpha, p_.beta, block(tile).c);
+    if (p_.is_gram()) mirror(tile);
   }
 
-  // Copies the tile's entries across the diagonal, a few columns at a time to stay in the cache.
-  void mirror(const Tile& tile, Index member) const {
-    constexpr Index width = 8;
+  // Copies the tile's entries across the diagonal. Four rows go together, to write four neighbours.
+  void mirror(const Tile& tile) const {
+    constexpr Index group = 4;
     const bool hermitian = p_.part == Part::hermitian;
     const Index row_stride = p_.c.row_stride;
     const Index column_stride = p_.c.column_stride;
-    T* const c = reinterpret_cast<T*>(p_.c.data) + member * p_.c.batch_stride;
-    for (Index first = tile.column; first < tile.column + tile.columns; first += width) {
-      const Index last = std::min(first + width, tile.column + tile.columns);
-      for (Index i = tile.row; i < tile.row + tile.rows; ++i) {
-        for (Index j = std::max(first, band_.begin(i)), end = band_.end(i, last); j < end; ++j) {
-          const T x = conjugate_if(hermitian, c[i * row_stride + j * column_stride]);
-          c[j * row_stride + i * column_stride] = hermitian && i == j ? T(std::real(x)) : x;
+    T* const c = reinterpret_cast<T*>(p_.c.data) + tile.member * p_.c.batch_stride;
+    const auto reflect = [=](Index i, Index j) {
+      c[j * row_stride + i * column_stride] =
+          conjugate_if(hermitian, c[i * row_stride + j * column_stride]);
+    };
+    const Index right = tile.column + tile.columns;
+    const auto begin = [&](Index i) { return std::max(tile.column, band_.begin(i)); };
+    for (Index top = tile.row; top < tile.row + tile.rows; top += group) {
+      const Index rows = std::min(group, tile.row + tile.rows - top);
+      // The columns that all the rows keep.
+      const Index first = begin(top + rows - 1);
+      const Index last = rows < group ? first : std::max(first, band_.end(top, right));
+      for (Index j = first; j < last; ++j) {
+        for (Index i = 0; i < group; ++i) reflect(top + i, j);
+      }
+      for (Index i = top; i < top + rows; ++i) {
+        const Index end = band_.end(i, right);
+        for (Index j = begin(i); j < std::min(first, end); ++j) reflect(i, j);
+        for (Index j = last; j < end; ++j) reflect(i, j);
+        if (hermitian && tile.column <= i && i < right) {
+          T& diagonal = c[i * (row_stride + column_stride)];
+          diagonal = std::real(diagonal);
         }
       }
     }
@@ -180,6 +214,8 @@ namespace diatile::detail {
 
 void run_on_cpu(Backend& backend, const Product& product) {
   Product p = product;
+  // Both triangles get written, so take the one whose rows are contiguous, if neither is read.
+  if (p.is_gram() && p.beta == 0.0 && p.c.row_stride == 1) p = p.transposed();
   if (p.k == 0) p.a = p.b = {};  // They may point nowhere, so they must not be stepped through.
   if (p.k == 0 || p.d.data == nullptr) p.d = {};
 

@@ -16,8 +16,9 @@ struct Worker {
   std::byte* scratch;
 };
 
-/// The tile may be at most Plan::packed_columns wide.
-void multiply_fused(const Worker& worker, const Product& tile, Band band);
+/// The tile may be at most Plan::packed_columns wide. `next`, if not null, is fetched into the
+/// cache meanwhile.
+void multiply_fused(const Worker& worker, const Product& tile, Band band, const Product* next);
 void multiply_panels(const Worker& worker, const Product& tile, Band band);
 
 }  // namespace diatile::detail::cpu

@@ -1,0 +1,145 @@
+// What only the CPU back end can get wrong: instruction sets, threads, forks and OpenBLAS's state.
+#include <cblas.h>
+#include <gtest/gtest.h>
+#include <omp.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "cpu/simd.hpp"
+#include "cpu/threads.hpp"
+#include "harness/checker.hpp"
+#include "harness/devices.hpp"
+#include "harness/trial.hpp"
+
+// After cpu/simd.hpp, which chooses the targets.
+#include <hwy/targets.h>
+
+namespace diatile::test {
+namespace {
+
+using support::Random;
+
+// Runs `body` with each method on a case that is shared out among four threads.
+template <class Body>
+void with_threaded_trials(Body body) {
+  Random random = test_random();
+  Context context(Device::cpu(), {.threads = 4});
+  for (const Shape& shape : {Shape{20, 20, 9000}, Shape{150, 130, 70}}) {
+    Trial trial(context, plain_case(random, Operation::adb, f32, shape));
+    for (const auto method : methods_of(Device::cpu())) {
+      SCOPED_TRACE(method);
+      context.backend().forced_method = method;
+      body(trial);
+    }
+  }
+}
+
+TEST(CpuBackend, EveryInstructionSetIsRight) {
+  Random random = test_random();
+  std::vector<std::string_view> names;
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    names.push_back(detail::cpu::simd_name());
+    SCOPED_TRACE(names.back());
+    Checker checker(Device::cpu());
+    for (int i = 0; i < 150; ++i) {
+      checker.check(varied_case(
+          random, {random.between(1, 40), random.between(1, 70), random.between(1, 140)}));
+    }
+    for (int i = 0; i < 8; ++i) checker.check(varied_case(random, {7, 19, 9001}));
+  }
+  hwy::SetSupportedTargetsForTest(0);
+  ASSERT_FALSE(names.empty());
+  EXPECT_EQ(detail::describe_cpu().architecture, names.front());
+}
+
+TEST(CpuBackend, ManyThreadsShareTheSmallestWorkspace) {
+  Random random = test_random();
+  Checker checker(Device::cpu());
+  for (const Shape& shape : {Shape{190, 170, 140}, Shape{30, 30, 12'000}, Shape{9, 9, 9, {2000}}}) {
+    for (const Operation operation : {Operation::adb, Operation::gram}) {
+      Case spec = varied_case(random, operation, random.one_of({f32, c128}), shape);
+      spec.threads = 200;
+      spec.workspace_limit = 1U << 20U;
+      checker.check_repeatable(spec);
+    }
+  }
+}
+
+// With AVX2 a tile is at most 128 entries of c128 wide, and BLAS halves a triangle down to that.
+TEST(CpuBackend, TrianglesWiderThanATile) {
+  Random random = test_random();
+  Checker checker(Device::cpu());
+  for (const int threads : {1, 3}) {
+    for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+      Case spec = plain_case(random, Operation::adb, c128, {300, 270, 9});
+      spec.triangle = triangle;
+      spec.threads = threads;
+      checker.check(spec);
+    }
+    Case spec = plain_case(random, Operation::gram, c128, {0, 270, 70});
+    spec.threads = threads;
+    checker.check(spec);
+  }
+  checker.expect_every_method_ran();
+}
+
+TEST(CpuBackend, SameBitsWhenOpenMpGrantsOneThread) {
+  with_threaded_trials([](Trial& trial) {
+    const Trial::Image expected = trial.run();
+    const int levels = omp_get_max_active_levels();
+    omp_set_max_active_levels(0);
+    const Trial::Image alone = trial.run();
+    omp_set_max_active_levels(levels);
+    EXPECT_TRUE(alone == expected);
+  });
+}
+
+TEST(CpuBackend, ForkedChildGetsTheSameBits) {
+  with_threaded_trials([](Trial& trial) {
+    const Trial::Image expected = trial.run();
+    const pid_t child = fork();
+    ASSERT_GE(child, 0);
+    if (child == 0) {
+      alarm(60);  // Turns a hang into a failure.
+      _exit(trial.run() == expected ? 0 : 1);
+    }
+    int status = -1;
+    ASSERT_EQ(waitpid(child, &status, 0), child);
+    EXPECT_EQ(status, 0);
+  });
+}
+
+TEST(CpuBackend, LeavesThreadSettingsAsTheyWere) {
+  const int openmp = omp_get_max_threads();
+  const int blas = openblas_get_num_threads();
+  with_threaded_trials([](Trial& trial) { trial.run(); });
+  EXPECT_EQ(omp_get_max_threads(), openmp);
+  EXPECT_EQ(openblas_get_num_threads(), blas);
+}
+
+TEST(CpuThreads, EachTaskRunsOnceOnAKnownWorker) {
+  std::vector<int> runs(1000);
+  std::vector<int> workers(runs.size());
+  detail::cpu::parallel_for(3, 1000, [&](Index task, int worker) {
+    ++runs[task];
+    workers[task] = worker;
+  });
+  EXPECT_EQ(std::ranges::count(runs, 1), 1000);
+  EXPECT_LT(std::ranges::max(workers), 3);
+}
+
+TEST(CpuThreads, ExceptionReachesTheCaller) {
+  const auto throw_in_some = [](Index task, int /*worker*/) {
+    if (task % 7 == 3) throw MemoryError("from a task");
+  };
+  EXPECT_THROW(detail::cpu::parallel_for(4, 100, throw_in_some), MemoryError);
+}
+
+}  // namespace
+}  // namespace diatile::test
