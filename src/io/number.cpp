@@ -77,6 +77,8 @@ bool marks_missing_value(std::string_view text) {
          starts_with_spreadsheet_error(text);
 }
 
+}  // namespace
+
 bool has_digit_groups(std::string_view text) {
   for (const std::string_view mark : {",", ".", " ", "'", "_", "\xC2\xA0", "\xE2\x80\xAF"}) {
     const std::size_t at = text.find(mark);
@@ -89,8 +91,6 @@ bool has_digit_groups(std::string_view text) {
   }
   return false;
 }
-
-}  // namespace
 
 std::optional<Number> parse_number(std::string_view text) {
   Number number;

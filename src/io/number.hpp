@@ -23,6 +23,9 @@ std::optional<double> parse_real(std::string_view text);
 /// Whether the text is meant as a value, if perhaps a damaged or missing one, and not as a name.
 bool looks_like_value(std::string_view text);
 
+/// Whether the text has thousands separators, as 1 234 and 1,234.5 do.
+bool has_digit_groups(std::string_view text);
+
 /// What is wrong with a text that parse_number refuses, worded to follow "column 2".
 std::string why_not_a_number(std::string_view text);
 

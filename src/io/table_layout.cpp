@@ -98,6 +98,17 @@ std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& li
   refuse_row(file, likeliest, cells_of(likeliest, likely_separator(likeliest.text)));
 }
 
+void check_spaces_between_tabs(const InputFile& file, const TableLayout& layout, const Warn& warn) {
+  const Line& row = layout.first_row;
+  if (layout.separator != Separator::blanks || !holds(trimmed(row.text), Separator::tab)) return;
+  for (const Cell& cell : cells_of(row, Separator::tab)) {
+    if (!has_digit_groups(cell.text)) continue;
+    warn(fmt::format("{}:{}: the space in {} is read as separating columns, not thousands",
+                     file.name, row.number, excerpt(cell.text)));
+    return;
+  }
+}
+
 // The checks of the lines above the first row.
 class Heading {
  public:
@@ -229,6 +240,7 @@ TableLayout find_layout(const InputFile& text, const Warn& warn) {
     if (!declared) declared = declared_separator(line->text);
     if (auto layout = layout_starting_at(place, *line, declared)) {
       Heading(text, *layout, warn).check();
+      check_spaces_between_tabs(text, *layout, warn);
       return *layout;
     }
   }

@@ -18,8 +18,7 @@ TEST_F(Delimited, ReadsOneTableHoweverItWasSaved) {
            "1.5,-2\r\n0.25,4000\r\n",
            "1.5,-2\r0.25,4000\r",
            "1.5,-2\r\n0.25,4000\r\n\x1A",
-           "\xEF\xBB\xBF"
-           "1.5,-2\n0.25,4000\n",
+           "\uFEFF1.5,-2\n0.25,4000\n",
            " 1.5 , -2\n.25,\t+4000.\n",
            "1.5;-2\n0.25;4000\n",
            "1,5;-2\n0,25;4000\n",
@@ -38,8 +37,7 @@ TEST_F(Delimited, ReadsOneTableHoweverItWasSaved) {
            "x,y\n1.5,-2\n0.25,4000\n",
            "i,j\n1.5,-2\n0.25,4000\n",
            "列1,列2\n1.5,-2\n0.25,4000\n",
-           "Gr\xF6\xDF"
-           "e;Preis\n1,5;-2\n0,25;4000\n",
+           "Gr\xF6sse;Preis\n1,5;-2\n0,25;4000\n",
            "\"a, b\",\"c \"\"d\"\"\"\n1.5,-2\n0.25,4000\n",
            "\"two\nlines\",y\n1.5,-2\n0.25,4000\n",
            "first name\tsecond name\n1.5\t-2\n0.25\t4000\n",
@@ -53,7 +51,7 @@ TEST_F(Delimited, ReadsOneTableHoweverItWasSaved) {
 }
 
 TEST_F(Delimited, ReadsUtf16AndUtf32InEitherByteOrder) {
-  const auto encode = [](auto text, bool big_endian) {
+  const auto encode = [](const auto& text, bool big_endian) {
     std::string bytes;
     for (const auto unit : text) {
       for (std::size_t i = 0; i < sizeof(unit); ++i) {
@@ -175,6 +173,8 @@ TEST_F(Delimited, WarnsWhereItTakesTheUsualMeaning) {
   EXPECT_TRUE(contains(warnings, "t:1: the point in \"1.234\" is read as a decimal mark"));
   EXPECT_EQ(read("t", "1,2\n,\n3,4\n"), (Table{{1, 2}, {3, 4}}));
   EXPECT_TRUE(contains(warnings, "t:2: a row of empty cells is skipped"));
+  EXPECT_EQ(read("t", "1 234\t5\n"), (Table{{1, 234, 5}}));
+  EXPECT_TRUE(contains(warnings, "t:1: the space in \"1 234\" is read as separating columns"));
   EXPECT_EQ(read("t", "w\nabout 1.5\n2\n"), (Table{{2}}));
   EXPECT_TRUE(contains(warnings, "t:2: \"about 1.5\" is skipped as a header"));
 }

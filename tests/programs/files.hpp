@@ -39,10 +39,11 @@ struct Refusal {
 
 /// Runs each test inside an empty folder of its own.
 class InScratchFolder : public testing::Test {
- protected:
+ public:
   InScratchFolder();
   ~InScratchFolder() override;
 
+ protected:
   static void put(const std::string& name, std::string_view content);
   static std::string content_of(const std::string& name);
   /// The folder's names, sorted and joined by spaces.
