@@ -44,7 +44,9 @@ std::vector<std::string_view> methods_of(Device device);
 
 }  // namespace diatile::test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class.
 #define DIATILE_ON_EACH_DEVICE(Suite)                                \
   class Suite : public ::diatile::test::DeviceTest {};               \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("Cpu", "Gpu"), \
                            [](const auto& test) { return test.param; })
+// NOLINTEND(bugprone-macro-parentheses)
