@@ -63,6 +63,11 @@ struct Product {
 
   /// If so, a and b are the same memory with the same strides.
   [[nodiscard]] bool is_gram() const { return part == Part::symmetric || part == Part::hermitian; }
+  /// Whether b is the transpose or the adjoint of a.
+  [[nodiscard]] bool has_one_operand() const {
+    return m == n && a.data == b.data && a.batch_stride == b.batch_stride &&
+           a.outer_stride == b.outer_stride && a.k_stride == b.k_stride;
+  }
   [[nodiscard]] DType weight_type() const { return d.is_complex ? type : type.real_part(); }
 
   /// cᵀ = bᵀ·diag(d)·aᵀ. `part` is kept, so it now speaks of the other triangle.

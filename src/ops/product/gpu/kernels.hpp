@@ -27,7 +27,7 @@ void launch_gram_slabs(cuda::Gpu& gpu, const Product& product, const Plan& plan,
 void launch_split_operands(cuda::Gpu& gpu, const Product& product, const SplitBuffers& buffers);
 
 /// Adds the slabs, applies alpha and beta, and stores c.
-void launch_sum_slabs(cuda::Gpu& gpu, const Product& product, Index slabs,
+void launch_sum_slabs(cuda::Gpu& gpu, const Product& product, const Schedule& schedule,
                       const double* partial_sums);
 /// Completes a Gram matrix from its lower triangle.
 void launch_mirror(cuda::Gpu& gpu, const Product& product);

@@ -14,7 +14,8 @@ constexpr int threads = 256;
 // threadIdx.x picks a pair of c. threadIdx.y shares out its slabs, and a tree adds the shares.
 template <class Real, bool Complex>
 __global__ void __launch_bounds__(threads)
-    sum_slabs(const __grid_constant__ Product p, Index slabs, const double* partial_sums) {
+    sum_slabs(const __grid_constant__ Product p, const __grid_constant__ Schedule schedule,
+ const double* partial_sums) {
   constexpr int parts = Complex ? 2 : 1;
   __shared__ double2 shares[threads];
 
@@ -23,7 +24,10 @@ __global__ void __launch_bounds__(threads)
   const Index member = index / (pairs * p.m);
   const Index row = index / pairs % p.m;
   const Index column = index % pairs * 2 / parts;
-  const Index width = member >= p.batch ? 0 : p.part == Part::full ? p.n : min(p.n, row + 1);
+  // A whole product on a triangle of tiles is a flight of stairs.
+  const Index edge = p.part == Part::full ? round_up(row + 1, schedule.tile_rows) : row + 1;
+  const Index width = member >= p.batch ? 0 : schedule.lower ? min(p.n, edge) : p.n;
+  const Index slabs = schedule.slabs;
 
   double2 sum{};
   if (column < width) {
@@ -130,14 +134,14 @@ unsigned power_of_two(Index wanted, Index most) {
 
 }  // namespace
 
-void launch_sum_slabs(cuda::Gpu& gpu, const Product& product, Index slabs,
+void launch_sum_slabs(cuda::Gpu& gpu, const Product& product, const Schedule& schedule,
                       const double* partial_sums) {
   const Index pairs = product.batch * product.m * ceil_div(product.n * parts_of(product.type), 2);
-  const unsigned shares = power_of_two(ceil_div(slabs, 8), pairs < 1024 ? 128 : 32);
+  const unsigned shares = power_of_two(ceil_div(schedule.slabs, 8), pairs < 1024 ? 128 : 32);
   const dim3 block(threads / shares, shares);
   dispatch_parts(product.type, [&]<class Real, bool Complex>() {
     cuda::launch(gpu, {"sum_slabs", ceil_div(pairs, block.x), block}, sum_slabs<Real, Complex>,
-                 product, slabs, partial_sums);
+                 product, schedule, partial_sums);
   });
 }
 

@@ -55,6 +55,7 @@ class Planner {
     if (method == Method::warp_32) return tiled(method, real_tiles(p_, 32, 32), {12, 0.45, warp_depth, 16, 0.85, 2});
     if (!can_stage(p_)) return std::nullopt;
     if (method == Method::gram_slabs) return gram_slabs();
+    if (method == Method::gram_stairs) return gram_stairs();
     if (method == Method::split_fp16) return split_fp16();
     return block_tiles(method);
   }
@@ -153,7 +154,12 @@ class Planner {
     };
     if (large) return shaped(128, 128);
     if (p_.part != Part::full) return shaped(64, 64);
-    return faster(shaped(64, 64), faster(shaped(128, 32), shaped(32, 128)));
+    // A square reads the least for its sums, so another shape has to save a good share of them.
+    const auto saves = [&](int rows, int columns) {
+      return 4 * real_tiles(p_, rows, columns).tiles < 3 * real_tiles(p_, 64, 64).tiles;
+    };
+    if (saves(128, 32)) return shaped(128, 32);
+    return saves(32, 128) ? shaped(32, 128) : shaped(64, 64);
   }
 
   [[nodiscard]] std::optional<Plan> gram_slabs() const {
@@ -166,8 +172,7 @@ class Planner {
     plan.method = Method::gram_slabs;
     const Schedule whole = real_tiles(p_, 8 * blocks, 8 * blocks);
 
-    // Every warp takes two steps of four terms at a time.
-    const int granule = 64 / gram_roles(blocks);
+    const int granule = 4 * gram_steps(blocks) * 8 / gram_roles(blocks);
     const int row_bytes = 8 * blocks * p_.type.real_part().size;
     const int depth = static_cast<int>(
         round_up(std::min<Index>(tune("STAGE", 24) * kib / row_bytes, ceil_div(p_.k * p_.batch, limits_.multiprocessors)), granule));
@@ -193,6 +198,22 @@ class Planner {
       }
     }
     plan.workspace = partial_sum_bytes(p_, plan.schedule.slabs);
+    return plan;
+  }
+
+  [[nodiscard]] std::optional<Plan> gram_stairs() const {
+    if (!p_.is_gram() || p_.batch > 1 || p_.n * parts_of(p_.type) <= 128) return std::nullopt;
+    const GramStairs parts(p_);
+    Product triangle = parts.stairs;
+    triangle.part = Part::lower;
+    auto plan = Planner(triangle, environment_).block_tiles(Method::block_128);
+    for (const Product& blocks : {parts.diagonal, parts.corner}) {
+      if (blocks.n == 0) continue;
+      const auto slabs = Planner(blocks, environment_).gram_slabs();
+      if (!plan || !slabs) return std::nullopt;
+      plan->seconds += slabs->seconds + launch_seconds;
+    }
+    if (plan) plan->method = Method::gram_stairs;
     return plan;
   }
 
@@ -275,6 +296,18 @@ Plan choose_plan(const Product& product, const Environment& environment) {
   }
   if (!best) fail("a {}×{} product has too many tiles for one GPU", product.m, product.n);
   return *best;
+}
+
+GramStairs::GramStairs(const Product& gram) {
+  const Index side = 128 / parts_of(gram.type);
+  const Index whole = gram.n / side * side;
+  diagonal = gram.block(0, side, 0, side);
+  diagonal.batch = gram.n / side;
+  diagonal.a.batch_stride = diagonal.b.batch_stride = side * gram.b.outer_stride;
+  diagonal.d.batch_stride = 0;
+  diagonal.c.batch_stride = side * (gram.c.row_stride + gram.c.column_stride);
+  corner = gram.block(whole, gram.n - whole, whole, gram.n - whole);
+  stairs = gram.block(side, gram.n - side, 0, round_up(gram.n, side) - side);
 }
 
 Schedule split_schedule(const Product& panel, const Plan& plan) {

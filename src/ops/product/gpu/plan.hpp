@@ -36,6 +36,15 @@ Schedule split_schedule(const Product& panel, const Plan& plan);
 /// The block-64 plan that redoes what split-fp16 left undone of a panel.
 Plan repair_plan(const Product& panel, Index slabs, const cuda::Limits& limits);
 
+/// A Gram matrix as square blocks on its diagonal, and whole tiles of that size below them.
+struct GramStairs {
+  Product diagonal;  ///< A batch of the whole blocks.
+  Product corner;    ///< The last, smaller block. It may be empty.
+  Product stairs;    ///< Only its tiles on and below its own diagonal count.
+
+  explicit GramStairs(const Product& gram);
+};
+
 std::string to_string(const Plan& plan);
 
 // What the kernels and their plans must agree on.
@@ -50,6 +59,8 @@ inline constexpr int block_granule = 16;  ///< block_tiles sums this many terms 
 inline constexpr std::array gram_widths{1, 2, 4, 6, 7, 8, 10, 12, 14, 16};
 /// The warps that share one triangle, so that none needs more than 18 fragments of registers.
 constexpr int gram_roles(int blocks) { return blocks <= 7 ? 1 : blocks <= 10 ? 2 : 4; }
+/// Steps of four terms that a warp takes at a time, as its registers allow.
+constexpr int gram_steps(int blocks) { return blocks == 7 || blocks == 10 ? 2 : blocks == 16 ? 3 : 4; }
 constexpr int gram_total_pitch(int blocks) { return 8 * blocks + 2; }
 
 /// cublas halves a triangle until it is this small, and then uses a fused kernel.

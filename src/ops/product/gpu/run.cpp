@@ -23,7 +23,7 @@ void run_fused(cuda::Gpu& gpu, const Product& product, const Plan& plan) {
   } else {
     launch_block_tiles(gpu, product, plan, partial_sums);
   }
-  if (partial_sums != nullptr) launch_sum_slabs(gpu, product, plan.schedule.slabs, partial_sums);
+  if (partial_sums != nullptr) launch_sum_slabs(gpu, product, plan.schedule, partial_sums);
 }
 
 void run_split(cuda::Gpu& gpu, const Product& product, const Plan& plan) {
@@ -35,7 +35,7 @@ void run_split(cuda::Gpu& gpu, const Product& product, const Plan& plan) {
     launch_split_tiles(gpu, panel, schedule, buffers);
     launch_block_tiles(gpu, panel, repair_plan(panel, schedule.slabs, gpu.limits()),
                        buffers.partial_sums, buffers.undone);
-    if (schedule.slabs > 1) launch_sum_slabs(gpu, panel, schedule.slabs, buffers.partial_sums);
+    if (schedule.slabs > 1) launch_sum_slabs(gpu, panel, schedule, buffers.partial_sums);
   });
 }
 
@@ -61,6 +61,17 @@ void run_by_halves(cuda::Gpu& gpu, const Product& p, const Environment& environm
   run(gpu, p.block(half, p.m - half, half, side - half), environment);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the diagonal blocks are narrow.
+void run_by_stairs(cuda::Gpu& gpu, const Product& product, Plan plan, Environment environment) {
+  const GramStairs parts(product);
+  environment.forced = Method::gram_slabs;
+  run(gpu, parts.diagonal, environment);
+  if (parts.corner.n > 0) run(gpu, parts.corner, environment);
+  plan.method = Method::block_128;
+  run_fused(gpu, parts.stairs, plan);
+  launch_mirror(gpu, product);
+}
+
 // Kernels store fastest along rows.
 Product with_rows_adjacent(const Product& p) {
   const bool by_columns = std::abs(p.c.row_stride) < std::abs(p.c.column_stride);
@@ -76,6 +87,10 @@ Method run(cuda::Gpu& gpu, const Product& given, Environment environment) {
     plan = choose_plan(product, environment);
   }
   if (std::getenv("PLAN")) { static std::string last; auto t = to_string(plan); if (t != last) std::printf("    # %s\n", t.c_str()); last = t; } // TUNE
+  if (plan.method == Method::gram_stairs) {
+    run_by_stairs(gpu, product, plan, environment);
+    return plan.method;
+  }
   if (plan.method != Method::cublas && plan.method != Method::split_fp16) {
     run_fused(gpu, product, plan);
     return plan.method;

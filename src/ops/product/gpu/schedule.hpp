@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -18,6 +19,23 @@ namespace diatile::detail::gpu {
 
 /// Real numbers in one element.
 constexpr int parts_of(DType type) { return type.is_complex() ? 2 : 1; }
+
+/// Divides numbers below 2³¹ by multiplying, which a GPU does far sooner.
+class Divisor {
+ public:
+  constexpr Divisor() = default;
+  constexpr explicit Divisor(Index value)
+      : shift_(31 + static_cast<int>(std::bit_width(static_cast<std::uint64_t>(value - 1)))),
+        factor_(static_cast<std::uint32_t>(shift_ > 62 ? 0 : ceil_div(Index{1} << shift_, value))) {}
+
+  [[nodiscard]] constexpr std::uint32_t divide(std::uint32_t number) const {
+    return static_cast<std::uint32_t>(std::uint64_t{number} * factor_ >> (shift_ & 63));
+  }
+
+ private:
+  int shift_ = 31;
+  std::uint32_t factor_ = 1U << 31U;
+};
 
 /// One tile of one member's c, summed over one slab of k.
 struct Item {
@@ -51,29 +69,30 @@ struct Schedule {
     tiles = ramp_tiles(ramp_rows) +
             (ceil_div(product.m, tile_rows) - ramp_rows) * ceil_div(product.n, tile_columns);
     items = tiles * product.batch;
+    by_tiles_ = Divisor(tiles);
+    by_band_ = Divisor(Index{columns} * band);
+    by_last_height_ = Divisor(std::max((rows - ramp_rows) % band, 1U));
   }
 
   [[nodiscard]] Schedule with_slabs(Index count) const {
     Schedule result = *this;
     result.items = items / slabs * count;
     result.slabs = count;
+    result.by_slabs_ = Divisor(count);
     return result;
   }
 
   [[nodiscard]] DIATILE_HOST_DEVICE Item item(std::uint32_t index) const {
-    Item item{index, 0, 0, 0};
-    if (tiles > 1) {
-      item.member = index / static_cast<std::uint32_t>(tiles);
-      locate(index - item.member * static_cast<std::uint32_t>(tiles), item);
-    }
-    if (slabs > 1) {
-      item.slab = item.member % static_cast<std::uint32_t>(slabs);
-      item.member /= static_cast<std::uint32_t>(slabs);
-    }
+    const std::uint32_t layer = by_tiles_.divide(index);
+    const std::uint32_t member = by_slabs_.divide(layer);
+    Item item{member, layer - member * static_cast<std::uint32_t>(slabs), 0, 0};
+    locate(index - layer * static_cast<std::uint32_t>(tiles), item);
     return item;
   }
 
  private:
+  static constexpr std::uint32_t band = 8;
+
   [[nodiscard]] constexpr Index ramp_tiles(Index count) const {
     return growth * count * (count + 1) / 2;
   }
@@ -88,15 +107,15 @@ struct Schedule {
       return;
     }
     // Down bands of rows, so that concurrent tiles share their strips of a and b in the L2 cache.
-    constexpr std::uint32_t band = 8;
     tile -= static_cast<std::uint32_t>(ramp_tiles(ramp_rows));
-    const std::uint32_t first = tile / columns / band * band;
+    const std::uint32_t first = by_band_.divide(tile) * band;
     const std::uint32_t left = rows - ramp_rows - first;
-    const std::uint32_t height = left < band ? left : band;
     tile -= first * columns;
-    item.tile_row = ramp_rows + first + tile % height;
-    item.tile_column = tile / height;
+    item.tile_column = left < band ? by_last_height_.divide(tile) : tile / band;
+    item.tile_row = ramp_rows + first + tile - item.tile_column * (left < band ? left : band);
   }
+
+  Divisor by_tiles_, by_slabs_, by_band_, by_last_height_;
 };
 
 /// Partial sums are doubles, laid out as [member][slab][row][column][part].

@@ -31,7 +31,7 @@ struct alignas(16) LineScale {
 
 struct SplitOperand {
   Index units = 0;  ///< Along the outer axis, for each member.
-  LineRange* ranges = nullptr;
+  LineRange* ranges = nullptr;  ///< [member][slab][line], like the scales.
   LineScale* scales = nullptr;
   std::byte* halves = nullptr;  ///< [member][unit][step].
 };
@@ -49,8 +49,9 @@ struct Undone {
 
 struct SplitBuffers {
   Index steps = 0;  ///< Units along k.
+  Index slabs = 0;
   SplitOperand a, b;
-  std::uint32_t* largest_weights = nullptr;  ///< For each member, the bits of a float.
+  std::uint32_t* largest_weights = nullptr;  ///< For each member and slab, the bits of a float.
   Undone undone;
   double* partial_sums = nullptr;
   Index cleared_bytes = 0;  ///< This much, from the start, must be zero at first.
@@ -58,7 +59,7 @@ struct SplitBuffers {
 
   /// With a null workspace, only the sizes mean anything.
   SplitBuffers(const Product& product, Index slabs, std::byte* workspace)
-      : steps(ceil_div(product.k, unit_depth)) {
+      : steps(ceil_div(product.k, unit_depth)), slabs(slabs) {
     const auto take = [&]<class T>(T*& buffer, Index count) {
       if (workspace != nullptr) buffer = reinterpret_cast<T*>(workspace + bytes);
       bytes += round_up(count * Index{sizeof(T)}, 256);
@@ -69,12 +70,13 @@ struct SplitBuffers {
     undone = {nullptr, nullptr, slabs, 2 * a.units, b.units};
 
     take(undone.any, 1);
-    take(largest_weights, product.batch);
-    for (SplitOperand* side : {&a, &b}) take(side->ranges, product.batch * side->units * lines);
+    const Index layers = product.batch * slabs;
+    take(largest_weights, layers);
+    for (SplitOperand* side : {&a, &b}) take(side->ranges, layers * side->units * lines);
     cleared_bytes = bytes;
-    take(undone.flags, product.batch * slabs * undone.rows * undone.columns);
+    take(undone.flags, layers * undone.rows * undone.columns);
     for (SplitOperand* side : {&a, &b}) {
-      take(side->scales, product.batch * side->units * lines);
+      take(side->scales, layers * side->units * lines);
       take(side->halves, product.batch * side->units * steps * unit_bytes);
     }
     if (slabs > 1) take(partial_sums, partial_sum_bytes(product, slabs) / 8);

@@ -42,10 +42,13 @@ struct Patch {
     const Place<Real> place(c, p.c.row_stride, p.c.column_stride, row, column);
     const Edge edge(p, row, column);
 
-    const Coefficient alpha(p.alpha);
-    for_each_pair([&](int i, int j) { alpha.scale(sum[i][j]); });
+    if (!equals(p.alpha, 1)) {
+      const Coefficient alpha(p.alpha);
+      for_each_pair([&](int i, int j) { alpha.scale(sum[i][j]); });
+    }
     // All loads come before any store, so that they can be in flight together.
-    if (const Coefficient beta(p.beta); beta.real != 0 || beta.imaginary != 0) {
+    if (!equals(p.beta, 0)) {
+      const Coefficient beta(p.beta);
       for_each_pair([&](int i, int j) {
         Sum old[2] = {edge.holds(i, j, 0) ? place.at(i, j, 0) : 0,
                       edge.holds(i, j, 1) ? place.at(i, j, 1) : 0};
@@ -75,6 +78,14 @@ struct Patch {
   }
 
  private:
+  // By their bits, because FP64 comparisons would wait for the tensor cores.
+  __device__ static bool equals(const std::complex<double>& value, double real) {
+    const auto is_zero = [](double x) { return (__double2hiint(x) << 1 | __double2loint(x)) == 0; };
+    return is_zero(value.imag()) &&
+           (real == 0 ? is_zero(value.real())
+                      : __double_as_longlong(value.real()) == __double_as_longlong(real));
+  }
+
   struct Coefficient {
     Sum real, imaginary;
 

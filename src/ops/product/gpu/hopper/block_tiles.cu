@@ -67,30 +67,43 @@ __device__ void sum_tiles(const Job& job, const std::byte* shared, cuda::Ring ri
   const int own_column = warp % warps_across * columns;
   const TileReader a(job.staging.a, own_row, false);
   const TileReader b(job.staging.b, own_column, Complex);
-  const Weights d = weights_for_stored_a(p);
+  const Weights d = weights_for(p.b, p.d);
 
-  const auto add_step = [&](auto& sums, const std::byte* stage, int step) {
-    Number<double> strips[Strips];
+  const auto read_strips = [&](double (&strips)[2 * Strips], const std::byte* stage, int step) {
 #pragma unroll
-    for (int i = 0; i < Strips; ++i) {
+    for (int i = 0; i < 2 * Strips; i += parts) {
       if constexpr (Complex) {
-        const auto value = a.read<Pair<Real>>(stage, i, step);
-        strips[i] = {value.x, value.y};
+        const auto value = a.read<Pair<Real>>(stage, i / 2, step);
+        strips[i] = value.x;
+        strips[i + 1] = value.y;
       } else {
-        strips[i] = {a.read<Real>(stage, 2 * i, step), a.read<Real>(stage, 2 * i + 1, step)};
+        strips[i] = a.read<Real>(stage, i, step);
       }
     }
-    double values[blocks];
+  };
+  const auto weight_at = [&](const std::byte* stage, int step) -> Number<double> {
+    if (!Complex || !d.is_complex) return {read_weight<Real>(stage, job.staging.d, step), 0};
+    const auto value = read_weight<Pair<Real>>(stage, job.staging.d, step);
+    return {value.x, d.conjugated ? -value.y : value.y};
+  };
+  const auto add_granule = [&](auto& sums, const std::byte* stage, int first_step) {
+    constexpr int steps = block_granule / 4;
+    double values[steps][blocks];
+    Number<double> weights[steps];
 #pragma unroll
-    for (int j = 0; j < blocks; ++j) values[j] = b.read<Real>(stage, j, step);
-    Number<Real> weight{1, 0};
-    if (Complex && d.is_complex) {
-      const auto value = read_weight<Pair<Real>>(stage, job.staging.d, step);
-      weight = {value.x, d.conjugated ? -value.y : value.y};
-    } else if (d.data != nullptr) {
-      weight.re = read_weight<Real>(stage, job.staging.d, step);
+    for (int s = 0; s < steps; ++s) {
+      weights[s] = weight_at(stage, first_step + s);
+#pragma unroll
+      for (int j = 0; j < blocks; ++j) values[s][j] = b.read<Real>(stage, j, first_step + s);
     }
-    sums.add(strips, values, {weight.re, weight.im}, d.is_complex);
+    double strips[2 * Strips];
+    read_strips(strips, stage, first_step);
+    if (d.data != nullptr) weigh(values, weights, Complex && d.is_complex);
+#pragma unroll
+    for (int s = 0; s < steps; ++s) {
+      if (s > 0) read_strips(strips, stage, first_step + s);
+      sums.add(strips, values[s]);
+    }
   };
 
   job.for_each_item([&](const Item& item, Index row, Index column) {
@@ -103,8 +116,7 @@ __device__ void sum_tiles(const Job& job, const std::byte* shared, cuda::Ring ri
       ring.wait_until_filled();
 #pragma unroll 1
       for (int step = 0; needed && 4 * step < terms.padded; step += block_granule / 4) {
-#pragma unroll
-        for (int s = 0; s < block_granule / 4; ++s) add_step(sums, stage, step + s);
+        add_granule(sums, stage, step);
       }
       ring.release();
       ring.advance();

@@ -18,11 +18,32 @@ __device__ Number<Sum> combine_parts(const Product& p, Sum re_re, Sum re_im, Sum
           (p.b.conjugated ? -re_im : re_im) + (p.a.conjugated ? -im_re : im_re)};
 }
 
-/// Weights for an a that is used as stored: conj(a)·d is conj(a·conj(d)).
-constexpr Weights weights_for_stored_a(const Product& p) {
-  Weights d = p.d;
-  d.conjugated = d.conjugated != p.a.conjugated;
+/// Weights for an operand that is used as stored: conj(x)·d is conj(x·conj(d)).
+constexpr Weights weights_for(const Factor& factor, Weights d) {
+  d.conjugated = d.conjugated != factor.conjugated;
   return d;
+}
+
+/// Applies weights to a lane's values of b, for several steps of four terms.
+///
+/// Plain FP64 arithmetic shares a pipe with the tensor cores, and each change between the two
+/// idles it for about 25 cycles. So call this under a branch, which keeps the multiplications
+/// together.
+template <int Steps, int Blocks>
+__device__ void weigh(double (&b)[Steps][Blocks], const Number<double> (&weights)[Steps],
+                      bool complex_weights) {
+  const auto for_each = [&](auto body) {
+#pragma unroll
+    for (int s = 0; s < Steps; ++s) {
+#pragma unroll
+      for (int j = 0; j < Blocks; ++j) b[s][j] = body(b[s][j], weights[s]);
+    }
+  };
+  if (!complex_weights) return for_each([](double x, Number<double> w) { return x * w.re; });
+  const bool imaginary = ptx::Lane().group % 2 == 1;
+  for_each([&](double x, Number<double> w) {
+    return x * w.re + __shfl_xor_sync(~0U, x, 4) * (imaginary ? w.im : -w.im);
+  });
 }
 
 /// Strips of 16 real rows, in blocks of 8 real columns.
@@ -32,20 +53,12 @@ struct Fragments {
 
   Sum sum[Strips][Blocks][4];
 
-  /// Adds four terms. A lane brings its own term's values.
-  __device__ void add(Number<double> (&a)[Strips], double (&b)[Blocks], Number<double> weight,
-                      bool complex_weight) {
-    if (Complex && complex_weight) {
-#pragma unroll
-      for (int i = 0; i < Strips; ++i) a[i] = weighted(a[i], weight, true);
-    } else {
-#pragma unroll
-      for (int j = 0; j < Blocks; ++j) b[j] *= weight.re;
-    }
+  /// Adds four terms. A lane brings its own term's values, from the top and bottom of each strip.
+  __device__ void add(const double (&a)[2 * Strips], const double (&b)[Blocks]) {
 #pragma unroll
     for (int j = 0; j < Blocks; ++j) {
 #pragma unroll
-      for (int i = 0; i < Strips; ++i) ptx::mma_16x8x4(sum[i][j], a[i].re, a[i].im, b[j]);
+      for (int i = 0; i < Strips; ++i) ptx::mma_16x8x4(sum[i][j], a[2 * i], a[2 * i + 1], b[j]);
     }
   }
 

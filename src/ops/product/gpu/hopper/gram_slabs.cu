@@ -41,9 +41,9 @@ struct Triangle {
   template <unsigned Own, class Body>
   __device__ static void for_each_fragment(Body body) {
 #pragma unroll
-    for (int strip = 0; strip < strips; ++strip) {
+    for (int block = 0; block < Blocks; ++block) {
 #pragma unroll
-      for (int block = 0; block < Blocks; ++block) {
+      for (int strip = 0; strip < strips; ++strip) {
         if ((Own >> strip & 1) != 0 && block <= last_block(strip)) body(strip, block);
       }
     }
@@ -91,23 +91,37 @@ __device__ void sum_slab(const Job& job, std::byte* shared, cuda::Ring ring, int
   const TileReader reader(job.staging.b, 0, job.p.type.is_complex());
 
   double sums[Shape::strips][Blocks][4] = {};
-  const auto add_step = [&](const std::byte* stage, int step) {
-    const double weight = job.p.d.data ? read_weight<Real>(stage, job.staging.d, step) : Real{1};
-    double x[Blocks];  // The same registers serve as a and as b.
+  const auto add_steps = [&](const std::byte* stage, int first_step) {
+    constexpr int steps = gram_steps(Blocks);
+    const auto read = [&](int block, int s) -> double {
+      return reader.read<Real>(stage, block, first_step + s * Shape::teams);
+    };
+    // The compiler drops the rows of other roles.
+    double rows[steps][Blocks];
+    Number<double> weights[steps];
 #pragma unroll
-    for (int block = 0; block < Blocks; ++block) x[block] = reader.read<Real>(stage, block, step);
-    Shape::template for_each_fragment<own>([&](int strip, int block) {
-      const int last = Shape::last_block(strip);
-      ptx::mma_16x8x4(sums[strip][block], x[max(last - 1, 0)] * weight, x[last] * weight, x[block]);
-    });
+    for (int s = 0; s < steps; ++s) {
+      weights[s].re = read_weight<Real>(stage, job.staging.d, first_step + s * Shape::teams);
+#pragma unroll
+      for (int block = 0; block < Blocks; ++block) rows[s][block] = read(block, s);
+    }
+    if (job.p.d.data != nullptr) weigh(rows, weights, false);
+    // The widest triangles have no registers to keep the unweighted rows, so they read them again.
+    if constexpr (Blocks == 16) asm volatile("" : "+r"(first_step));
+#pragma unroll
+    for (int s = 0; s < steps; ++s) {
+      Shape::template for_each_fragment<own>([&](int strip, int block) {
+        const int last = Shape::last_block(strip);
+        ptx::mma_16x8x4(sums[strip][block], rows[s][max(last - 1, 0)], rows[s][last], read(block, s));
+      });
+    }
   };
   job.for_each_stage([&](Index /*first*/) {
     const std::byte* stage = shared + ring.slot() * job.staging.stage_bytes;
     ring.wait_until_filled();
 #pragma unroll 1
-    for (int step = team; 4 * step < job.staging.depth; step += 2 * Shape::teams) {
-      add_step(stage, step);
-      add_step(stage, step + Shape::teams);
+    for (int step = team; 4 * step < job.staging.depth; step += gram_steps(Blocks) * Shape::teams) {
+      add_steps(stage, step);
     }
     ring.release();
     ring.advance();

@@ -38,60 +38,83 @@ __device__ int share_bound_exponent(std::uint32_t largest_weight) {
 struct Job {
   Product p;
   SplitBuffers buffers;
-  std::uint32_t units;   // Of the larger side.
-  std::uint32_t groups;  // Of steps, one for each block.
+  bool same_operand;  // One read then serves both sides, and b has no blocks of its own.
+  std::uint32_t units;
+  std::uint32_t groups;  // Of a slab's steps, one for each block.
   int steps_per_group;
 };
 
-// One thread's part of a block's unit. The two sides alternate, so that in a Gram matrix one finds
-// the other's data in the L2 cache.
+// One thread's part of a block's units.
 template <bool Complex>
 struct Part {
   static constexpr int lines = unit_lines / (Complex ? 2 : 1);
   static constexpr int passes = lines / lines_per_pass;
 
   const Job& job;
-  bool is_a;
-  std::uint32_t unit, group, member;
+  bool reads_a;
+  std::uint32_t unit, layer, member;
+  Index first_step;
   int piece = threadIdx.x % 4 + threadIdx.x / 32 % 2 * 4;
   int first_line = threadIdx.x % 32 / 4 + threadIdx.x / 64 * 8;
 
-  Number<float> own_share[run];
-  float other_share[run];
+  Number<float> a_share[run];
+  float b_share[run];
   std::uint32_t largest_weight = 0;
   Number<float> values[passes][run];
 
-  __device__ Part(const Job& job, std::uint32_t block)
-      : job(job),
-        is_a(block % 2 == 0),
-        unit(block / 2 % job.units),
-        group(block / 2 / job.units % job.groups),
-        member(block / 2 / job.units / job.groups) {}
-
-  __device__ const SplitOperand& side() const { return is_a ? job.buffers.a : job.buffers.b; }
-  __device__ int line(int pass) const { return first_line + pass * lines_per_pass; }
-  __device__ LineRange& range(int pass) const {
-    return side().ranges[(member * side().units + unit) * lines + line(pass)];
+  __device__ Part(const Job& job, std::uint32_t block) : job(job) {
+    const auto take = [&](std::uint32_t count) {
+      const std::uint32_t taken = block % count;
+      block /= count;
+      return taken;
+    };
+    const auto slabs = static_cast<std::uint32_t>(job.buffers.slabs);
+    unit = take(job.units);
+    reads_a = unit < job.buffers.a.units;
+    if (!reads_a) unit -= job.buffers.a.units;
+    const std::uint32_t slab = take(slabs);
+    first_step = Index{take(job.groups)} * job.steps_per_group * slabs + slab;
+    member = block;
+    layer = member * slabs + slab;
   }
-  __device__ Number<float> weighted_value(int pass, int i) const {
-    return weighted(values[pass][i], own_share[i], Complex && job.p.d.is_complex);
+
+  // Calls body(is_a) for the sides that this block serves.
+  template <class Body>
+  __device__ void for_each_side(Body body) const {
+    if (reads_a) body(true);
+    if (!reads_a || job.same_operand) body(false);
+  }
+
+  __device__ const SplitOperand& side(bool is_a) const {
+    return is_a ? job.buffers.a : job.buffers.b;
+  }
+  __device__ int line(int pass) const { return first_line + pass * lines_per_pass; }
+  __device__ LineRange& range(bool is_a, int pass) const {
+    return side(is_a).ranges[(layer * side(is_a).units + unit) * lines + line(pass)];
+  }
+  __device__ Number<float> weighted_value(bool is_a, int pass, int i) const {
+    return is_a ? weighted(values[pass][i], a_share[i], Complex && job.p.d.is_complex)
+                : weighted(values[pass][i], {b_share[i], 0}, false);
+  }
+  __device__ float other_share(bool is_a, int i) const {
+    return is_a ? b_share[i] : fabsf(a_share[i].re) + fabsf(a_share[i].im);
   }
 
   __device__ void load_step(Index step) {
     const Product& p = job.p;
-    const Factor& factor = is_a ? p.a : p.b;
+    const Factor& factor = reads_a ? p.a : p.b;
     const Index first = step * unit_depth + piece * run;
 #pragma unroll
     for (int pass = 0; pass < passes; ++pass) {
       // Lines past the edge repeat the last, so that their sums look like any others.
-      const Index outer = min(Index{unit} * lines + line(pass), (is_a ? p.m : p.n) - 1);
+      const Index outer = min(Index{unit} * lines + line(pass), (reads_a ? p.m : p.n) - 1);
       load_run(values[pass], factor,
                member * factor.batch_stride + outer * factor.outer_stride + first * factor.k_stride,
                p.k - first);
     }
 #pragma unroll
     for (int i = 0; i < run; ++i) {
-      share(i, first + i < p.k ? load<float, Complex>(weights_for_stored_a(p), member, first + i)
+      share(i, first + i < p.k ? load<float, Complex>(weights_for(p.a, p.d), member, first + i)
                                : Number<float>{});
     }
   }
@@ -128,10 +151,8 @@ struct Part {
   __device__ void share(int i, Number<float> weight) {
     const std::uint32_t size = magnitude(weight);
     const int half = exponent_of(size) >> 1;
-    const float of_b = size == 0 ? 0 : power_of_two(half);
-    const Number<float> of_a{weight.re * power_of_two(-half), weight.im * power_of_two(-half)};
-    own_share[i] = is_a ? of_a : Number<float>{of_b, 0};
-    other_share[i] = is_a ? of_b : fabsf(of_a.re) + fabsf(of_a.im);
+    b_share[i] = size == 0 ? 0 : power_of_two(half);
+    a_share[i] = {weight.re * power_of_two(-half), weight.im * power_of_two(-half)};
     largest_weight = max(largest_weight, size);
   }
 };
@@ -143,35 +164,42 @@ __device__ Value over_line(Value value, Combine combine) {
   return combine(value, __shfl_xor_sync(~0U, value, 2));
 }
 
-template <bool Complex>
-__global__ void __launch_bounds__(threads) find_ranges(const __grid_constant__ Job job) {
-  Part<Complex> part(job, blockIdx.x);
-  if (part.unit >= part.side().units) return;
+template <int Passes, class Value>
+__device__ void raise_to(std::uint32_t (&largest)[Passes], Value value) {
+#pragma unroll
+  for (int i = 0; i < Passes * run; ++i) {
+    largest[i / run] = max(largest[i / run], magnitude(value(i / run, i % run)));
+  }
+}
 
-  std::uint32_t weighted[part.passes] = {};
-  std::uint32_t unweighted[part.passes] = {};
-  const Index first = Index{part.group} * job.steps_per_group;
-  for (Index step = first; step < min(first + job.steps_per_group, job.buffers.steps); ++step) {
+template <bool Complex>
+__global__ void __launch_bounds__(threads, 3) find_ranges(const __grid_constant__ Job job) {
+  constexpr int passes = Part<Complex>::passes;
+  Part<Complex> part(job, blockIdx.x);
+  std::uint32_t weighted[2][passes] = {};
+  std::uint32_t unweighted[passes] = {};
+  Index step = part.first_step;
+  for (int left = job.steps_per_group; left > 0 && step < job.buffers.steps; --left) {
     part.load_step(step);
-#pragma unroll
-    for (int pass = 0; pass < part.passes; ++pass) {
-#pragma unroll
-      for (int i = 0; i < run; ++i) {
-        weighted[pass] = max(weighted[pass], magnitude(part.weighted_value(pass, i)));
-        unweighted[pass] = max(unweighted[pass], magnitude(part.values[pass][i]));
-      }
-    }
+    step += job.buffers.slabs;
+    raise_to(unweighted, [&](int pass, int i) { return part.values[pass][i]; });
+    part.for_each_side([&](bool is_a) {
+      raise_to(weighted[is_a], [&](int pass, int i) { return part.weighted_value(is_a, pass, i); });
+    });
   }
   const auto larger = [](std::uint32_t x, std::uint32_t y) { return max(x, y); };
+  part.for_each_side([&](bool is_a) {
 #pragma unroll
-  for (int pass = 0; pass < part.passes; ++pass) {
-    const std::uint32_t largest_weighted = over_line(weighted[pass], larger);
-    const std::uint32_t largest_unweighted = over_line(unweighted[pass], larger);
-    if (threadIdx.x % 4 == 0) atomicMax(&part.range(pass).largest_weighted, largest_weighted);
-    if (threadIdx.x % 4 == 1) atomicMax(&part.range(pass).largest_unweighted, largest_unweighted);
-  }
-  if (part.is_a && part.unit == 0 && part.first_line == 0) {
-    atomicMax(job.buffers.largest_weights + part.member, part.largest_weight);
+    for (int pass = 0; pass < passes; ++pass) {
+      const std::uint32_t largest_weighted = over_line(weighted[is_a][pass], larger);
+      const std::uint32_t largest_unweighted = over_line(unweighted[pass], larger);
+      LineRange& range = part.range(is_a, pass);
+      if (threadIdx.x % 4 == 0) atomicMax(&range.largest_weighted, largest_weighted);
+      if (threadIdx.x % 4 == 1) atomicMax(&range.largest_unweighted, largest_unweighted);
+    }
+  });
+  if (part.reads_a && part.unit == 0 && part.first_line == 0) {
+    atomicMax(job.buffers.largest_weights + part.layer, part.largest_weight);
   }
 }
 
@@ -189,57 +217,69 @@ __device__ void store_halves(std::byte* unit, int real_line, int piece, const fl
   *reinterpret_cast<uint4*>(to + unit_half_bytes) = *reinterpret_cast<const uint4*>(low);
 }
 
-// Runs backward, to start on what find_ranges left in the L2 cache.
 template <bool Complex>
-__global__ void __launch_bounds__(threads) split_units(const __grid_constant__ Job job) {
-  Part<Complex> part(job, gridDim.x - 1 - blockIdx.x);
-  const SplitOperand& side = part.side();
-  if (part.unit >= side.units) return;
-  std::byte* const unit =
-      side.halves + ((part.member * side.units + part.unit) * job.buffers.steps + part.group) * unit_bytes;
-  const float to_lost_units =
-      power_of_two(-share_bound_exponent(job.buffers.largest_weights[part.member])) / lost_unit;
-  float scales[part.passes];
+__device__ void split_line(const Part<Complex>& part, bool is_a, int pass, float scale,
+                           float to_lost_units) {
+  float re[run];
+  float im[run];
+  float lost = 0;
 #pragma unroll
-  for (int pass = 0; pass < part.passes; ++pass) {
-    scales[pass] = power_of_two(scale_exponent(part.range(pass).largest_weighted));
+  for (int i = 0; i < run; ++i) {
+    const Number<float> value = part.weighted_value(is_a, pass, i);
+    re[i] = value.re * scale;
+    im[i] = Complex ? value.im * scale : 0;
+    const bool small = fmaxf(fabsf(re[i]), fabsf(im[i])) < least_exact;
+    if (small && magnitude(part.values[pass][i]) != 0) lost += part.other_share(is_a, i);
   }
-  part.load_step(part.group);
 
-#pragma unroll
-  for (int pass = 0; pass < part.passes; ++pass) {
-    float re[run];
-    float im[run];
-    float lost = 0;
-#pragma unroll
-    for (int i = 0; i < run; ++i) {
-      const Number<float> value = part.weighted_value(pass, i);
-      re[i] = value.re * scales[pass];
-      im[i] = Complex ? value.im * scales[pass] : 0;
-      const bool small = fmaxf(fabsf(re[i]), fabsf(im[i])) < least_exact;
-      if (small && magnitude(part.values[pass][i]) != 0) lost += part.other_share[i];
-    }
-    const int line = part.line(pass);
-    if constexpr (Complex) {
-      // In the order that fragments.cuh describes.
-      const int real_line = part.is_a ? line / 8 * 16 + line % 8 : 2 * line;
-      store_halves(unit, real_line, part.piece, re);
-      store_halves(unit, real_line + (part.is_a ? 8 : 1), part.piece, im);
-    } else {
-      store_halves(unit, line, part.piece, re);
-    }
-    lost = over_line(lost, [](float x, float y) { return x + y; });
-    if (threadIdx.x % 4 == 0 && lost > 0) {
-      atomicAdd(&part.range(pass).lost, __float2ull_rz(lost * to_lost_units) + 1);
-    }
+  const SplitOperand& side = part.side(is_a);
+  const Index index = (part.member * side.units + part.unit) * part.job.buffers.steps + part.first_step;
+  std::byte* const unit = side.halves + index * unit_bytes;
+  const int line = part.line(pass);
+  if constexpr (Complex) {
+    // In the order that fragments.cuh describes.
+    const int real_line = is_a ? line / 8 * 16 + line % 8 : 2 * line;
+    store_halves(unit, real_line, part.piece, re);
+    store_halves(unit, real_line + (is_a ? 8 : 1), part.piece, im);
+  } else {
+    store_halves(unit, line, part.piece, re);
+  }
+  lost = over_line(lost, [](float x, float y) { return x + y; });
+  if (threadIdx.x % 4 == 0 && lost > 0) {
+    atomicAdd(&part.range(is_a, pass).lost, __float2ull_rz(lost * to_lost_units) + 1);
   }
 }
 
+// Runs backward, to start on what find_ranges left in the L2 cache.
+template <bool Complex>
+__global__ void __launch_bounds__(threads, 3) split_units(const __grid_constant__ Job job) {
+  constexpr int passes = Part<Complex>::passes;
+  Part<Complex> part(job, gridDim.x - 1 - blockIdx.x);
+  if (part.first_step >= job.buffers.steps) return;
+  const std::uint32_t largest_weight = job.buffers.largest_weights[part.layer];
+  std::uint32_t largest[2][passes] = {};
+  part.for_each_side([&](bool is_a) {
+#pragma unroll
+    for (int pass = 0; pass < passes; ++pass) {
+      largest[is_a][pass] = part.range(is_a, pass).largest_weighted;
+    }
+  });
+  part.load_step(part.first_step);
+
+  const float to_lost_units = power_of_two(-share_bound_exponent(largest_weight)) / lost_unit;
+  part.for_each_side([&](bool is_a) {
+#pragma unroll
+    for (int pass = 0; pass < passes; ++pass) {
+      split_line(part, is_a, pass, power_of_two(scale_exponent(largest[is_a][pass])), to_lost_units);
+    }
+  });
+}
+
 // A block for each unit's lines.
-__global__ void finish_scales(const __grid_constant__ SplitBuffers buffers, Index members) {
-  const bool is_a = blockIdx.x < members * buffers.a.units;
+__global__ void finish_scales(const __grid_constant__ SplitBuffers buffers, Index layers) {
+  const bool is_a = blockIdx.x < layers * buffers.a.units;
   const SplitOperand& side = is_a ? buffers.a : buffers.b;
-  const Index unit = is_a ? blockIdx.x : blockIdx.x - members * buffers.a.units;
+  const Index unit = is_a ? blockIdx.x : blockIdx.x - layers * buffers.a.units;
   const LineRange range = side.ranges[unit * blockDim.x + threadIdx.x];
   const int scale = scale_exponent(range.largest_weighted);
   const int bound = share_bound_exponent(buffers.largest_weights[unit / side.units]);
@@ -255,25 +295,27 @@ __global__ void finish_scales(const __grid_constant__ SplitBuffers buffers, Inde
 
 void launch_split_operands(cuda::Gpu& gpu, const Product& product, const SplitBuffers& buffers) {
   const bool complex = product.type.is_complex();
-  const Index units = std::max(buffers.a.units, buffers.b.units);
+  const bool same_operand = product.has_one_operand();
+  const Index units = buffers.a.units + (same_operand ? 0 : buffers.b.units);
+  const Index layers = product.batch * buffers.slabs;
   const auto run_pass = [&](const char* name, void (*kernel)(Job), Index steps_per_group) {
-    const Index groups = ceil_div(buffers.steps, steps_per_group);
-    cuda::launch(gpu, {name, 2 * units * groups * product.batch, threads}, kernel,
-                 {product, buffers, static_cast<std::uint32_t>(units),
+    const Index groups = ceil_div(buffers.steps, steps_per_group * buffers.slabs);
+    cuda::launch(gpu, {name, units * groups * layers, threads}, kernel,
+                 {product, buffers, same_operand, static_cast<std::uint32_t>(units),
                   static_cast<std::uint32_t>(groups), static_cast<int>(steps_per_group)});
   };
   // Longer runs mean fewer atomics, as long as enough blocks remain to fill the GPU.
-  const Index all_units = product.batch * (buffers.a.units + buffers.b.units) * buffers.steps;
+  const Index all_units = product.batch * units * buffers.steps;
   const Index steps_per_group =
-      std::clamp<Index>(all_units / (16 * gpu.limits().multiprocessors), 1, 4);
+      std::clamp<Index>(all_units / (12 * gpu.limits().multiprocessors), 1, 4);
 
   gpu.clear(buffers.undone.any, buffers.cleared_bytes);
   run_pass("find_ranges", complex ? find_ranges<true> : find_ranges<false>, steps_per_group);
   run_pass("split_units", complex ? split_units<true> : split_units<false>, 1);
   cuda::launch(gpu,
-               {"finish_scales", product.batch * (buffers.a.units + buffers.b.units),
+               {"finish_scales", layers * (buffers.a.units + buffers.b.units),
                 static_cast<unsigned>(unit_lines / parts_of(product.type))},
-               finish_scales, buffers, product.batch);
+               finish_scales, buffers, layers);
 }
 
 }  // namespace diatile::detail::gpu

@@ -117,8 +117,9 @@ struct Piece {
     constexpr int lines = unit_lines / parts;
     const Index row = a_unit * lines + warp * 16 / parts;
     const Index column = Index{item.tile_column} * lines;
-    const bool doubtful = unscale(buffers.a.scales + item.member * buffers.a.units * lines + row,
-                                  buffers.b.scales + item.member * buffers.b.units * lines + column);
+    const Index layer = item.member * buffers.slabs + item.slab;
+    const bool doubtful = unscale(buffers.a.scales + layer * buffers.a.units * lines + row,
+                                  buffers.b.scales + layer * buffers.b.units * lines + column);
     const bool undone = ptx::any_in_group(1 + warp / 4, group_threads, doubtful);
     if (threadIdx.x % group_threads == 0) {
       buffers.undone.flag(item, 2 * a_unit + warp / 4, item.tile_column) = undone;

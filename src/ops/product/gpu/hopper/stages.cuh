@@ -63,18 +63,37 @@ class StripLoader {
     const int first_line = thread >> tile_.lane_shift;
     const int line_step = loading_threads >> tile_.lane_shift;
     if (first_line >= lines) return;
+    const std::byte* from = start_ + terms.first * tile_.k_stride + first_line * tile_.line_stride;
+    const ptx::Shared to = stage + tile_.offset + first_line * tile_.pitch;
+
+    int chunk = thread & (lanes - 1);
+    if (lines == 1) {
+      const int whole = (real_bytes / Chunk - chunk + lanes - 1) >> tile_.lane_shift;
+      copy_run<Chunk>(to + chunk * Chunk, lanes * Chunk, from + chunk * tile_.chunk_stride,
+                      lanes * tile_.chunk_stride, whole, Chunk);
+      chunk += whole * lanes;
+    }
+    const auto own_lines = [&](int all) {
+      return ((all - first_line + line_step - 1) << tile_.lane_shift) / loading_threads;
+    };
 #pragma unroll 1
-    for (int chunk = thread & (lanes - 1); chunk * Chunk < bytes; chunk += lanes) {
-      const int valid = max(0, min(real_bytes - chunk * Chunk, Chunk));
-      const std::byte* from = start_ + terms.first * tile_.k_stride +
-                              first_line * tile_.line_stride + chunk * tile_.chunk_stride;
-      ptx::Shared to = stage + tile_.offset + first_line * tile_.pitch + chunk * Chunk;
-#pragma unroll 4
-      for (int line = first_line; line < lines; line += line_step) {
-        ptx::copy_async<Chunk>(to, from, line < real_lines ? valid : 0);
-        from += line_step * tile_.line_stride;
-        to += line_step * tile_.pitch;
+    for (; chunk * Chunk < bytes; chunk += lanes) {
+      copy_run<Chunk>(to + chunk * Chunk, line_step * tile_.pitch, from + chunk * tile_.chunk_stride,
+                      line_step * tile_.line_stride, own_lines(real_lines),
+                      max(0, min(real_bytes - chunk * Chunk, Chunk)));
+#pragma unroll 1
+      for (int i = own_lines(real_lines); i < own_lines(lines); ++i) {
+        ptx::copy_async<Chunk>(to + chunk * Chunk + i * line_step * tile_.pitch, start_, 0);
       }
+    }
+  }
+
+  template <int Chunk>
+  __device__ static void copy_run(ptx::Shared to, int to_step, const std::byte* from,
+                                  Index from_step, int count, int valid) {
+#pragma unroll 4
+    for (int i = 0; i < count; ++i, to += to_step, from += from_step) {
+      ptx::copy_async<Chunk>(to, from, valid);
     }
   }
 

@@ -36,36 +36,34 @@ __global__ void __launch_bounds__(32 * warps, Size == 16 ? 6 : 3)
     a[i] = line(p.a, first_row + i / parts * 8 + lane.group, p.m, i % parts);
     b[i] = line(p.b, first_column + (i * 8 + lane.group) / parts, p.n, lane.group % parts);
   }
-  const Weights d = weights_for_stored_a(p);
+  const Weights d = weights_for(p.b, p.d);
 
   Fragments<double, Complex, Size / 16, blocks> sums{};
   for (Index first = Index{item.slab} * warp_depth; first < p.k;
        first += schedule.slabs * warp_depth) {
     // Every load starts before the first is used.
     Real a_values[steps][blocks];
-    Real b_values[steps][blocks];
-    Number<Real> weights[steps];
+    double b_values[steps][blocks];
+    Number<double> weights[steps];
 #pragma unroll
     for (int s = 0; s < steps; ++s) {
       const Index term = first + 4 * s + lane.member;
       const bool inside = term < p.k;
-      weights[s] = inside ? load<Real, Complex>(d, item.member, term) : Number<Real>{};
+      const auto weight = inside ? load<Real, Complex>(d, item.member, term) : Number<Real>{};
+      weights[s] = {weight.re, weight.im};
 #pragma unroll
       for (int i = 0; i < blocks; ++i) {
         a_values[s][i] = inside ? __ldg(a[i] + term * p.a.k_stride * parts) : 0;
         b_values[s][i] = inside ? __ldg(b[i] + term * p.b.k_stride * parts) : 0;
       }
     }
+    if (d.data != nullptr) weigh(b_values, weights, Complex && d.is_complex);
 #pragma unroll
     for (int s = 0; s < steps; ++s) {
-      Number<double> strips[blocks / 2];
-      double columns[blocks];
+      double strips[blocks];
 #pragma unroll
-      for (int i = 0; i < blocks; ++i) {
-        (i % 2 == 0 ? strips[i / 2].re : strips[i / 2].im) = a_values[s][i];
-        columns[i] = b_values[s][i];
-      }
-      sums.add(strips, columns, {weights[s].re, weights[s].im}, d.is_complex);
+      for (int i = 0; i < blocks; ++i) strips[i] = a_values[s][i];
+      sums.add(strips, b_values[s]);
     }
   }
   sums.template store<Real>(p, schedule, partial_sums, item, first_row, first_column);
