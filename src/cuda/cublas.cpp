@@ -96,10 +96,6 @@ void Cublas::gemm(const Gemm& g, std::span<std::byte> workspace) {
     const cudaDataType type = data_type(g.type);
     const auto compute = sizeof(RealOf<T>) == 4 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
     void* c = const_cast<void*>(g.c.data);
-    if (g.type == c128 && g.batch == 1 && std::getenv("M3")) { // TUNE
-      auto f3 = reinterpret_cast<decltype(&cublasZgemm3m_64)>(dlsym(dlopen("libcublas.so.13", RTLD_NOW), "cublasZgemm3m_64")); // TUNE
-      return check_blas(f3(handle_, operation(g.a), operation(g.b), g.m, g.n, g.k, (const cuDoubleComplex*)&alpha, (const cuDoubleComplex*)g.a.data, g.a.leading, (const cuDoubleComplex*)g.b.data, g.b.leading, (const cuDoubleComplex*)&beta, (cuDoubleComplex*)c, g.c.leading), "3m"); // TUNE
-    } // TUNE
     check_blas(g.batch == 1
                    ? api().gemm(handle_, operation(g.a), operation(g.b), g.m, g.n, g.k, &alpha,
                                 g.a.data, type, g.a.leading, g.b.data, type, g.b.leading, &beta, c,

@@ -30,7 +30,7 @@ __device__ inline void wgmma_begin(float (&sum)[16][4]) {
 }
 
 /// Starts sum (64×128) = a (64×16) · bᵀ (16×128), plus the old sum if `add`. Each warp holds 16
-/// rows, as sixteen fragments laid out like those of mma_16x8x4.
+/// rows, as sixteen fragments laid out like those of mma_16x8x8.
 __device__ inline void wgmma_64x128x16(float (&sum)[16][4], std::uint64_t a, std::uint64_t b,
                                        bool add) {
   asm volatile(

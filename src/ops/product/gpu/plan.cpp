@@ -138,18 +138,18 @@ class Planner {
     const bool large = method == Method::block_128;
     const auto shaped = [&](int rows, int columns) {
       const Schedule tiles = real_tiles(p_, rows, columns);
+      auto plan = tiled(method, tiles, large ? Pace{1, 0.92, 32, 48, 0.8} : Pace{2, 0.8, 32, 16, 0.95, 1.5});
+      if (!plan) return plan;
       // Lines of 256 bytes along k keep memory at full speed, but three stages matter more.
       const int shared = large ? limits_.shared_per_block : shared_per_small_block(limits_);
-      int depth = static_cast<int>(std::min<Index>(tune("DEPTH", 256) / p_.type.real_part().size,
-                                                   round_up(p_.k, block_granule)));
-      Staging staging = plan_staging(p_, tiles.tile_rows, tiles.tile_columns, depth, shared);
-      while (staging.stages < 3 && depth > block_granule) {
+      const Index slab = ceil_div(p_.k, plan->schedule.slabs);
+      int depth = slab > 64 && slab < 512 ? 32 : tune("DEPTH", 256) / p_.type.real_part().size;
+      depth = static_cast<int>(std::min<Index>(depth, round_up(slab, block_granule)));
+      plan->staging = plan_staging(p_, plan->schedule, depth, shared);
+      while (plan->staging.stages < 3 && depth > block_granule) {
         depth = round_up(depth / 2, block_granule);
-        staging = plan_staging(p_, tiles.tile_rows, tiles.tile_columns, depth, shared);
+        plan->staging = plan_staging(p_, plan->schedule, depth, shared);
       }
-      auto plan = tiled(method, tiles,
-                        large ? Pace{1, 0.92, depth, 48, 0.8} : Pace{2, 0.8, depth, 16, 0.95, 1.5});
-      if (plan) plan->staging = staging;
       return plan;
     };
     if (large) return shaped(128, 128);
@@ -172,14 +172,14 @@ class Planner {
     plan.method = Method::gram_slabs;
     const Schedule whole = real_tiles(p_, 8 * blocks, 8 * blocks);
 
-    const int granule = 4 * gram_steps(blocks) * 8 / gram_roles(blocks);
+    const int granule = gram_granule(blocks);
     const int row_bytes = 8 * blocks * p_.type.real_part().size;
     const int depth = static_cast<int>(
-        round_up(std::min<Index>(tune("STAGE", 24) * kib / row_bytes, ceil_div(p_.k * p_.batch, limits_.multiprocessors)), granule));
-    plan.staging = plan_staging(p_, 0, whole.tile_columns, depth, limits_.shared_per_block);
+        round_up(std::min<Index>(tune("STAGE", 40) * kib / row_bytes, ceil_div(p_.k * p_.batch, limits_.multiprocessors)), granule));
+    plan.staging = plan_staging(p_, whole, depth, limits_.shared_per_block, true);
     // The triangle is added up where the stages were.
     const int total_bytes = 8 * blocks * gram_total_pitch(blocks) * 8;
-    plan.staging.stage_bytes = std::max(plan.staging.stage_bytes, round_up(ceil_div(total_bytes, plan.staging.stages), 128));
+    plan.staging.barriers = std::max(plan.staging.barriers, total_bytes);
 
     const Index most = environment_.workspace_limit / partial_sum_bytes(p_, 1);
     if (most == 0) return std::nullopt;
@@ -320,8 +320,7 @@ Plan repair_plan(const Product& panel, Index slabs, const cuda::Limits& limits) 
   plan.method = Method::block_64;
   plan.schedule = real_tiles(panel, 64, 64).with_slabs(slabs);
   // The same depth puts the same terms in each slab.
-  plan.staging = plan_staging(panel, plan.schedule.tile_rows, plan.schedule.tile_columns,
-                              unit_depth, shared_per_small_block(limits));
+  plan.staging = plan_staging(panel, plan.schedule, unit_depth, shared_per_small_block(limits));
   return plan;
 }
 

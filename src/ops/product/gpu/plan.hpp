@@ -59,8 +59,8 @@ inline constexpr int block_granule = 16;  ///< block_tiles sums this many terms 
 inline constexpr std::array gram_widths{1, 2, 4, 6, 7, 8, 10, 12, 14, 16};
 /// The warps that share one triangle, so that none needs more than 18 fragments of registers.
 constexpr int gram_roles(int blocks) { return blocks <= 7 ? 1 : blocks <= 10 ? 2 : 4; }
-/// Steps of four terms that a warp takes at a time, as its registers allow.
-constexpr int gram_steps(int blocks) { return blocks == 7 || blocks == 10 ? 2 : blocks == 16 ? 3 : 4; }
+/// The terms that its eight warps take at a time, 16 to a team.
+constexpr int gram_granule(int blocks) { return 16 * 8 / gram_roles(blocks); }
 constexpr int gram_total_pitch(int blocks) { return 8 * blocks + 2; }
 
 /// cublas halves a triangle until it is this small, and then uses a fused kernel.

@@ -33,8 +33,7 @@ bool can_stage(const Factor& factor, Index outer, int element) {
 // The least value from `bytes` up that is an odd multiple of `unit`.
 int odd_multiple(int bytes, int unit) { return round_up(bytes + unit, 2 * unit) - unit; }
 
-// Lays a tile out at the end of the stage, which grows by its size.
-StagedTile append(Staging& staging, const Factor& factor, Index outer, int width, int element) {
+StagedTile lay_out(const Factor& factor, Index outer, int width, int depth, int element) {
   StagedTile tile;
   tile.along_k = runs_along_k(factor, outer);
   tile.element = element;
@@ -46,7 +45,7 @@ StagedTile append(Staging& staging, const Factor& factor, Index outer, int width
   tile.chunk_stride = tile.along_k ? tile.k_stride : tile.outer_stride;
 
   int line_bytes =
-      element * (tile.along_k ? staging.depth : static_cast<int>(std::min<Index>(outer, width)));
+      element * (tile.along_k ? depth : static_cast<int>(std::min<Index>(outer, width)));
   // These pitches spread a fragment's 4 terms × 8 rows over all the banks.
   tile.pitch = odd_multiple(line_bytes, tile.along_k ? 4 * element : 32);
 
@@ -59,7 +58,7 @@ StagedTile append(Staging& staging, const Factor& factor, Index outer, int width
       tile.flat = true;
       tile.chunk = flat_chunk;
       tile.pitch = line_bytes;
-      line_bytes *= staging.depth;
+      line_bytes *= depth;
     }
     tile.chunk_stride = tile.chunk;
   }
@@ -67,10 +66,8 @@ StagedTile append(Staging& staging, const Factor& factor, Index outer, int width
   tile.lane_shift = std::countr_zero(std::bit_ceil(static_cast<unsigned>(lanes)));
 
   // Warps read the whole width, and discard what they make of the part past `outer`.
-  tile.offset = staging.stage_bytes;
-  const int bytes = tile.along_k ? width * tile.pitch
-                                 : (staging.depth - 1) * tile.pitch + width * element;
-  staging.stage_bytes += round_up(bytes, 128);
+  tile.slot_bytes =
+      round_up(tile.along_k ? width * tile.pitch : (depth - 1) * tile.pitch + width * element, 128);
   return tile;
 }
 
@@ -82,13 +79,33 @@ bool can_stage(const Product& product) {
          can_stage(as_factor(product.d), 1, product.weight_type().size);
 }
 
-Staging plan_staging(const Product& product, int rows, int columns, int depth, int shared_bytes) {
+Staging plan_staging(const Product& p, const Schedule& schedule, int depth, int shared_bytes,
+                     bool gram) {
   Staging staging;
   staging.depth = depth;
-  if (rows > 0) staging.a = append(staging, product.a, product.m, rows, product.type.size);
-  staging.b = append(staging, product.b, product.n, columns, product.type.size);
-  staging.d = append(staging, as_factor(product.d), 1, 1, product.weight_type().size);
-  staging.stages = std::min(shared_bytes / (staging.stage_bytes + 16), most_stages);
+  if (!gram) staging.a = lay_out(p.a, p.m, schedule.tile_rows, depth, p.type.size);
+  staging.b = lay_out(p.b, p.n, schedule.tile_columns, depth, p.type.size);
+  staging.d = lay_out(as_factor(p.d), 1, 1, depth, p.weight_type().size);
+
+  const Index steps = ceil_div(p.k, depth);
+  const auto stays = [&](const StagedTile& tile, Index strips) {
+    return !gram && schedule.slabs == 1 && strips == 1 && (p.batch == 1 || tile.batch_stride == 0) &&
+           steps * tile.slot_bytes <= shared_bytes * 2 / 5;
+  };
+  staging.b.resident = stays(staging.b, schedule.columns);
+  staging.a.resident = !staging.b.resident && stays(staging.a, schedule.rows);
+  staging.d.resident = (staging.a.resident || staging.b.resident) && stays(staging.d, 1);
+
+  const auto place = [&](int stages) {
+    staging.stages = stages;
+    staging.barriers = 0;
+    for (StagedTile* tile : {&staging.a, &staging.b, &staging.d}) {
+      tile->offset = staging.barriers;
+      staging.barriers += tile->slot_bytes * (tile->resident ? static_cast<int>(steps) : stages);
+    }
+  };
+  place(most_stages);
+  while (staging.stages > 0 && staging.shared_bytes() > shared_bytes) place(staging.stages - 1);
   return staging;
 }
 

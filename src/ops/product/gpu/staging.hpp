@@ -2,7 +2,7 @@
 // All of it is chosen at run time, so that one kernel serves every stride and alignment.
 #pragma once
 
-#include "ops/product/problem.hpp"
+#include "ops/product/gpu/schedule.hpp"
 
 namespace diatile::detail::gpu {
 
@@ -21,8 +21,11 @@ struct StagedTile {
   Index batch_stride = 0;
   Index outer_stride = 0;
   Index k_stride = 0;
-  int offset = 0;  ///< Of the tile within a stage.
   int pitch = 0;   ///< Between lines in shared memory.
+  int offset = 0;  ///< Of the first slot in shared memory.
+  int slot_bytes = 0;
+  /// Every item reads the same strip, so it is loaded once, with a slot for each step along k.
+  bool resident = false;
 
   [[nodiscard]] constexpr int shared_outer_stride() const { return along_k ? pitch : element; }
   [[nodiscard]] constexpr int shared_k_stride() const { return along_k ? element : pitch; }
@@ -31,17 +34,17 @@ struct StagedTile {
 struct Staging {
   StagedTile a, b, d;
   int depth = 0;  ///< Terms of the sum in one stage.
-  int stage_bytes = 0;
   int stages = 0;
+  int barriers = 0;  ///< Their offset, after all the tiles.
 
-  /// The stages, and after them their barriers.
-  [[nodiscard]] constexpr int shared_bytes() const { return stages * (stage_bytes + 16); }
+  [[nodiscard]] constexpr int shared_bytes() const { return barriers + 16 * stages; }
 };
 
 /// False only for complex numbers that are neither adjacent nor aligned to their size.
 bool can_stage(const Product& product);
 
-/// As many stages as `shared_bytes` holds. With `rows` 0, a is not staged.
-Staging plan_staging(const Product& product, int rows, int columns, int depth, int shared_bytes);
+/// As many stages as `shared_bytes` holds. With `gram`, a is not staged.
+Staging plan_staging(const Product& product, const Schedule& schedule, int depth, int shared_bytes,
+                     bool gram = false);
 
 }  // namespace diatile::detail::gpu

@@ -26,30 +26,27 @@ struct Job {
   }
 
   template <class Body>
-  __device__ void for_each_stage(const Item& item, Body body) const {
-    for (Index first = Index{item.slab} * staging.depth; first < p.k;
-         first += schedule.slabs * staging.depth) {
-      body(Terms(first, p.k, staging.depth, block_granule));
-    }
+  __device__ void for_each_stage(cuda::Ring& ring, const Item& item, Body body) const {
+    gpu::for_each_stage(ring, p.k, item.slab, schedule.slabs, staging.depth, block_granule, body);
   }
 };
 
 __device__ void load_tiles(const Job& job, const std::byte* shared, cuda::Ring ring) {
   const Product& p = job.p;
   const Staging& staging = job.staging;
+  bool first_item = true;
   job.for_each_item([&](const Item& item, Index row, Index column) {
     const StripLoader a(staging.a, p.a.data, item.member, row, p.m, job.schedule.tile_rows);
     const StripLoader b(staging.b, p.b.data, item.member, column, p.n, job.schedule.tile_columns);
     const StripLoader d(staging.d, p.d.data, item.member, 0, 1, 1);
-    job.for_each_stage(item, [&](const Terms& terms) {
-      const ptx::Shared stage = ptx::shared_address(shared) + ring.slot() * staging.stage_bytes;
+    job.for_each_stage(ring, item, [&](const Terms& terms) {
       ring.wait_until_free();
-      a.load(stage, terms);
-      b.load(stage, terms);
-      if (p.d.data != nullptr) d.load(stage, terms);
+      if (first_item || !staging.a.resident) a.load(shared, terms);
+      if (first_item || !staging.b.resident) b.load(shared, terms);
+      if ((first_item || !staging.d.resident) && p.d.data != nullptr) d.load(shared, terms);
       ring.filled().arrive_after_copies();
-      ring.advance();
     });
+    first_item = false;
   });
   ptx::wait_for_own_copies();
 }
@@ -69,41 +66,30 @@ __device__ void sum_tiles(const Job& job, const std::byte* shared, cuda::Ring ri
   const TileReader b(job.staging.b, own_column, Complex);
   const Weights d = weights_for(p.b, p.d);
 
-  const auto read_strips = [&](double (&strips)[2 * Strips], const std::byte* stage, int step) {
-#pragma unroll
-    for (int i = 0; i < 2 * Strips; i += parts) {
-      if constexpr (Complex) {
-        const auto value = a.read<Pair<Real>>(stage, i / 2, step);
-        strips[i] = value.x;
-        strips[i + 1] = value.y;
-      } else {
-        strips[i] = a.read<Real>(stage, i, step);
-      }
-    }
-  };
-  const auto weight_at = [&](const std::byte* stage, int step) -> Number<double> {
-    if (!Complex || !d.is_complex) return {read_weight<Real>(stage, job.staging.d, step), 0};
-    const auto value = read_weight<Pair<Real>>(stage, job.staging.d, step);
-    return {value.x, d.conjugated ? -value.y : value.y};
-  };
-  const auto add_granule = [&](auto& sums, const std::byte* stage, int first_step) {
+  const auto add_granule = [&](auto& sums, const Terms& terms, int first_step) {
     constexpr int steps = block_granule / 4;
-    double values[steps][blocks];
-    Number<double> weights[steps];
+    const std::byte* const a_slot = shared + terms.offset(job.staging.a);
+    const std::byte* const b_slot = shared + terms.offset(job.staging.b);
+    const std::byte* const d_slot = shared + terms.offset(job.staging.d);
+    Real values[steps][blocks];
+    Number<Real> weights[steps];
 #pragma unroll
     for (int s = 0; s < steps; ++s) {
-      weights[s] = weight_at(stage, first_step + s);
+      weights[s] = read_weight<Real, Complex>(d, d_slot, first_step + s);
 #pragma unroll
-      for (int j = 0; j < blocks; ++j) values[s][j] = b.read<Real>(stage, j, first_step + s);
+      for (int j = 0; j < blocks; ++j) values[s][j] = b.read<Real>(b_slot, j, first_step + s);
     }
-    double strips[2 * Strips];
-    read_strips(strips, stage, first_step);
-    if (d.data != nullptr) weigh(values, weights, Complex && d.is_complex);
-#pragma unroll
-    for (int s = 0; s < steps; ++s) {
-      if (s > 0) read_strips(strips, stage, first_step + s);
-      sums.add(strips, values[s]);
-    }
+    weigh<Complex>(values, weights, d);
+    const auto strip = [&](int i, int s) -> ptx::Strip {
+      if constexpr (Complex) {
+        const auto value = a.read<Pair<Real>>(a_slot, i, first_step + s);
+        return {value.x, value.y};
+      } else {
+        return {a.read<Real>(a_slot, 2 * i, first_step + s),
+                a.read<Real>(a_slot, 2 * i + 1, first_step + s)};
+      }
+    };
+    sums.add(strip, values);
   };
 
   job.for_each_item([&](const Item& item, Index row, Index column) {
@@ -111,15 +97,13 @@ __device__ void sum_tiles(const Job& job, const std::byte* shared, cuda::Ring ri
     column += own_column;
     const bool needed = row < p.m && column < p.n && (p.part == Part::full || column < row + rows);
     Fragments<double, Complex, Strips, blocks> sums{};
-    job.for_each_stage(item, [&](const Terms& terms) {
-      const std::byte* stage = shared + ring.slot() * job.staging.stage_bytes;
+    job.for_each_stage(ring, item, [&](const Terms& terms) {
       ring.wait_until_filled();
 #pragma unroll 1
       for (int step = 0; needed && 4 * step < terms.padded; step += block_granule / 4) {
-        add_granule(sums, stage, step);
+        add_granule(sums, terms, step);
       }
       ring.release();
-      ring.advance();
     });
     if (needed) sums.template store<Real>(p, job.schedule, job.partial_sums, item, row, column);
   });
@@ -137,10 +121,10 @@ __global__ void __launch_bounds__((Large ? 256 : 128) + loading_threads, Large ?
   const cuda::Ring ring = start_ring(shared, job.staging, summing_warps);
   const int warp = ptx::warp_index();
   if (warp >= summing_warps) {
-    ptx::shrink_registers<Large ? 56 : 72>();
+    ptx::shrink_registers<Large ? 72 : 96>();
     load_tiles(job, shared, ring);
   } else {
-    ptx::grow_registers<Large ? 224 : 184>();
+    ptx::grow_registers<Large ? 216 : 160>();
     sum_tiles<Real, Complex, Large ? 4 : 2>(job, shared, ring, warp);
   }
 }

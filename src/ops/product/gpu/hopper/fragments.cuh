@@ -24,14 +24,11 @@ constexpr Weights weights_for(const Factor& factor, Weights d) {
   return d;
 }
 
-/// Applies weights to a lane's values of b, for several steps of four terms.
-///
-/// Plain FP64 arithmetic shares a pipe with the tensor cores, and each change between the two
-/// idles it for about 25 cycles. So call this under a branch, which keeps the multiplications
-/// together.
-template <int Steps, int Blocks>
-__device__ void weigh(double (&b)[Steps][Blocks], const Number<double> (&weights)[Steps],
-                      bool complex_weights) {
+/// Applies weights to a lane's values of b, for several steps of four terms. Without weights,
+/// pass ones.
+template <bool Complex, class Real, int Steps, int Blocks>
+__device__ void weigh(Real (&b)[Steps][Blocks], const Number<Real> (&weights)[Steps],
+                      const Weights& d) {
   const auto for_each = [&](auto body) {
 #pragma unroll
     for (int s = 0; s < Steps; ++s) {
@@ -39,11 +36,16 @@ __device__ void weigh(double (&b)[Steps][Blocks], const Number<double> (&weights
       for (int j = 0; j < Blocks; ++j) b[s][j] = body(b[s][j], weights[s]);
     }
   };
-  if (!complex_weights) return for_each([](double x, Number<double> w) { return x * w.re; });
-  const bool imaginary = ptx::Lane().group % 2 == 1;
-  for_each([&](double x, Number<double> w) {
-    return x * w.re + __shfl_xor_sync(~0U, x, 4) * (imaginary ? w.im : -w.im);
-  });
+  if (Complex && d.is_complex) {
+    const bool imaginary = ptx::Lane().group % 2 == 1;
+    for_each([&](Real x, Number<Real> w) {
+      return x * w.re + __shfl_xor_sync(~0U, x, 4) * (imaginary ? w.im : -w.im);
+    });
+  } else if (sizeof(Real) == 4 || d.data != nullptr) {
+    // Plain FP64 arithmetic shares a pipe with the tensor cores, and each change between the two
+    // idles it. The branch keeps these multiplications together.
+    for_each([](Real x, Number<Real> w) { return x * w.re; });
+  }
 }
 
 /// Strips of 16 real rows, in blocks of 8 real columns.
@@ -53,12 +55,18 @@ struct Fragments {
 
   Sum sum[Strips][Blocks][4];
 
-  /// Adds four terms. A lane brings its own term's values, from the top and bottom of each strip.
-  __device__ void add(const double (&a)[2 * Strips], const double (&b)[Blocks]) {
+  /// Adds Steps steps of four terms. `a(strip, step)` gives this lane's ptx::Strip.
+  template <class ReadStrip, class Real, int Steps>
+  __device__ void add(ReadStrip a, const Real (&b)[Steps][Blocks]) {
 #pragma unroll
-    for (int j = 0; j < Blocks; ++j) {
+    for (int s = 0; s < Steps; s += 2) {
 #pragma unroll
-      for (int i = 0; i < Strips; ++i) ptx::mma_16x8x4(sum[i][j], a[2 * i], a[2 * i + 1], b[j]);
+      for (int i = 0; i < Strips; ++i) {
+        const ptx::Strip first = a(i, s);
+        const ptx::Strip second = a(i, s + 1);
+#pragma unroll
+        for (int j = 0; j < Blocks; ++j) ptx::mma_16x8x8(sum[i][j], first, second, b[s][j], b[s + 1][j]);
+      }
     }
   }
 

@@ -57,28 +57,22 @@ struct Job {
   double* partial_sums;
 
   template <class Body>
-  __device__ void for_each_stage(Body body) const {
-    for (Index first = Index{blockIdx.x % slabs} * staging.depth; first < p.k;
-         first += Index{slabs} * staging.depth) {
-      body(first);
-    }
+  __device__ void for_each_stage(cuda::Ring& ring, int granule, Body body) const {
+    gpu::for_each_stage(ring, p.k, blockIdx.x % slabs, slabs, staging.depth, granule, body);
   }
 };
 
-__device__ void load_slab(const Job& job, const std::byte* shared, cuda::Ring ring) {
+__device__ void load_slab(const Job& job, const std::byte* shared, cuda::Ring ring, int granule) {
   const Product& p = job.p;
   const Staging& staging = job.staging;
   const Index member = blockIdx.x / job.slabs;
   const StripLoader x(staging.b, p.b.data, member, 0, p.n, static_cast<int>(p.n));
   const StripLoader d(staging.d, p.d.data, member, 0, 1, 1);
-  job.for_each_stage([&](Index first) {
-    const Terms terms(first, p.k, staging.depth, staging.depth);
-    const ptx::Shared stage = ptx::shared_address(shared) + ring.slot() * staging.stage_bytes;
+  job.for_each_stage(ring, granule, [&](const Terms& terms) {
     ring.wait_until_free();
-    x.load(stage, terms);
-    if (p.d.data != nullptr) d.load(stage, terms);
+    x.load(shared, terms);
+    if (p.d.data != nullptr) d.load(shared, terms);
     ring.filled().arrive_after_copies();
-    ring.advance();
   });
   ptx::wait_for_own_copies();
 }
@@ -91,40 +85,41 @@ __device__ void sum_slab(const Job& job, std::byte* shared, cuda::Ring ring, int
   const TileReader reader(job.staging.b, 0, job.p.type.is_complex());
 
   double sums[Shape::strips][Blocks][4] = {};
-  const auto add_steps = [&](const std::byte* stage, int first_step) {
-    constexpr int steps = gram_steps(Blocks);
-    const auto read = [&](int block, int s) -> double {
-      return reader.read<Real>(stage, block, first_step + s * Shape::teams);
+  // f64 weighs as many steps together as its registers allow.
+  constexpr int steps = sizeof(Real) == 4 || Blocks == 7 || Blocks == 10 || Blocks == 16 ? 2 : 4;
+  const auto add_steps = [&](const Terms& terms, int first_step) {
+    const auto read = [&](int block, int s) {
+      return reader.read<Real>(shared + terms.offset(job.staging.b), block, first_step + s);
     };
     // The compiler drops the rows of other roles.
-    double rows[steps][Blocks];
-    Number<double> weights[steps];
+    Real rows[steps][Blocks];
+    Number<Real> weights[steps];
 #pragma unroll
     for (int s = 0; s < steps; ++s) {
-      weights[s].re = read_weight<Real>(stage, job.staging.d, first_step + s * Shape::teams);
+      weights[s] =
+          read_weight<Real, false>(job.p.d, shared + terms.offset(job.staging.d), first_step + s);
 #pragma unroll
       for (int block = 0; block < Blocks; ++block) rows[s][block] = read(block, s);
     }
-    if (job.p.d.data != nullptr) weigh(rows, weights, false);
-    // The widest triangles have no registers to keep the unweighted rows, so they read them again.
-    if constexpr (Blocks == 16) asm volatile("" : "+r"(first_step));
+    weigh<false>(rows, weights, job.p.d);
 #pragma unroll
-    for (int s = 0; s < steps; ++s) {
+    for (int s = 0; s < steps; s += 2) {
       Shape::template for_each_fragment<own>([&](int strip, int block) {
         const int last = Shape::last_block(strip);
-        ptx::mma_16x8x4(sums[strip][block], rows[s][max(last - 1, 0)], rows[s][last], read(block, s));
+        const int top = max(last - 1, 0);
+        ptx::mma_16x8x8(sums[strip][block], {rows[s][top], rows[s][last]},
+                        {rows[s + 1][top], rows[s + 1][last]}, read(block, s), read(block, s + 1));
       });
     }
   };
-  job.for_each_stage([&](Index /*first*/) {
-    const std::byte* stage = shared + ring.slot() * job.staging.stage_bytes;
+  job.for_each_stage(ring, gram_granule(Blocks), [&](const Terms& terms) {
     ring.wait_until_filled();
 #pragma unroll 1
-    for (int step = team; 4 * step < job.staging.depth; step += gram_steps(Blocks) * Shape::teams) {
-      add_steps(stage, step);
+    for (int step = 4 * team; 4 * step < terms.padded; step += 4 * Shape::teams) {
+#pragma unroll
+      for (int s = 0; s < 4; s += steps) add_steps(terms, step + s);
     }
     ring.release();
-    ring.advance();
   });
 
   // The stages are free now, and the teams add up there one after another.
@@ -180,7 +175,7 @@ __global__ void __launch_bounds__(summing_threads + loading_threads, 1)
   const int warp = ptx::warp_index();
   if (warp >= summing_warps) {
     ptx::shrink_registers<56>();
-    load_slab(job, shared, ring);
+    load_slab(job, shared, ring, gram_granule(Blocks));
   } else {
     ptx::grow_registers<224>();
     sum_slab_as<Real, Blocks>(warp / teams, job, shared, ring, warp % teams);

@@ -252,7 +252,7 @@ __device__ void split_line(const Part<Complex>& part, bool is_a, int pass, float
 
 // Runs backward, to start on what find_ranges left in the L2 cache.
 template <bool Complex>
-__global__ void __launch_bounds__(threads, 3) split_units(const __grid_constant__ Job job) {
+__global__ void __launch_bounds__(threads, 2) split_units(const __grid_constant__ Job job) {
   constexpr int passes = Part<Complex>::passes;
   Part<Complex> part(job, gridDim.x - 1 - blockIdx.x);
   if (part.first_step >= job.buffers.steps) return;

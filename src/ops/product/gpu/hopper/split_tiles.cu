@@ -185,10 +185,10 @@ __global__ void __launch_bounds__(threads, 1) split_tiles(const __grid_constant_
 
   const int warp = ptx::warp_index();
   if (warp >= 8) {
-    ptx::shrink_registers<40>();
+    ptx::shrink_registers<24>();
     if (threadIdx.x == 2 * group_threads) load_units(job, shared, ring);
   } else {
-    ptx::grow_registers<232>();
+    ptx::grow_registers<240>();
     sum_units<Complex>(job, shared, ring, warp);
   }
 }

@@ -4,6 +4,7 @@
 #include "cuda/ptx/async_copy.cuh"
 #include "cuda/ptx/mma_f64.cuh"
 #include "cuda/ring.cuh"
+#include "ops/product/gpu/hopper/fragments.cuh"
 #include "ops/product/gpu/staging.hpp"
 
 namespace diatile::detail::gpu {
@@ -11,22 +12,39 @@ namespace diatile::detail::gpu {
 /// The ring over a block's stages, ready for use. Every thread of the block calls it.
 __device__ inline cuda::Ring start_ring(const std::byte* shared, const Staging& staging,
                                         int summing_warps) {
-  const cuda::Ring ring(shared + staging.stages * staging.stage_bytes, staging.stages);
+  const cuda::Ring ring(shared + staging.barriers, staging.stages);
   if (threadIdx.x == 0) ring.init(loading_threads, summing_warps);
   __syncthreads();
   return ring;
 }
 
-/// The terms in one stage: `real` of them exist, and zeros follow up to `padded`.
+/// One step along k: `real` terms exist, and zeros follow up to `padded`.
 struct Terms {
   Index first;
   int real, padded;
+  int slot;           ///< Of the ring.
+  int resident_slot;  ///< The number of steps before this one.
 
-  __device__ Terms(Index first, Index k, int depth, int granule)
-      : first(first),
-        real(static_cast<int>(min(k - first, Index{depth}))),
-        padded(round_up(real, granule)) {}
+  /// Where a tile holds these terms, in bytes from the start of shared memory.
+  __device__ int offset(const StagedTile& tile) const {
+    return tile.offset + (tile.resident ? resident_slot : slot) * tile.slot_bytes;
+  }
 };
+
+/// Calls body(terms) for each step of a slab, and moves the ring on after it.
+template <class Body>
+__device__ void for_each_stage(cuda::Ring& ring, Index k, Index slab, Index slabs, int depth,
+                               int granule, Body body) {
+  Terms terms{slab * depth, depth, depth, 0, 0};
+  for (; terms.first < k; terms.first += slabs * depth, ++terms.resident_slot, ring.advance()) {
+    if (terms.first > k - depth) {
+      terms.real = static_cast<int>(k - terms.first);
+      terms.padded = round_up(terms.real, granule);
+    }
+    terms.slot = ring.slot();
+    body(terms);
+  }
+}
 
 /// One loading thread's share of the copies of a strip of an operand.
 class StripLoader {
@@ -38,19 +56,20 @@ class StripLoader {
         start_(data + member * tile.batch_stride + first * tile.outer_stride),
         width_(static_cast<int>(min(outers - first, Index{width}))) {}
 
-  __device__ void load(ptx::Shared stage, const Terms& terms) const {
+  __device__ void load(const std::byte* shared, const Terms& terms) const {
+    const ptx::Shared slot = ptx::shared_address(shared) + terms.offset(tile_);
     if (tile_.chunk == 16) {
-      copy<16>(stage, terms);
+      copy<16>(slot, terms);
     } else if (tile_.chunk == 8) {
-      copy<8>(stage, terms);
+      copy<8>(slot, terms);
     } else {
-      copy<4>(stage, terms);
+      copy<4>(slot, terms);
     }
   }
 
  private:
   template <int Chunk>
-  __device__ void copy(ptx::Shared stage, const Terms& terms) const {
+  __device__ void copy(ptx::Shared slot, const Terms& terms) const {
     const bool terms_are_lines = !tile_.along_k && !tile_.flat;
     const int other_lines = tile_.flat ? 1 : width_;
     const int lines = terms_are_lines ? terms.padded : other_lines;
@@ -64,7 +83,7 @@ class StripLoader {
     const int line_step = loading_threads >> tile_.lane_shift;
     if (first_line >= lines) return;
     const std::byte* from = start_ + terms.first * tile_.k_stride + first_line * tile_.line_stride;
-    const ptx::Shared to = stage + tile_.offset + first_line * tile_.pitch;
+    const ptx::Shared to = slot + first_line * tile_.pitch;
 
     int chunk = thread & (lanes - 1);
     if (lines == 1) {
@@ -102,7 +121,7 @@ class StripLoader {
   int width_;
 };
 
-/// Where a lane finds its values of a staged tile, in bytes from the start of a stage.
+/// Where a lane finds its values of a staged tile, in bytes from the start of a slot.
 struct TileReader {
   int first;       ///< For the first 8 lines and 4 terms.
   int block_step;  ///< To the next 8 lines.
@@ -113,22 +132,28 @@ struct TileReader {
     const ptx::Lane lane;
     const int outer = first_outer + (interleaved ? lane.group / 2 : lane.group);
     const int part = interleaved ? lane.group % 2 * (tile.element / 2) : 0;
-    first = tile.offset + outer * tile.shared_outer_stride() + lane.member * tile.shared_k_stride() +
+    first = outer * tile.shared_outer_stride() + lane.member * tile.shared_k_stride() +
             part;
     block_step = (interleaved ? 4 : 8) * tile.shared_outer_stride();
     k_step = 4 * tile.shared_k_stride();
   }
 
   template <class Value>
-  __device__ Value read(const std::byte* stage, int block, int step) const {
-    return *reinterpret_cast<const Value*>(stage + first + step * k_step + block * block_step);
+  __device__ Value read(const std::byte* slot, int block, int step) const {
+    return *reinterpret_cast<const Value*>(slot + first + step * k_step + block * block_step);
   }
 };
 
-/// The weight of a lane's term in the step of four terms.
-template <class Value>
-__device__ Value read_weight(const std::byte* stage, const StagedTile& d, int step) {
-  return reinterpret_cast<const Value*>(stage + d.offset)[4 * step + ptx::Lane().member];
+/// The weight of a lane's term in a step of four terms, or one if there are no weights.
+template <class Real, bool Complex>
+__device__ Number<Real> read_weight(const Weights& d, const std::byte* slot, int step) {
+  const int term = 4 * step + ptx::Lane().member;
+  if (!Complex || !d.is_complex) {
+    // An f64 weight that is absent is never used.
+    return {sizeof(Real) == 8 || d.data != nullptr ? reinterpret_cast<const Real*>(slot)[term] : 1, 0};
+  }
+  const auto value = reinterpret_cast<const Pair<Real>*>(slot)[term];
+  return {value.x, d.conjugated ? -value.y : value.y};
 }
 
 }  // namespace diatile::detail::gpu

@@ -43,28 +43,22 @@ __global__ void __launch_bounds__(32 * warps, Size == 16 ? 6 : 3)
        first += schedule.slabs * warp_depth) {
     // Every load starts before the first is used.
     Real a_values[steps][blocks];
-    double b_values[steps][blocks];
-    Number<double> weights[steps];
+    Real b_values[steps][blocks];
+    Number<Real> weights[steps];
 #pragma unroll
     for (int s = 0; s < steps; ++s) {
       const Index term = first + 4 * s + lane.member;
       const bool inside = term < p.k;
-      const auto weight = inside ? load<Real, Complex>(d, item.member, term) : Number<Real>{};
-      weights[s] = {weight.re, weight.im};
+      weights[s] = inside ? load<Real, Complex>(d, item.member, term) : Number<Real>{};
 #pragma unroll
       for (int i = 0; i < blocks; ++i) {
         a_values[s][i] = inside ? __ldg(a[i] + term * p.a.k_stride * parts) : 0;
         b_values[s][i] = inside ? __ldg(b[i] + term * p.b.k_stride * parts) : 0;
       }
     }
-    if (d.data != nullptr) weigh(b_values, weights, Complex && d.is_complex);
-#pragma unroll
-    for (int s = 0; s < steps; ++s) {
-      double strips[blocks];
-#pragma unroll
-      for (int i = 0; i < blocks; ++i) strips[i] = a_values[s][i];
-      sums.add(strips, b_values[s]);
-    }
+    weigh<Complex>(b_values, weights, d);
+    sums.add([&](int i, int s) { return ptx::Strip{a_values[s][2 * i], a_values[s][2 * i + 1]}; },
+             b_values);
   }
   sums.template store<Real>(p, schedule, partial_sums, item, first_row, first_column);
 }
