@@ -16,6 +16,8 @@ macro(diatile_require name debian_package conda_package)
 endmacro()
 
 diatile_require(fmt libfmt-dev fmt)
+# fmt/core.h is the quick way to fmt::format in fmt 9. The latest versions give it only on request.
+target_compile_definitions(fmt::fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)
 diatile_require(OpenMP g++ gxx COMPONENTS CXX)
 diatile_require(hwy libhwy-dev libhwy)
 
