@@ -10,6 +10,7 @@
 
 #include <complex>
 
+#include "core/dispatch.hpp"
 #include "ops/product/cpu/kernels.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -26,9 +27,6 @@ inline constexpr Index lanes = hn::MaxLanes(Tag<Real>{});
 template <class Real>
 inline constexpr Index strip_lanes = strip_vectors * lanes<Real>;
 
-/// Without real vectors, complex numbers go one at a time and the functions below are not called.
-inline constexpr bool has_vectors = HWY_TARGET != HWY_SCALAR;
-
 /// `real` in the lanes of real parts, and `imaginary` in the others.
 template <class Real>
 HWY_INLINE Vector<Real> by_part(Real real, Real imaginary) {
@@ -40,14 +38,15 @@ HWY_INLINE Vector<Real> swap_parts(Vector<Real> v) {
   return hn::Reverse2(Tag<Real>{}, v);
 }
 
-template <class Real>
-HWY_INLINE Vector<Real> scaled(Vector<Real> v, Real by) {
-  return hn::Mul(v, hn::Set(Tag<Real>{}, by));
-}
-
-template <class Real>
-HWY_INLINE Vector<Real> scaled(Vector<Real> v, std::complex<Real> by) {
-  return hn::MulAdd(swap_parts<Real>(v), by_part(-by.imag(), by.imag()), scaled(v, by.real()));
+/// `by` is real, or complex if v holds complex numbers.
+template <class V, class Number>
+HWY_INLINE V scaled(V v, Number by) {
+  using Real = RealOf<Number>;
+  const V by_real = hn::Mul(v, hn::Set(Tag<Real>{}, std::real(by)));
+  if constexpr (is_complex<Number>) {
+    return hn::MulAdd(swap_parts<Real>(v), by_part(-by.imag(), by.imag()), by_real);
+  }
+  return by_real;
 }
 
 }  // namespace diatile::detail::cpu::HWY_NAMESPACE
