@@ -11,6 +11,9 @@
 
 #include "core/fail.hpp"
 
+// From 0.3.34 on, this is set once the program has called openblas_set_num_threads.
+extern "C" [[gnu::weak]] int blas_is_num_threads_set_explicitly;
+
 namespace diatile::detail::cpu {
 namespace {
 
@@ -20,6 +23,13 @@ int threads_before_sessions = 1;
 
 // An OpenBLAS built without threads has no locks round its buffers.
 std::mutex sequential_blas_mutex;
+
+// An OpenBLAS built on OpenMP follows the calling thread's setting, until it is given a count of
+// its own. Then it starts threads even within a parallel region, and waits for them for ever.
+bool has_own_thread_count() {
+  const int* const given = &blas_is_num_threads_set_explicitly;
+  return openblas_get_parallel() == OPENBLAS_THREAD || (given != nullptr && *given != 0);
+}
 
 struct Operand {
   CBLAS_TRANSPOSE form;
@@ -65,7 +75,6 @@ void gemm(DType type, Index m, Index n, Index k, std::complex<double> alpha,
 
   std::unique_lock lock(sequential_blas_mutex, std::defer_lock);
   if (openblas_get_parallel() == OPENBLAS_SEQUENTIAL) lock.lock();
-  // An OpenBLAS built on OpenMP follows this setting, which is the calling thread's own.
   const int threads = omp_get_max_threads();
   omp_set_num_threads(1);
   const std::complex<float> short_alpha(alpha);
@@ -91,8 +100,8 @@ int blas_caller_limit() {
   return limit;
 }
 
-BlasSession::BlasSession() {
-  if (openblas_get_parallel() != OPENBLAS_THREAD) return;
+BlasSession::BlasSession() : holds_(has_own_thread_count()) {
+  if (!holds_) return;
   const std::scoped_lock lock(session_mutex);
   if (sessions++ > 0) return;
   threads_before_sessions = openblas_get_num_threads();
@@ -100,7 +109,7 @@ BlasSession::BlasSession() {
 }
 
 BlasSession::~BlasSession() {
-  if (openblas_get_parallel() != OPENBLAS_THREAD) return;
+  if (!holds_) return;
   const std::scoped_lock lock(session_mutex);
   if (--sessions == 0) openblas_set_num_threads(threads_before_sessions);
 }

@@ -37,13 +37,16 @@ void gemm(DType type, Index m, Index n, Index k, std::complex<double> alpha,
 /// How many threads may be inside the loaded OpenBLAS at once.
 int blas_caller_limit();
 
-/// Holds back the thread pool of an OpenBLAS that has its own. The last session to end restores it.
+/// Sets the thread count of an OpenBLAS that has its own to 1. The last session to end restores it.
 class BlasSession {
  public:
   BlasSession();
   BlasSession(const BlasSession&) = delete;
   BlasSession& operator=(const BlasSession&) = delete;
   ~BlasSession();
+
+ private:
+  bool holds_;
 };
 
 }  // namespace diatile::detail::cpu

@@ -29,7 +29,7 @@ template <class Body>
 void with_threaded_trials(Body body) {
   Random random = test_random();
   Context context(Device::cpu(), {.threads = 4});
-  for (const Shape& shape : {Shape{20, 20, 9000}, Shape{150, 130, 70}}) {
+  for (const Shape& shape : {Shape{20, 20, 9000}, Shape{250, 230, 70}}) {
     Trial trial(context, plain_case(random, Operation::adb, f32, shape));
     for (const auto method : methods_of(Device::cpu())) {
       SCOPED_TRACE(method);
@@ -121,6 +121,18 @@ TEST(CpuBackend, LeavesThreadSettingsAsTheyWere) {
   with_threaded_trials([](Trial& trial) { trial.run(); });
   EXPECT_EQ(omp_get_max_threads(), openmp);
   EXPECT_EQ(openblas_get_num_threads(), blas);
+}
+
+TEST(CpuBackend, SameBitsWhateverThreadCountOpenBlasWasGiven) {
+  const int before = openblas_get_num_threads();
+  with_threaded_trials([](Trial& trial) {
+    openblas_set_num_threads(1);
+    const Trial::Image expected = trial.run();
+    openblas_set_num_threads(3);
+    EXPECT_TRUE(trial.run() == expected);
+    EXPECT_EQ(openblas_get_num_threads(), 3);
+  });
+  openblas_set_num_threads(before);
 }
 
 TEST(CpuThreads, EachTaskRunsOnceOnAKnownWorker) {
