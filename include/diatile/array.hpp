@@ -8,7 +8,8 @@
 
 namespace diatile {
 
-/// Memory with an owner. It converts to a view, and may outlive the context that made it.
+/// Memory with an owner. It converts to a view, which must not outlive it. It may outlive the
+/// context that made it.
 class Array {
  public:
   /// Uninitialised elements on the host.
@@ -18,8 +19,9 @@ class Array {
   /// Memory from elsewhere, such as a mapped file, which `owner` keeps alive.
   Array(const View& view, std::shared_ptr<void> owner) : view_(view), owner_(std::move(owner)) {}
 
-  Array(Array&&) noexcept = default;
-  Array& operator=(Array&&) noexcept = default;
+  /// The source is left with no elements.
+  Array(Array&& other) noexcept;
+  Array& operator=(Array&& other) noexcept;
 
   [[nodiscard]] View view() { return view_; }
   [[nodiscard]] ConstView view() const { return view_; }

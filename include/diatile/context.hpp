@@ -9,7 +9,8 @@
 namespace diatile {
 
 /// A source of memory on a context's device, such as a framework's pool. Both calls are ordered on
-/// `stream`: work already queued there may still use memory that is handed back.
+/// `stream`: work already queued there may still use memory that is handed back. So the stream must
+/// outlive that memory.
 class Allocator {
  public:
   virtual ~Allocator() = default;
@@ -31,8 +32,9 @@ namespace detail {
 class Backend;
 }
 
-/// A device, a stream and reusable workspace. Use a context from one thread at a time, and keep it
-/// alive as long as any CUDA graph that captured its work.
+/// A device, a stream and reusable workspace. Use a context from one thread at a time (from one
+/// thread only, with cudaStreamPerThread). A CUDA graph that captured its work shares its
+/// workspace: keep the context alive, and do not run the graph beside the context's other work.
 class Context {
  public:
   /// Throws DeviceError, with the reason, if the device cannot be used.

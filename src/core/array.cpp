@@ -23,6 +23,15 @@ Array::Array(Context& context, DType type, const Extents& shape, Order order)
     : Array(owning(context.backend().allocate(detail::dense_bytes(type, shape)), context.device(),
                    type, shape, order)) {}
 
+Array::Array(Array&& other) noexcept : view_(other.view_) { *this = std::move(other); }
+
+// NOLINTNEXTLINE(bugprone-exception-escape): an empty view of a valid type passes every check.
+Array& Array::operator=(Array&& other) noexcept {
+  view_ = std::exchange(other.view_, View(other.device(), nullptr, other.dtype(), Extents{0}));
+  owner_ = std::move(other.owner_);
+  return *this;
+}
+
 void* Array::data_as(DType type) const {
   if (type != dtype()) {
     detail::fail<TypeError>("Array::data: asked for {}, but the array holds {}", to_string(type),

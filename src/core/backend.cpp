@@ -46,7 +46,8 @@ std::byte* Backend::workspace(Index bytes) {
     // Powers of two keep a run of growing problems from allocating at every call.
     const auto rounded = static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(bytes)));
     const Index size = std::min(rounded, workspace_limit());
-    workspace_ = options_.allocator ? allocate(size) : allocate_workspace(size);
+    // During a capture, a pool may hand out memory that exists only while the graph runs.
+    workspace_ = options_.allocator && !capturing ? allocate(size) : allocate_workspace(size);
     workspace_bytes_ = size;
   }
   workspace_captured_ = workspace_captured_ || capturing;

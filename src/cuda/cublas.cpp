@@ -20,6 +20,12 @@ struct Functions {
   decltype(&cublasGemmEx_64) gemm;
   decltype(&cublasGemmStridedBatchedEx_64) gemm_batched;
   decltype(&cublasGetStatusString) describe;
+  decltype(&cublasSsyrkx_64) syrkx_f32;
+  decltype(&cublasDsyrkx_64) syrkx_f64;
+  decltype(&cublasCsyrkx_64) syrkx_c64;
+  decltype(&cublasZsyrkx_64) syrkx_c128;
+  decltype(&cublasCherkx_64) herkx_c64;
+  decltype(&cublasZherkx_64) herkx_c128;
 };
 
 std::optional<Functions> load() {
@@ -40,7 +46,10 @@ std::optional<Functions> load() {
       find(f.create, "cublasCreate_v2") && find(f.destroy, "cublasDestroy_v2") &&
       find(f.set_stream, "cublasSetStream_v2") && find(f.set_workspace, "cublasSetWorkspace_v2") &&
       find(f.gemm, "cublasGemmEx_64") && find(f.gemm_batched, "cublasGemmStridedBatchedEx_64") &&
-      find(f.describe, "cublasGetStatusString");
+      find(f.describe, "cublasGetStatusString") &&
+      find(f.syrkx_f32, "cublasSsyrkx_64") && find(f.syrkx_f64, "cublasDsyrkx_64") &&
+      find(f.syrkx_c64, "cublasCsyrkx_64") && find(f.syrkx_c128, "cublasZsyrkx_64") &&
+      find(f.herkx_c64, "cublasCherkx_64") && find(f.herkx_c128, "cublasZherkx_64");
   return complete ? std::optional(f) : std::nullopt;
 }
 
@@ -71,6 +80,28 @@ cudaDataType data_type(DType type) {
   return type == f32 ? CUDA_R_32F : CUDA_R_64F;
 }
 
+template <class T, class Beta>
+cublasStatus_t call(cublasStatus_t (*rank_k)(cublasHandle_t, cublasFillMode_t, cublasOperation_t,
+                                             int64_t, int64_t, const T*, const T*, int64_t, const T*,
+                                             int64_t, const Beta*, T*, int64_t),
+                    cublasHandle_t handle, const Gemm& g, const void* alpha, const void* beta) {
+  const auto fill = g.triangle == Triangle::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+  return rank_k(handle, fill, operation(g.a), g.n, g.k, static_cast<const T*>(alpha),
+                static_cast<const T*>(g.a.data), g.a.leading, static_cast<const T*>(g.b.data),
+                g.b.leading, static_cast<const Beta*>(beta),
+                static_cast<T*>(const_cast<void*>(g.c.data)), g.c.leading);
+}
+
+cublasStatus_t one_triangle(cublasHandle_t handle, const Gemm& g, const void* alpha,
+                            const void* beta) {
+  const auto with = [&](auto rank_k) { return call(rank_k, handle, g, alpha, beta); };
+  if (g.a.read == BlasMatrix::Read::adjoint || g.b.read == BlasMatrix::Read::adjoint) {
+    return g.type == c64 ? with(api().herkx_c64) : with(api().herkx_c128);
+  }
+  if (g.type.is_complex()) return g.type == c64 ? with(api().syrkx_c64) : with(api().syrkx_c128);
+  return g.type == f32 ? with(api().syrkx_f32) : with(api().syrkx_f64);
+}
+
 }  // namespace
 
 bool Cublas::is_installed() { return loaded().has_value(); }
@@ -93,6 +124,10 @@ void Cublas::gemm(const Gemm& g, std::span<std::byte> workspace) {
     // A real GEMM reads only the real parts.
     alignas(16) const std::complex<RealOf<T>> alpha(g.alpha);
     alignas(16) const std::complex<RealOf<T>> beta(g.beta);
+    if (g.triangle != Triangle::both) {
+      check_blas(one_triangle(handle_, g, &alpha, &beta), "cuBLAS's SYRKX or HERKX");
+      return;
+    }
     const cudaDataType type = data_type(g.type);
     const auto compute = sizeof(RealOf<T>) == 4 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
     void* c = const_cast<void*>(g.c.data);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include "diatile/adb.hpp"
 #include "diatile/view.hpp"
 
 struct cublasContext;
@@ -29,6 +30,8 @@ struct Gemm {
   BlasMatrix a, b;
   std::complex<double> beta;
   BlasMatrix c;
+  /// SYRKX or HERKX computes just one triangle. They need exactly one operand to be read plainly.
+  Triangle triangle = Triangle::both;
 };
 
 class Cublas {

@@ -9,8 +9,15 @@ namespace diatile::detail {
 namespace cuda {
 namespace {
 
-void check_allocation(cudaError_t status, Index bytes, Device device) {
-  if (status != cudaErrorMemoryAllocation) return check(status, "allocating GPU memory");
+void* allocate_on(Device device, Index bytes) {
+  const DeviceScope on_device(device.index());
+  const SetupScope setup;
+  void* memory = nullptr;
+  const cudaError_t status = cudaMalloc(&memory, static_cast<std::size_t>(bytes));
+  if (status != cudaErrorMemoryAllocation) {
+    check(status, "allocating GPU memory");
+    return memory;
+  }
   discard(status);
   std::size_t free = 0;
   std::size_t total = 0;
@@ -21,12 +28,11 @@ void check_allocation(cudaError_t status, Index bytes, Device device) {
                     describe_bytes(static_cast<double>(total)));
 }
 
-// cudaFree waits for the kernels that use ordinary memory, but not for those that use a pool's.
-void free_when_idle(int device, void* memory, bool pooled) noexcept {
+// cudaFree waits for the kernels that may still use the memory.
+void free_when_idle(int device, void* memory) noexcept {
   try {
     const DeviceScope on_device(device);
     const SetupScope setup;
-    if (pooled) discard(cudaDeviceSynchronize());
     discard(cudaFree(memory));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): CUDA has shut down.
   }
@@ -88,23 +94,15 @@ void Gpu::check_reachable(std::string_view operation, std::string_view name, con
 }
 
 std::shared_ptr<void> Gpu::allocate_default(Index bytes) {
-  const DeviceScope on_device(device().index());
-  const SetupScope setup;
-  void* memory = nullptr;
-  check_allocation(cudaMalloc(&memory, static_cast<std::size_t>(bytes)), bytes, device());
-  return {memory, [index = device().index()](void* p) { free_when_idle(index, p, false); }};
+  return {allocate_on(device(), bytes),
+          [index = device().index()](void* memory) { free_when_idle(index, memory); }};
 }
 
-// Ordered on the stream, so that a growing workspace never makes the caller wait.
+// An outgrown workspace is freed in stream order, so that the caller never has to wait.
 std::shared_ptr<void> Gpu::allocate_workspace(Index bytes) {
-  if (!has_memory_pools_ || is_capturing()) return allocate_default(bytes);
-  const SetupScope setup;
-  void* memory = nullptr;
-  check_allocation(cudaMallocAsync(&memory, static_cast<std::size_t>(bytes), stream()), bytes,
-                   device());
-  return {memory, [this](void* p) {
-            if (closing_) return free_when_idle(device().index(), p, true);
-            discard(cudaFreeAsync(p, stream()));
+  return {allocate_on(device(), bytes), [this](void* memory) {
+            if (closing_ || !has_memory_pools_) return free_when_idle(device().index(), memory);
+            discard(cudaFreeAsync(memory, stream()));
           }};
 }
 

@@ -114,6 +114,17 @@ TEST_F(GpuSplit, WeightsMayCarryWhatTheOperandsCannot) {
   }
 }
 
+// The worst case of docs/accuracy.md: each of a step's 63 small products is cut off against its one
+// large product, by just under half a unit roundoff.
+TEST_F(GpuSplit, TruncationWithinAStepIsBounded) {
+  const auto line = [](double small) {
+    return [small](Index, Index term) { return term == 0 ? 1 : term < 64 ? small : 0; };
+  };
+  const double error = multiply(line(0x1p-12), ones, line(0x1p-11 * (1 - 0x1p-11))).error;
+  RecordProperty("error", std::to_string(error));
+  EXPECT_LE(error, 40);
+}
+
 TEST_F(GpuSplit, OneSignDoesNotAddUpTruncations) {
   const Entry positive = [&](Index, Index) { return near_one(); };
   for (const Index k : {16, 64, 128, 512, 2048}) {

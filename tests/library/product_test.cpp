@@ -27,6 +27,7 @@ TEST_P(Product, QuickTourOfMethodsAndTypes) {
       checker.check(varied_case(random, operation, type, {67, 35, 45}));
     }
     checker.check(varied_case(random, Operation::adb, type, {9, 17, 5, {3}}));
+    checker.check(plain_case(random, Operation::gram, type, {0, 140, 20}));
   }
   checker.expect_every_method_ran();
 }
@@ -139,11 +140,40 @@ TEST_P(Product, BroadcastBatches) {
   }
 }
 
+// Wide enough for SYRKX and HERKX.
+TEST_P(Product, WideGram) {
+  Random random = test_random();
+  Checker checker(device());
+  for (const DType type : floating_types) {
+    for (int turn = 0; turn < (on_gpu() ? 2 : 1); ++turn) {
+      Case spec = plain_case(random, Operation::gram, type, {0, on_gpu() ? 2049 : 513, 9});
+      spec.b.layout.column_major = spec.c.layout.column_major = turn == 1;
+      spec.conjugate = type == c128 || turn == 1;
+      spec.beta = turn;
+      checker.check(spec);
+    }
+  }
+}
+
+// A part of the matrix is then one line wide, and must still be copied in aligned pieces.
+TEST_P(Product, ComplexAlignedOnlyToItsParts) {
+  Random random = test_random();
+  Checker checker(device());
+  for (const DType type : {c64, c128}) {
+    for (const bool column_major : {false, true}) {
+      Case spec = plain_case(random, Operation::gram, type, {0, 65, 300});
+      spec.b.layout.offset = 1;
+      spec.b.layout.column_major = column_major;
+      checker.check(spec);
+    }
+  }
+}
+
 TEST_P(Product, Triangles) {
   Random random = test_random();
   Checker checker(device());
   for (const Shape& shape : {Shape{200, 200, 40}, Shape{290, 70, 33}, Shape{70, 290, 33},
-                             Shape{33, 33, 3000}, Shape{17, 20, 9, {7}}}) {
+                             Shape{33, 33, 3000}, Shape{17, 20, 9, {7}}, Shape{300, 270, 20}, Shape{4, 512, 300, {40}}}) {
     for (const DType type : floating_types) {
       for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
         Case spec = varied_case(random, Operation::adb, type, shape);

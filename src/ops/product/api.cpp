@@ -182,7 +182,7 @@ void run(detail::Backend& backend, const ConstView& a, const std::optional<Const
   Product product;
   product.type = c.dtype();
   product.m = c.extent(-2);
-  product.n = c.extent(-1);
+  product.n = part == Part::lower ? std::min(c.extent(-1), product.m) : c.extent(-1);
   product.k = alpha == 0.0 ? 0 : a.extent(-1);
   product.a = factor(a, -2, -1);
   product.b = factor(b, -1, -2);

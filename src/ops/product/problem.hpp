@@ -39,7 +39,7 @@ struct Output {
 /// What is computed of c. All but `full` compute, and read, only entries with row ≥ column.
 enum class Part : std::uint8_t {
   full,
-  lower,      ///< The rest is untouched. c need not be square.
+  lower,      ///< The rest is untouched. c may be taller than it is wide.
   symmetric,  ///< The rest is set to the transpose.
   hermitian,  ///< The rest is set to the adjoint, and the diagonal's imaginary parts to zero.
 };

@@ -61,7 +61,8 @@ Factor ScaledPanel::result() const {
 }
 
 std::optional<BlasPanel> BlasPanel::of(const Product& product) {
-  const Product p = output_as_blas(product) ? product : product.transposed();
+  const bool transposed = !output_as_blas(product);
+  const Product p = transposed ? product.transposed() : product;
   if (!output_as_blas(p)) return std::nullopt;
 
   // The weights go to an operand that is copied anyway, or else to the smaller one.
@@ -72,17 +73,25 @@ std::optional<BlasPanel> BlasPanel::of(const Product& product) {
   const bool weigh_a = p.d.data != nullptr && (a_is_direct == b_is_direct ? a_is_smaller : b_is_direct);
   const bool weigh_b = p.d.data != nullptr && !weigh_a;
 
-  BlasPanel panel{p, std::nullopt, std::nullopt};
+  BlasPanel panel{p, transposed, std::nullopt, std::nullopt};
   if (weigh_a || !a_is_direct) panel.a.emplace(p, p.a, p.m, weigh_a ? p.d : Weights{});
   if (weigh_b || !b_is_direct) panel.b.emplace(p, p.b, p.n, weigh_b ? p.d : Weights{});
   return panel;
 }
 
 BlasPanel BlasPanel::part(const Product& p) const {
-  BlasPanel panel{p, std::nullopt, std::nullopt};
+  BlasPanel panel{p, transposed, std::nullopt, std::nullopt};
   if (a) panel.a.emplace(p, p.a, p.m, a->d.data != nullptr ? p.d : Weights{});
   if (b) panel.b.emplace(p, p.b, p.n, b->d.data != nullptr ? p.d : Weights{});
   return panel;
+}
+
+bool BlasPanel::is_rank_k() const {
+  if (!product.is_gram() || product.batch > 1) return false;
+  const cuda::Gemm call = gemm();
+  const auto turned = product.part == Part::hermitian ? BlasMatrix::Read::adjoint
+                                                      : BlasMatrix::Read::transposed;
+  return std::minmax(call.a.read, call.b.read) == std::minmax(BlasMatrix::Read::plain, turned);
 }
 
 void BlasPanel::place(std::byte* workspace) {
@@ -93,6 +102,7 @@ void BlasPanel::place(std::byte* workspace) {
 // NOLINTBEGIN(bugprone-unchecked-optional-access): `of` copies whatever cuBLAS cannot read.
 cuda::Gemm BlasPanel::gemm() const {
   const Product& p = product;
+  const Triangle computed = transposed ? Triangle::upper : Triangle::lower;
   return {p.type,
           p.batch,
           p.m,
@@ -102,7 +112,8 @@ cuda::Gemm BlasPanel::gemm() const {
           as_blas(p, a ? a->result() : p.a, true).value(),
           as_blas(p, b ? b->result() : p.b, false).value(),
           p.beta,
-          output_as_blas(p).value()};
+          output_as_blas(p).value(),
+          p.part == Part::full ? Triangle::both : computed};
 }
 // NOLINTEND(bugprone-unchecked-optional-access)
 

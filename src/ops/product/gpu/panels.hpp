@@ -23,7 +23,7 @@ struct Panels {
         .terms(0, std::min(terms, p.k));
   }
 
-  /// The product is `full` or `lower`.
+  /// A Gram matrix must fit one block, or else be passed as `lower`.
   template <class Body>
   void for_each(const Product& p, Body body) const {
     for (Index member = 0; member < p.batch; member += members) {
@@ -90,9 +90,10 @@ struct ScaledPanel {
   [[nodiscard]] Factor result() const;
 };
 
-/// A full product as one GEMM, after copies of the operands that need one.
+/// A product as one call of cuBLAS, after copies of the operands that need one.
 struct BlasPanel {
   Product product;  ///< Transposed if need be, to make c column-major.
+  bool transposed;
   std::optional<ScaledPanel> a, b;
 
   /// Empty if cuBLAS cannot write c.
@@ -101,6 +102,8 @@ struct BlasPanel {
   [[nodiscard]] BlasPanel part(const Product& panel) const;
 
   [[nodiscard]] Index bytes() const { return (a ? a->bytes() : 0) + (b ? b->bytes() : 0); }
+  /// Whether it is a Gram matrix in a form that SYRKX or HERKX takes.
+  [[nodiscard]] bool is_rank_k() const;
   /// Gives the copies their places.
   void place(std::byte* workspace);
   [[nodiscard]] cuda::Gemm gemm() const;

@@ -1,301 +1,234 @@
-// Each method that can do the problem makes a plan with an estimated time, and the least wins.
-// Rates and overheads were fitted to diatile-bench on an H100 80GB HBM3.
+// Each method that can do the problem makes a plan, and the one with the least estimate wins.
 #include "ops/product/gpu/plan.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <limits>
 
 #include "core/fail.hpp"
+#include "ops/product/gpu/cost.hpp"
 #include "ops/product/gpu/split_layout.hpp"
 
+// NOLINTBEGIN(misc-no-recursion): a triangle's estimate is the sum of its smaller parts'.
 namespace diatile::detail::gpu {
 namespace {
 
-constexpr double launch_seconds = 3e-6;
-// For each multiprocessor: bytes, and FP64 tensor-core multiply-adds, a second.
-constexpr double memory_rate = 2.9e12 / 132;
-constexpr double tensor_rate = 59e12 / 2 / 132;
-
-int tune(const char* name, int value) { const char* t = std::getenv(name); return t ? std::atoi(t) : value; } // TUNE
-
-double real(Index count) { return static_cast<double>(count); }
-
-// How fast a kernel gets through its items.
-struct Pace {
-  int resident;       // Items that a multiprocessor works on at once.
-  double efficiency;  // Share of tensor_rate when it is full.
-  int depth;          // Terms in one step along k.
-  double overhead;    // Of an item, as a number of terms.
-  double bandwidth;   // Share of memory_rate.
-  double alone = 1;   // An item with a multiprocessor to itself runs this many times faster.
-};
+using MaybePlan = std::optional<Plan>;
 
 int shared_per_small_block(const cuda::Limits& limits) {
   return (limits.shared_per_block - 1024) / 2;
 }
 
+// Tiles of that many real numbers each way.
 Schedule real_tiles(const Product& p, int rows, int columns) {
   return {p, rows / parts_of(p.type), columns / parts_of(p.type)};
 }
 
+MaybePlan faster(const MaybePlan& first, const MaybePlan& second) {
+  return !first || (second && second->seconds < first->seconds) ? second : first;
+}
+
 class Planner {
  public:
-  Planner(const Product& product, const Environment& environment)
-      : p_(product), environment_(environment), limits_(environment.limits) {}
+  Planner(const Product& product, const Environment& environment, Method method)
+      : p_(product), environment_(environment), method_(method), cost_(product, method, limits()) {}
 
-  [[nodiscard]] std::optional<Plan> plan(Method method) const {
-    if (method == Method::portable) return portable();
+  [[nodiscard]] MaybePlan plan() const {
+    if (method_ == Method::portable) {
+      const int large = portable_tile(p_.type.is_complex());
+      return faster(tiled({p_, large, large}, portable_depth), tiled({p_, 16, 16}, portable_depth));
+    }
     if (p_.k == 0) return std::nullopt;
-    if (method == Method::cublas) return cublas();
-    if (limits_.architecture != 90) return std::nullopt;
-    if (method == Method::warp_16) return tiled(method, real_tiles(p_, 16, 16), {24, 0.25, warp_depth, 16, 0.95, 4});
-    if (method == Method::warp_32) return tiled(method, real_tiles(p_, 32, 32), {12, 0.45, warp_depth, 16, 0.85, 2});
+    if (method_ == Method::cublas) return cublas();
+    if (limits().architecture != 90) return std::nullopt;
+    if (method_ == Method::warp_16) return tiled(real_tiles(p_, 16, 16), warp_depth);
+    if (method_ == Method::warp_32) return tiled(real_tiles(p_, 32, 32), warp_depth);
     if (!can_stage(p_)) return std::nullopt;
-    if (method == Method::gram_slabs) return gram_slabs();
-    if (method == Method::gram_stairs) return gram_stairs();
-    if (method == Method::split_fp16) return split_fp16();
-    return block_tiles(method);
+    if (method_ == Method::gram_slabs) return gram_slabs();
+    if (method_ == Method::gram_stairs) return gram_stairs();
+    if (method_ == Method::split_fp16) return faster(split_fp16(2 * unit_lines), split_fp16(unit_lines));
+    return block_tiles();
   }
 
  private:
-  [[nodiscard]] double memory_seconds(double bytes) const {
-    return bytes / (memory_rate * limits_.multiprocessors);
-  }
+  [[nodiscard]] const cuda::Limits& limits() const { return environment_.limits; }
 
-  [[nodiscard]] double operand_bytes() const {
-    const auto members = [&](const Factor& f) { return f.batch_stride == 0 ? 1 : p_.batch; };
-    const Index lines = members(p_.a) * p_.m + (p_.is_gram() ? 0 : members(p_.b) * p_.n);
-    return real(lines) * real(p_.k) * p_.type.size;
-  }
-
-  [[nodiscard]] double output_bytes() const {
-    return real(p_.batch * p_.m * p_.n) * p_.type.size * (p_.beta == 0.0 ? 1 : 2);
-  }
-
-  [[nodiscard]] double summing_seconds(const Product& p, const Schedule& schedule,
-                                       const Pace& pace) const {
-    const int parts = parts_of(p.type);
-    const double terms = real(ceil_div(ceil_div(p.k, pace.depth), schedule.slabs) * pace.depth);
-    const double item = (terms + pace.overhead) * schedule.tile_rows * schedule.tile_columns *
-                        parts * parts / (tensor_rate * pace.efficiency);
-    const double turns = std::max(real(ceil_div(schedule.items, limits_.multiprocessors)),
-                                  pace.resident / pace.alone);
-    return turns * item;
-  }
-
-  [[nodiscard]] double slab_seconds(const Product& p, Index slabs) const {
-    return slabs == 1 ? 0 : launch_seconds + memory_seconds(real(partial_sum_bytes(p, slabs)) * 1.5);
-  }
-
-  // Cuts k into as many slabs as pays, within the workspace.
-  [[nodiscard]] Schedule with_best_slabs(const Product& p, const Schedule& tiles, const Pace& pace,
-                                         Index workspace) const {
-    const Index resident = Index{limits_.multiprocessors} * pace.resident;
-    const Index most = std::min(ceil_div(p.k, pace.depth), workspace / partial_sum_bytes(p, 1));
-    Schedule best = tiles;
-    double least = summing_seconds(p, tiles, pace);
-    for (const double waves : {0.125, 0.25, 0.5, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0}) {
-      const Index slabs = std::min(static_cast<Index>(waves * real(resident)) / tiles.items, most);
+  // These tiles, with k cut into as many slabs of `depth` or more as pays.
+  [[nodiscard]] MaybePlan tiled(const Schedule& tiles, int depth, int workspace_share = 1) const {
+    if (tiles.items > std::numeric_limits<int>::max()) return std::nullopt;
+    Plan plan{.method = method_, .schedule = tiles, .seconds = cost_.of_tiles(tiles)};
+    const Index room = environment_.workspace_limit / workspace_share / partial_sum_bytes(p_, 1);
+    const Index most = std::min(ceil_div(p_.k, depth), room);
+    const Index resident = Index{limits().multiprocessors} * resident_items(method_);
+    for (const Index eighths : {1, 2, 4, 8, 16, 24, 32, 48, 64}) {
+      const Index slabs = std::min(resident * eighths / 8 / tiles.items, most);
       if (slabs < 2) continue;
-      const double seconds = summing_seconds(p, tiles.with_slabs(slabs), pace) + slab_seconds(p, slabs);
-      if (seconds < least) {
-        best = tiles.with_slabs(slabs);
-        least = seconds;
+      const Schedule schedule = tiles.with_slabs(slabs);
+      if (const double seconds = cost_.of_tiles(schedule); seconds < plan.seconds) {
+        plan.schedule = schedule;
+        plan.workspace = partial_sum_bytes(p_, slabs);
+        plan.seconds = seconds;
       }
     }
-    return best;
-  }
-
-  [[nodiscard]] std::optional<Plan> tiled(Method method, const Schedule& tiles,
-                                          const Pace& pace) const {
-    if (tiles.items > std::numeric_limits<int>::max()) return std::nullopt;
-    Plan plan;
-    plan.method = method;
-    plan.schedule = with_best_slabs(p_, tiles, pace, environment_.workspace_limit);
-    const Index slabs = plan.schedule.slabs;
-    plan.workspace = slabs == 1 ? 0 : partial_sum_bytes(p_, slabs);
-    const double moving = memory_seconds(operand_bytes() + output_bytes()) / pace.bandwidth;
-    plan.seconds = launch_seconds + std::max(moving, summing_seconds(p_, plan.schedule, pace)) +
-                   slab_seconds(p_, slabs);
     return plan;
   }
 
-  static std::optional<Plan> faster(const std::optional<Plan>& first,
-                                    const std::optional<Plan>& second) {
-    return !first || (second && second->seconds < first->seconds) ? second : first;
-  }
-
-  [[nodiscard]] std::optional<Plan> portable() const {
-    const int large = portable_tile(p_.type.is_complex());
-    return faster(tiled(Method::portable, {p_, large, large}, {3, 0.25, portable_depth, 32, 0.5}),
-                  tiled(Method::portable, {p_, 16, 16}, {12, 0.08, portable_depth, 16, 0.5, 2}));
-  }
-
-  [[nodiscard]] std::optional<Plan> block_tiles(Method method) const {
-    const bool large = method == Method::block_128;
-    const auto shaped = [&](int rows, int columns) {
-      const Schedule tiles = real_tiles(p_, rows, columns);
-      auto plan = tiled(method, tiles, large ? Pace{1, 0.92, 32, 48, 0.8} : Pace{2, 0.8, 32, 16, 0.95, 1.5});
-      if (!plan) return plan;
-      // Lines of 256 bytes along k keep memory at full speed, but three stages matter more.
-      const int shared = large ? limits_.shared_per_block : shared_per_small_block(limits_);
-      const Index slab = ceil_div(p_.k, plan->schedule.slabs);
-      int depth = slab > 64 && slab < 512 ? 32 : tune("DEPTH", 256) / p_.type.real_part().size;
-      depth = static_cast<int>(std::min<Index>(depth, round_up(slab, block_granule)));
-      plan->staging = plan_staging(p_, plan->schedule, depth, shared);
-      while (plan->staging.stages < 3 && depth > block_granule) {
-        depth = round_up(depth / 2, block_granule);
-        plan->staging = plan_staging(p_, plan->schedule, depth, shared);
-      }
-      return plan;
-    };
-    if (large) return shaped(128, 128);
-    if (p_.part != Part::full) return shaped(64, 64);
+  [[nodiscard]] Schedule small_block_tiles() const {
+    const Schedule squares = real_tiles(p_, 64, 64);
+    if (p_.part != Part::full) return squares;
     // A square reads the least for its sums, so another shape has to save a good share of them.
-    const auto saves = [&](int rows, int columns) {
-      return 4 * real_tiles(p_, rows, columns).tiles < 3 * real_tiles(p_, 64, 64).tiles;
-    };
-    if (saves(128, 32)) return shaped(128, 32);
-    return saves(32, 128) ? shaped(32, 128) : shaped(64, 64);
+    for (const Schedule& oblongs : {real_tiles(p_, 128, 32), real_tiles(p_, 32, 128)}) {
+      if (4 * oblongs.tiles < 3 * squares.tiles) return oblongs;
+    }
+    return squares;
   }
 
-  [[nodiscard]] std::optional<Plan> gram_slabs() const {
+  [[nodiscard]] MaybePlan block_tiles() const {
+    constexpr int best_depth = 32;
+    const bool large = method_ == Method::block_128;
+    auto plan = tiled(large ? real_tiles(p_, 128, 128) : small_block_tiles(), best_depth);
+    if (!plan) return plan;
+    const Schedule& schedule = plan->schedule;
+    const int shared = large ? limits().shared_per_block : shared_per_small_block(limits());
+    plan->staging = plan_staging(p_, schedule, best_depth, shared);
+    if (plan->staging.stages < 3 || p_.k <= block_granule) {
+      plan->staging = plan_staging(p_, schedule, block_granule, shared);
+    }
+
+    // Multiprocessors get unequal shares of the bandwidth. Where that is the limit, short-lived
+    // blocks let the GPU even out the work, which gains a tenth over blocks that stay.
+    const Index item_bytes = (Index{schedule.tile_rows + schedule.tile_columns} * p_.k +
+                              Index{schedule.tile_rows} * schedule.tile_columns) * p_.type.size;
+    const Index resident = Index{limits().multiprocessors} * resident_items(method_);
+    plan->blocks = std::min(schedule.items, resident);
+    if (!large && cost_.is_memory_bound(schedule)) {
+      plan->blocks = round_up(ceil_div(schedule.items, ceil_div(192 * kib, item_bytes)), plan->blocks);
+    }
+    plan->wave = std::min(schedule.items, resident);
+    return plan;
+  }
+
+  [[nodiscard]] MaybePlan gram_slabs() const {
     const Index real_columns = p_.n * parts_of(p_.type);
-    if (!p_.is_gram() || p_.d.is_complex || real_columns > Index{8} * gram_widths.back()) {
+    if (!p_.is_gram() || p_.d.is_complex || real_columns > Index{8} * gram_widths.back() ||
+        partial_sum_bytes(p_, 1) > environment_.workspace_limit) {
       return std::nullopt;
     }
     const int blocks = *std::ranges::lower_bound(gram_widths, ceil_div(real_columns, 8));
-    Plan plan;
-    plan.method = Method::gram_slabs;
-    const Schedule whole = real_tiles(p_, 8 * blocks, 8 * blocks);
-
     const int granule = gram_granule(blocks);
-    const int row_bytes = 8 * blocks * p_.type.real_part().size;
-    const int depth = static_cast<int>(
-        round_up(std::min<Index>(tune("STAGE", 40) * kib / row_bytes, ceil_div(p_.k * p_.batch, limits_.multiprocessors)), granule));
-    plan.staging = plan_staging(p_, whole, depth, limits_.shared_per_block, true);
+    auto plan = tiled(real_tiles(p_, 8 * blocks, 8 * blocks), granule);
+    if (!plan) return plan;
+    plan->workspace = partial_sum_bytes(p_, plan->schedule.slabs);
+
+    constexpr Index stage_bytes = 40 * kib;
+    const Index rows = std::min(stage_bytes / (Index{8} * blocks * p_.type.real_part().size),
+                                ceil_div(p_.k, plan->schedule.slabs));
+    plan->staging = plan_staging(p_, plan->schedule, static_cast<int>(round_up(rows, granule)),
+                                 limits().shared_per_block, true);
     // The triangle is added up where the stages were.
     const int total_bytes = 8 * blocks * gram_total_pitch(blocks) * 8;
-    plan.staging.barriers = std::max(plan.staging.barriers, total_bytes);
-
-    const Index most = environment_.workspace_limit / partial_sum_bytes(p_, 1);
-    if (most == 0) return std::nullopt;
-    const int fragments = (blocks + 1) * (blocks + 1) / 4;
-    const double row_seconds = std::max(fragments * 128 / tensor_rate, real(p_.n) * p_.type.size / memory_rate);
-    plan.seconds = std::numeric_limits<double>::infinity();
-    for (const int waves : {1, 2, 4}) {
-      const Index slabs = std::clamp<Index>(Index{waves} * limits_.multiprocessors / p_.batch, 1,
-                                            std::min(most, ceil_div(p_.k, depth)));
-      const double block = 4e-6 + real(ceil_div(ceil_div(p_.k, depth), slabs) * depth) * row_seconds;
-      const double seconds = launch_seconds + slab_seconds(p_, std::max<Index>(slabs, 2)) +
-                             real(ceil_div(p_.batch * slabs, limits_.multiprocessors)) * block;
-      if (seconds < plan.seconds) {
-        plan.seconds = seconds;
-        plan.schedule = whole.with_slabs(slabs);
-      }
-    }
-    plan.workspace = partial_sum_bytes(p_, plan.schedule.slabs);
+    plan->staging.barriers = std::max(plan->staging.barriers, total_bytes);
     return plan;
   }
 
-  [[nodiscard]] std::optional<Plan> gram_stairs() const {
+  [[nodiscard]] MaybePlan gram_stairs() const {
     if (!p_.is_gram() || p_.batch > 1 || p_.n * parts_of(p_.type) <= 128) return std::nullopt;
     const GramStairs parts(p_);
     Product triangle = parts.stairs;
     triangle.part = Part::lower;
-    auto plan = Planner(triangle, environment_).block_tiles(Method::block_128);
+    auto plan = Planner(triangle, environment_, Method::block_128).plan();
+    if (!plan) return plan;
+    plan->method = method_;
+    plan->seconds += cost_.of_mirror();
     for (const Product& blocks : {parts.diagonal, parts.corner}) {
       if (blocks.n == 0) continue;
-      const auto slabs = Planner(blocks, environment_).gram_slabs();
-      if (!plan || !slabs) return std::nullopt;
-      plan->seconds += slabs->seconds + launch_seconds;
+      const auto slabs = Planner(blocks, environment_, Method::gram_slabs).gram_slabs();
+      if (!slabs) return std::nullopt;
+      plan->seconds += slabs->seconds;
     }
-    if (plan) plan->method = Method::gram_stairs;
     return plan;
   }
 
-  [[nodiscard]] double panel_count(const Product& panel) const {
-    return real(p_.batch) / real(panel.batch) * real(p_.m) / real(panel.m) * real(p_.n) /
-           real(panel.n) * real(p_.k) / real(panel.k);
+  static double count_of(const Product& whole, const Product& panel) {
+    const auto cuts = [](Index all, Index piece) { return static_cast<double>(ceil_div(all, piece)); };
+    const double blocks = cuts(whole.m, panel.m) * cuts(whole.n, panel.n);
+    return cuts(whole.batch, panel.batch) * blocks * cuts(whole.k, panel.k);
   }
 
-  [[nodiscard]] std::optional<Plan> split_fp16() const {
+  [[nodiscard]] MaybePlan split_fp16(int rows) const {
     if (p_.type.real_part() != f32) return std::nullopt;
-    const auto shaped = [&](int rows, const Pace& pace) -> std::optional<Plan> {
-      const Index limit = environment_.workspace_limit;
-      const Index slabs = with_best_slabs(p_, real_tiles(p_, rows, unit_lines), pace, limit / 4).slabs;
-      const auto bytes = [&](const Product& panel) { return SplitBuffers(panel, slabs, nullptr).bytes; };
-      const auto panels = fit_panels(p_, limit, bytes);
-      if (!panels) return std::nullopt;
-      const Product panel = panels->first_of(p_);
+    auto plan = tiled(real_tiles(p_, rows, unit_lines), 4 * unit_depth, 4);
+    if (!plan) return plan;
+    const Index slabs = plan->schedule.slabs;
+    const auto bytes = [&](const Product& panel) { return SplitBuffers(panel, slabs, nullptr).bytes; };
+    const auto panels = fit_panels(p_, environment_.workspace_limit, bytes);
+    if (!panels) return std::nullopt;
 
-      Plan plan;
-      plan.method = Method::split_fp16;
-      plan.panels = *panels;
-      plan.schedule = real_tiles(panel, rows, unit_lines).with_slabs(slabs);
-      plan.workspace = bytes(panel);
-      const double split_bytes = real(SplitBuffers(panel, 1, nullptr).bytes);
-      const double summing = std::max(summing_seconds(panel, plan.schedule, pace), memory_seconds(split_bytes));
-      plan.seconds = panel_count(panel) * (8 * launch_seconds + memory_seconds(split_bytes * (p_.is_gram() ? 2.3 : 3.3)) +
-                                           summing + slab_seconds(panel, slabs));
-      return plan;
-    };
-    if (tune("ROWS", 0)) return shaped(tune("ROWS", 0), {1, 3.7, unit_depth, 256, 1}); // TUNE
-    return faster(shaped(2 * unit_lines, {1, 3.7, unit_depth, 256, 1}),
-                  shaped(unit_lines, {1, 3.3, unit_depth, 256, 1}));
+    const Product panel = panels->first_of(p_);
+    plan->panels = *panels;
+    plan->schedule = split_schedule(panel, *plan);
+    plan->workspace = bytes(panel);
+    plan->seconds = count_of(p_, panel) * Cost(panel, method_, limits()).of_tiles(plan->schedule) +
+                    cost_.of_mirror();
+    return plan;
   }
 
-  [[nodiscard]] std::optional<Plan> cublas() const {
-    const bool full = p_.part == Part::full;
-    if (!environment_.has_cublas || (!full && std::min(p_.m, p_.n) <= largest_fused_triangle)) {
-      return std::nullopt;
-    }
-    const auto whole = BlasPanel::of(p_);
+  [[nodiscard]] MaybePlan cublas() const {
+    const auto whole = environment_.has_cublas ? BlasPanel::of(p_) : std::nullopt;
     if (!whole) return std::nullopt;
-    const Index reserved = cublas_workspace(environment_.workspace_limit);
-    const auto bytes = [&](const Product& panel) { return whole->part(panel).bytes(); };
-    const auto panels = fit_panels(whole->product, environment_.workspace_limit - reserved, bytes);
-    if (!panels) return std::nullopt;
-    const Product panel = panels->first_of(whole->product);
+    if (p_.part == Part::full) return cublas_panels(*whole);
 
-    Plan plan;
-    plan.method = Method::cublas;
-    plan.panels = *panels;
-    plan.workspace = reserved + bytes(panel);
-    const int parts = parts_of(p_.type);
-    const double entries = real(p_.batch) * real(round_up(p_.m * parts, 32)) *
-                           real(round_up(p_.n * parts, 32)) * (full ? 1 : 0.6);
-    const double efficiency = p_.type.real_part() == f32 ? 0.86 : 1;
-    const double summing = entries * real(p_.k + 32) / (tensor_rate * efficiency * limits_.multiprocessors);
-    const double moving = memory_seconds(operand_bytes() + output_bytes()) / 0.75;
-    const double calls = full ? 1 : 2 * real(std::min(p_.m, p_.n)) / largest_fused_triangle;
-    plan.seconds = std::max(summing, moving) + 4 * launch_seconds * calls * panel_count(panel) +
-                   memory_seconds(2 * real(bytes(panel)) * panel_count(panel));
-    return plan;
+    const Index side = std::min(p_.m, p_.n);
+    if (side >= least_rank_k_side && whole->is_rank_k()) {
+      if (const auto plan = cublas_panels(*whole); plan && plan->panels.side >= side) return plan;
+    }
+    if (side <= largest_fused_triangle) return std::nullopt;
+    const TriangleHalves halves(p_);
+    return Plan{.method = method_,
+                .seconds = choose_plan(halves.rectangle, environment_).seconds +
+                           2 * choose_plan(halves.first, environment_).seconds + cost_.of_mirror()};
+  }
+
+  [[nodiscard]] MaybePlan cublas_panels(const BlasPanel& whole) const {
+    const Index reserved = cublas_workspace(environment_.workspace_limit);
+    const auto bytes = [&](const Product& panel) { return whole.part(panel).bytes(); };
+    const auto panels = fit_panels(whole.product, environment_.workspace_limit - reserved, bytes);
+    if (!panels) return std::nullopt;
+    const Product panel = panels->first_of(whole.product);
+    const double each = Cost(panel, method_, limits()).of_gemm(bytes(panel));
+    return Plan{.method = method_,
+                .panels = *panels,
+                .workspace = reserved + bytes(panel),
+                .seconds = count_of(whole.product, panel) * each + cost_.of_mirror()};
   }
 
   const Product& p_;
   const Environment& environment_;
-  const cuda::Limits& limits_;
+  Method method_;
+  Cost cost_;
 };
 
 }  // namespace
 
 Plan choose_plan(const Product& product, const Environment& environment) {
-  const Planner planner(product, environment);
   if (environment.forced) {
-    if (const auto plan = planner.plan(*environment.forced)) return *plan;
+    if (const auto plan = Planner(product, environment, *environment.forced).plan()) return *plan;
   }
-  std::optional<Plan> best;
+  MaybePlan best;
   for (std::size_t method = 0; method < method_names.size(); ++method) {
-    const auto plan = planner.plan(static_cast<Method>(method));
-    if (plan && (!best || plan->seconds < best->seconds)) best = plan;
+    best = faster(best, Planner(product, environment, static_cast<Method>(method)).plan());
   }
   if (!best) fail("a {}×{} product has too many tiles for one GPU", product.m, product.n);
   return *best;
+}
+
+TriangleHalves::TriangleHalves(const Product& p) {
+  const Index side = std::min(p.m, p.n);
+  const Index half = round_up(side / 2, 128);
+  first = p.block(0, half, 0, half);
+  rectangle = p.block(half, p.m - half, 0, half);
+  second = p.block(half, p.m - half, half, side - half);
 }
 
 GramStairs::GramStairs(const Product& gram) {
@@ -319,6 +252,7 @@ Plan repair_plan(const Product& panel, Index slabs, const cuda::Limits& limits) 
   Plan plan;
   plan.method = Method::block_64;
   plan.schedule = real_tiles(panel, 64, 64).with_slabs(slabs);
+  plan.blocks = plan.wave = std::min<Index>(plan.schedule.items, 2L * limits.multiprocessors);
   // The same depth puts the same terms in each slab.
   plan.staging = plan_staging(panel, plan.schedule, unit_depth, shared_per_small_block(limits));
   return plan;
@@ -338,7 +272,8 @@ std::string to_string(const Plan& plan) {
     text += fmt::format(", {} stages of {} terms", plan.staging.stages, plan.staging.depth);
   }
   return fmt::format("{}, {} of workspace, about {:.3g} ms", text,
-                     describe_bytes(real(plan.workspace)), plan.seconds * 1e3);
+                     describe_bytes(static_cast<double>(plan.workspace)), plan.seconds * 1e3);
 }
 
 }  // namespace diatile::detail::gpu
+// NOLINTEND(misc-no-recursion)

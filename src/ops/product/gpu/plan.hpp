@@ -22,9 +22,12 @@ struct Environment {
 
 struct Plan {
   Method method = Method::portable;
-  Schedule schedule;  ///< For split-fp16, that of the first panel.
-  Staging staging;
-  Panels panels;
+  Schedule schedule{};  ///< For split-fp16, that of the first panel.
+  Staging staging{};
+  /// For block_tiles: each `wave` of the `blocks` takes turns through its own run of the items.
+  Index blocks = 0;
+  Index wave = 0;
+  Panels panels{};
   Index workspace = 0;
   double seconds = 0;  ///< An estimate, good only for comparing plans.
 };
@@ -35,6 +38,13 @@ Plan choose_plan(const Product& product, const Environment& environment);
 Schedule split_schedule(const Product& panel, const Plan& plan);
 /// The block-64 plan that redoes what split-fp16 left undone of a panel.
 Plan repair_plan(const Product& panel, Index slabs, const cuda::Limits& limits);
+
+/// A triangle as two of half the size, and a rectangle that GEMM can do.
+struct TriangleHalves {
+  Product first, rectangle, second;
+
+  explicit TriangleHalves(const Product& triangle);
+};
 
 /// A Gram matrix as square blocks on its diagonal, and whole tiles of that size below them.
 struct GramStairs {
@@ -63,7 +73,9 @@ constexpr int gram_roles(int blocks) { return blocks <= 7 ? 1 : blocks <= 10 ? 2
 constexpr int gram_granule(int blocks) { return 16 * 8 / gram_roles(blocks); }
 constexpr int gram_total_pitch(int blocks) { return 8 * blocks + 2; }
 
-/// cublas halves a triangle until it is this small, and then uses a fused kernel.
+/// SYRKX does not split long sums, so it needs a Gram matrix this wide to fill the GPU.
+inline constexpr Index least_rank_k_side = 2048;
+/// Otherwise cublas halves a triangle until it is this small, and then uses a fused kernel.
 inline constexpr Index largest_fused_triangle = 256;
 /// The part of the workspace that cuBLAS itself gets.
 constexpr Index cublas_workspace(Index limit) { return std::min(32 * mib, limit / 2048 * 256); }

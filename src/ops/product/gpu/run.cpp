@@ -1,7 +1,6 @@
 // Carries out a plan.
 #include <algorithm>
 #include <cstdlib>
-#include <cstdio> // TUNE
 
 #include "cuda/check.hpp"
 #include "ops/product/gpu/kernels.hpp"
@@ -51,16 +50,6 @@ void run_cublas(cuda::Gpu& gpu, const BlasPanel& whole, const Plan& plan) {
   });
 }
 
-// A triangle is two of half the size, and a rectangle that GEMM can do.
-// NOLINTNEXTLINE(misc-no-recursion): the size halves.
-void run_by_halves(cuda::Gpu& gpu, const Product& p, const Environment& environment) {
-  const Index side = std::min(p.m, p.n);
-  const Index half = round_up(side / 2, 128);
-  run(gpu, p.block(0, half, 0, half), environment);
-  run(gpu, p.block(half, p.m - half, 0, half), environment);
-  run(gpu, p.block(half, p.m - half, half, side - half), environment);
-}
-
 // NOLINTNEXTLINE(misc-no-recursion): the diagonal blocks are narrow.
 void run_by_stairs(cuda::Gpu& gpu, const Product& product, Plan plan, Environment environment) {
   const GramStairs parts(product);
@@ -86,7 +75,6 @@ Method run(cuda::Gpu& gpu, const Product& given, Environment environment) {
     environment.has_cublas = false;
     plan = choose_plan(product, environment);
   }
-  if (std::getenv("PLAN")) { static std::string last; auto t = to_string(plan); if (t != last) std::printf("    # %s\n", t.c_str()); last = t; } // TUNE
   if (plan.method == Method::gram_stairs) {
     run_by_stairs(gpu, product, plan, environment);
     return plan.method;
@@ -101,8 +89,11 @@ Method run(cuda::Gpu& gpu, const Product& given, Environment environment) {
   if (product.is_gram()) unmirrored.part = Part::lower;
   if (plan.method == Method::split_fp16) {
     run_split(gpu, unmirrored, plan);
-  } else if (product.part != Part::full) {
-    run_by_halves(gpu, unmirrored, environment);
+  } else if (plan.panels.side == 0) {
+    const TriangleHalves halves(product);
+    for (const Product& part : {halves.first, halves.rectangle, halves.second}) {
+      run(gpu, part, environment);
+    }
   } else if (const auto whole = BlasPanel::of(product)) {
     run_cublas(gpu, *whole, plan);
   }

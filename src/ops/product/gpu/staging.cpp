@@ -14,8 +14,9 @@ constexpr int most_stages = 8;
 
 Factor as_factor(const Weights& d) { return {d.data, d.batch_stride, 0, d.stride, false}; }
 
+// A part of an operand keeps the direction of the whole, so can_stage holds for it too.
 bool runs_along_k(const Factor& factor, Index outer) {
-  if (outer == 1 || factor.outer_stride == 0) return true;
+  if (factor.outer_stride == 0 || (outer == 1 && factor.k_stride == 1)) return true;
   return factor.k_stride != 0 && std::abs(factor.k_stride) < std::abs(factor.outer_stride);
 }
 
@@ -51,7 +52,7 @@ StagedTile lay_out(const Factor& factor, Index outer, int width, int depth, int 
 
   if (tile.chunk_stride == element) {
     const int flat_chunk = alignment(factor.data, tile.batch_stride);
-    tile.chunk = outer == 1 ? flat_chunk : alignment(factor.data, tile.batch_stride | tile.line_stride);
+    tile.chunk = tile.along_k && outer == 1 ? flat_chunk : alignment(factor.data, tile.batch_stride | tile.line_stride);
     // Wide chunks are worth more than the bank conflicts of an unpadded tile cost.
     if (!tile.along_k && outer <= width && tile.line_stride == line_bytes &&
         flat_chunk > tile.chunk) {

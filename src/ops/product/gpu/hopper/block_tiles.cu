@@ -14,10 +14,12 @@ struct Job {
   Staging staging;
   double* partial_sums;
   Undone only;
+  std::uint32_t wave, items_per_block;
 
   template <class Body>
   __device__ void for_each_item(Body body) const {
-    for (std::uint32_t index = blockIdx.x; index < schedule.items; index += gridDim.x) {
+    std::uint32_t index = blockIdx.x / wave * wave * items_per_block + blockIdx.x % wave;
+    for (std::uint32_t left = items_per_block; left > 0 && index < schedule.items; index += wave, --left) {
       const Item item = schedule.item(index);
       if (only.flags != nullptr && only.flag(item, item.tile_row, item.tile_column / 2) == 0) continue;
       body(item, Index{item.tile_row} * schedule.tile_rows,
@@ -72,14 +74,12 @@ __device__ void sum_tiles(const Job& job, const std::byte* shared, cuda::Ring ri
     const std::byte* const b_slot = shared + terms.offset(job.staging.b);
     const std::byte* const d_slot = shared + terms.offset(job.staging.d);
     Real values[steps][blocks];
-    Number<Real> weights[steps];
 #pragma unroll
     for (int s = 0; s < steps; ++s) {
-      weights[s] = read_weight<Real, Complex>(d, d_slot, first_step + s);
 #pragma unroll
       for (int j = 0; j < blocks; ++j) values[s][j] = b.read<Real>(b_slot, j, first_step + s);
     }
-    weigh<Complex>(values, weights, d);
+    weigh<Complex>(values, d, StagedWeights<Real>(d_slot, first_step));
     const auto strip = [&](int i, int s) -> ptx::Strip {
       if constexpr (Complex) {
         const auto value = a.read<Pair<Real>>(a_slot, i, first_step + s);
@@ -134,13 +134,13 @@ __global__ void __launch_bounds__((Large ? 256 : 128) + loading_threads, Large ?
 void launch_block_tiles(cuda::Gpu& gpu, const Product& product, const Plan& plan,
                         double* partial_sums, const Undone& only) {
   const bool large = plan.method == Method::block_128;
-  const Index resident = Index{gpu.limits().multiprocessors} * (large ? 1 : 2);
   dispatch_parts(product.type, [&]<class Real, bool Complex>() {
     cuda::launch(gpu,
-                 {"block_tiles", std::min(plan.schedule.items, resident),
+                 {"block_tiles", plan.blocks,
                   (large ? 256U : 128U) + loading_threads, plan.staging.shared_bytes()},
                  large ? block_tiles<Real, Complex, true> : block_tiles<Real, Complex, false>,
-                 {product, plan.schedule, plan.staging, partial_sums, only});
+                 {product, plan.schedule, plan.staging, partial_sums, only, static_cast<std::uint32_t>(plan.wave),
+ static_cast<std::uint32_t>(ceil_div(plan.schedule.items, plan.blocks))});
   });
 }
 

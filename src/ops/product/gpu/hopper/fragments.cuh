@@ -24,27 +24,29 @@ constexpr Weights weights_for(const Factor& factor, Weights d) {
   return d;
 }
 
-/// Applies weights to a lane's values of b, for several steps of four terms. Without weights,
-/// pass ones.
-template <bool Complex, class Real, int Steps, int Blocks>
-__device__ void weigh(Real (&b)[Steps][Blocks], const Number<Real> (&weights)[Steps],
-                      const Weights& d) {
-  const auto for_each = [&](auto body) {
+/// Applies d to a lane's values of b, for several steps of four terms. `weights.real(step)` or
+/// `weights.complex(step)` gives the lane's weight as stored.
+template <bool Complex, class Real, int Steps, int Blocks, class Source>
+__device__ void weigh(Real (&b)[Steps][Blocks], const Weights& d, const Source& weights) {
+  if (Complex && d.is_complex) {
+    const bool adds = (ptx::Lane().group % 2 == 1) != d.conjugated;
 #pragma unroll
     for (int s = 0; s < Steps; ++s) {
+      const auto weight = weights.complex(s);
+      const Real cross = adds ? weight.y : -weight.y;
 #pragma unroll
-      for (int j = 0; j < Blocks; ++j) b[s][j] = body(b[s][j], weights[s]);
+      for (Real& x : b[s]) x = x * weight.x + __shfl_xor_sync(~0U, x, 4) * cross;
     }
-  };
-  if (Complex && d.is_complex) {
-    const bool imaginary = ptx::Lane().group % 2 == 1;
-    for_each([&](Real x, Number<Real> w) {
-      return x * w.re + __shfl_xor_sync(~0U, x, 4) * (imaginary ? w.im : -w.im);
-    });
-  } else if (sizeof(Real) == 4 || d.data != nullptr) {
-    // Plain FP64 arithmetic shares a pipe with the tensor cores, and each change between the two
-    // idles it. The branch keeps these multiplications together.
-    for_each([](Real x, Number<Real> w) { return x * w.re; });
+    return;
+  }
+  // Plain FP64 arithmetic shares a pipe with the tensor cores, and each change between the two
+  // idles it. This branch keeps the f64 multiplications together, while f32 ones may mingle.
+  if (sizeof(Real) == 8 && d.data == nullptr) return;
+#pragma unroll
+  for (int s = 0; s < Steps; ++s) {
+    const Real weight = d.data != nullptr ? weights.real(s) : 1;
+#pragma unroll
+    for (Real& x : b[s]) x *= weight;
   }
 }
 

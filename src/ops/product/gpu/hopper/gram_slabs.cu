@@ -93,15 +93,12 @@ __device__ void sum_slab(const Job& job, std::byte* shared, cuda::Ring ring, int
     };
     // The compiler drops the rows of other roles.
     Real rows[steps][Blocks];
-    Number<Real> weights[steps];
 #pragma unroll
     for (int s = 0; s < steps; ++s) {
-      weights[s] =
-          read_weight<Real, false>(job.p.d, shared + terms.offset(job.staging.d), first_step + s);
 #pragma unroll
       for (int block = 0; block < Blocks; ++block) rows[s][block] = read(block, s);
     }
-    weigh<false>(rows, weights, job.p.d);
+    weigh<false>(rows, job.p.d, StagedWeights<Real>(shared + terms.offset(job.staging.d), first_step));
 #pragma unroll
     for (int s = 0; s < steps; s += 2) {
       Shape::template for_each_fragment<own>([&](int strip, int block) {

@@ -144,16 +144,21 @@ struct TileReader {
   }
 };
 
-/// The weight of a lane's term in a step of four terms, or one if there are no weights.
-template <class Real, bool Complex>
-__device__ Number<Real> read_weight(const Weights& d, const std::byte* slot, int step) {
-  const int term = 4 * step + ptx::Lane().member;
-  if (!Complex || !d.is_complex) {
-    // An f64 weight that is absent is never used.
-    return {sizeof(Real) == 8 || d.data != nullptr ? reinterpret_cast<const Real*>(slot)[term] : 1, 0};
+/// The weights of a lane's terms, in steps of four terms from `first_step`.
+template <class Real>
+struct StagedWeights {
+  const std::byte* slot;
+  int first_term;
+
+  __device__ StagedWeights(const std::byte* slot, int first_step)
+      : slot(slot), first_term(4 * first_step + ptx::Lane().member) {}
+
+  __device__ Real real(int step) const {
+    return reinterpret_cast<const Real*>(slot)[first_term + 4 * step];
   }
-  const auto value = reinterpret_cast<const Pair<Real>*>(slot)[term];
-  return {value.x, d.conjugated ? -value.y : value.y};
-}
+  __device__ Pair<Real> complex(int step) const {
+    return reinterpret_cast<const Pair<Real>*>(slot)[first_term + 4 * step];
+  }
+};
 
 }  // namespace diatile::detail::gpu

@@ -1,0 +1,121 @@
+#include "ops/product/gpu/cost.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace diatile::detail::gpu {
+namespace {
+
+// For each multiprocessor of an H100: bytes, and FP64 tensor-core multiply-adds, a second.
+constexpr double memory_rate = 3e12 / 132;
+constexpr double tensor_rate = 30e12 / 132;
+constexpr double launch_seconds = 2.5e-6;
+
+struct Pace {
+  double efficiency;  // Share of tensor_rate on a full multiprocessor.
+  double overhead;    // Of an item, as a number of terms.
+  double bandwidth;   // Share of memory_rate.
+  double occupancy;   // With fewer items than this on a multiprocessor, they finish no sooner.
+  double start;       // Microseconds.
+};
+
+// For each Method, f32 and then f64. Fitted to diatile-bench with each method forced, on 130
+// shapes, on an H100 80GB HBM3.
+constexpr std::array<std::array<Pace, 2>, method_names.size()> paces{{
+    {{{0.2, 32, 0.5, 3, 4}, {0.1, 32, 0.5, 3, 4}}},      // portable
+    {{{0.86, 32, 0.75, 1, 6}, {1, 32, 0.9, 1, 5}}},      // cublas
+    {{{0.15, 16, 0.95, 6, 4}, {0.15, 16, 0.95, 6, 4}}},  // warp-16
+    {{{0.55, 16, 0.85, 6, 4}, {0.35, 16, 0.85, 6, 4}}},  // warp-32
+    {{{0.8, 16, 0.95, 1.3, 4}, {0.7, 16, 0.95, 1.3, 4}}},  // block-64
+    {{{0.92, 32, 0.8, 1, 4}, {0.88, 32, 0.8, 1, 4}}},    // block-128
+    {{{0.9, 400, 1, 1, 6}, {0.9, 400, 1, 1, 6}}},        // gram-slabs
+    {},                                                  // gram-stairs, which is the sum of its parts
+    {{{4, 200, 0.8, 1, 20}, {}}},                        // split-fp16
+}};
+
+const Pace& pace_of(Method method, DType type) {
+  return paces.at(static_cast<std::size_t>(method)).at(type.real_part() == f32 ? 0 : 1);
+}
+
+double real(Index count) { return static_cast<double>(count); }
+
+// Arithmetic and memory traffic overlap well, but not perfectly.
+double overlapped(double first, double second) {
+  return std::sqrt(std::hypot(first * first, second * second));
+}
+
+}  // namespace
+
+double Cost::moving(double bytes) const {
+  return bytes / (memory_rate * limits_.multiprocessors * pace_of(method_, p_.type).bandwidth);
+}
+
+double Cost::operand_bytes() const {
+  const auto lines = [&](const Factor& factor, Index outers) {
+    return real(factor.batch_stride == 0 ? outers : p_.batch * outers);
+  };
+  return (lines(p_.a, p_.m) + (p_.is_gram() ? 0 : lines(p_.b, p_.n))) * real(p_.k) * p_.type.size;
+}
+
+double Cost::output_bytes() const {
+  const double passes = (p_.beta == 0.0 ? 1 : 2) * (p_.part == Part::lower ? 0.5 : 1);
+  return real(p_.batch * p_.m * p_.n) * p_.type.size * passes;
+}
+
+double Cost::summing(const Schedule& schedule) const {
+  const Pace& pace = pace_of(method_, p_.type);
+  const int parts = parts_of(p_.type);
+  const int rows = schedule.tile_rows * parts;
+  const int columns = schedule.tile_columns * parts;
+  double area = rows * columns;
+  if (method_ == Method::gram_slabs) area = (rows + 8) * (rows + 8) / 2.0;
+  // These have two sizes of tile, and the smaller loads more for its sums.
+  if (method_ == Method::portable) area = (parts == 1 ? 32 : 16) * (rows + columns);
+  if (method_ == Method::split_fp16 && rows == columns) area *= 1.1;
+
+  const double terms = real(round_up(ceil_div(p_.k, schedule.slabs), 16)) + pace.overhead;
+  const double turns = real(ceil_div(schedule.items, limits_.multiprocessors));
+  return std::max(turns, pace.occupancy) * terms * area / (tensor_rate * pace.efficiency);
+}
+
+bool Cost::is_memory_bound(const Schedule& schedule) const {
+  return moving(operand_bytes() + output_bytes()) > 1.1 * summing(schedule);
+}
+
+double Cost::of_tiles(const Schedule& schedule) const {
+  double seconds = pace_of(method_, p_.type).start * 1e-6;
+  double read = operand_bytes();
+  if (method_ == Method::split_fp16) {
+    const int unit = schedule.tile_columns;
+    const double halves = real(p_.batch * (round_up(p_.m, unit) + round_up(p_.n, unit))) *
+                          real(round_up(p_.k, 64)) * p_.type.size;
+    seconds += moving(2 * read + halves);
+    read = halves;
+  }
+  if (schedule.slabs > 1 || method_ == Method::gram_slabs) {
+    const double share = p_.part == Part::full ? 1.5 : 1;
+    seconds += launch_seconds + moving(real(partial_sum_bytes(p_, schedule.slabs)) * share);
+  }
+  return seconds + overlapped(moving(read + output_bytes()), summing(schedule));
+}
+
+double Cost::of_gemm(Index copied_bytes) const {
+  const Pace& pace = pace_of(method_, p_.type);
+  const int parts = parts_of(p_.type);
+  const auto padded = [&](Index size) { return real(round_up(size * parts, size <= 32 ? 16 : 64)); };
+  const double entries = real(p_.batch) * padded(p_.m) * padded(p_.n) * (p_.is_gram() ? 0.56 : 1);
+  const double summing = entries * (real(p_.k) + pace.overhead) /
+                         (tensor_rate * pace.efficiency * limits_.multiprocessors);
+  const double copying =
+      copied_bytes == 0 ? 0 : launch_seconds + 2 * real(copied_bytes) / (memory_rate * limits_.multiprocessors);
+  return pace.start * 1e-6 + copying + overlapped(moving(operand_bytes() + output_bytes()), summing);
+}
+
+double Cost::of_mirror() const {
+  return p_.is_gram() ? launch_seconds + real(p_.batch * p_.n * p_.n) * p_.type.size * 1.5 /
+                                             (memory_rate * limits_.multiprocessors)
+                      : 0;
+}
+
+}  // namespace diatile::detail::gpu
