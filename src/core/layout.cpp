@@ -17,16 +17,16 @@ class StepSum {
  public:
   void add(Index step, Index count) {
     if (step == 0 || count == 0) return;
-    auto* const end = terms_.begin() + size_;
-    auto* at = std::find_if(terms_.begin(), end, [&](Term term) { return term.step <= step; });
-    if (at != end && at->step == step) {
-      at->count += count;
-    } else {
-      std::move_backward(at, end, end + 1);
-      *at = {step, count};
-      ++size_;
-    }
     reach_ += step * count;
+    Term carried{step, count};
+    for (int i = 0; i < size_; ++i) {
+      if (terms_[i].step == carried.step) {
+        terms_[i].count += carried.count;
+        return;
+      }
+      if (terms_[i].step < carried.step) std::swap(terms_[i], carried);
+    }
+    terms_.at(size_++) = carried;
   }
 
   bool can_reach(Index low, Index high) { return search(0, low, high, reach_); }

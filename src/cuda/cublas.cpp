@@ -46,10 +46,10 @@ std::optional<Functions> load() {
       find(f.create, "cublasCreate_v2") && find(f.destroy, "cublasDestroy_v2") &&
       find(f.set_stream, "cublasSetStream_v2") && find(f.set_workspace, "cublasSetWorkspace_v2") &&
       find(f.gemm, "cublasGemmEx_64") && find(f.gemm_batched, "cublasGemmStridedBatchedEx_64") &&
-      find(f.describe, "cublasGetStatusString") &&
-      find(f.syrkx_f32, "cublasSsyrkx_64") && find(f.syrkx_f64, "cublasDsyrkx_64") &&
-      find(f.syrkx_c64, "cublasCsyrkx_64") && find(f.syrkx_c128, "cublasZsyrkx_64") &&
-      find(f.herkx_c64, "cublasCherkx_64") && find(f.herkx_c128, "cublasZherkx_64");
+      find(f.describe, "cublasGetStatusString") && find(f.syrkx_f32, "cublasSsyrkx_64") &&
+      find(f.syrkx_f64, "cublasDsyrkx_64") && find(f.syrkx_c64, "cublasCsyrkx_64") &&
+      find(f.syrkx_c128, "cublasZsyrkx_64") && find(f.herkx_c64, "cublasCherkx_64") &&
+      find(f.herkx_c128, "cublasZherkx_64");
   return complete ? std::optional(f) : std::nullopt;
 }
 
@@ -82,8 +82,8 @@ cudaDataType data_type(DType type) {
 
 template <class T, class Beta>
 cublasStatus_t call(cublasStatus_t (*rank_k)(cublasHandle_t, cublasFillMode_t, cublasOperation_t,
-                                             int64_t, int64_t, const T*, const T*, int64_t, const T*,
-                                             int64_t, const Beta*, T*, int64_t),
+                                             int64_t, int64_t, const T*, const T*, int64_t,
+                                             const T*, int64_t, const Beta*, T*, int64_t),
                     cublasHandle_t handle, const Gemm& g, const void* alpha, const void* beta) {
   const auto fill = g.triangle == Triangle::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
   return rank_k(handle, fill, operation(g.a), g.n, g.k, static_cast<const T*>(alpha),
@@ -131,16 +131,16 @@ void Cublas::gemm(const Gemm& g, std::span<std::byte> workspace) {
     const cudaDataType type = data_type(g.type);
     const auto compute = sizeof(RealOf<T>) == 4 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
     void* c = const_cast<void*>(g.c.data);
-    check_blas(g.batch == 1
-                   ? api().gemm(handle_, operation(g.a), operation(g.b), g.m, g.n, g.k, &alpha,
-                                g.a.data, type, g.a.leading, g.b.data, type, g.b.leading, &beta, c,
-                                type, g.c.leading, compute, CUBLAS_GEMM_DEFAULT)
-                   : api().gemm_batched(handle_, operation(g.a), operation(g.b), g.m, g.n, g.k,
-                                        &alpha, g.a.data, type, g.a.leading, g.a.batch_stride,
-                                        g.b.data, type, g.b.leading, g.b.batch_stride, &beta, c,
-                                        type, g.c.leading, g.c.batch_stride, g.batch, compute,
-                                        CUBLAS_GEMM_DEFAULT),
-               "cuBLAS's GEMM");
+    check_blas(
+        g.batch == 1
+            ? api().gemm(handle_, operation(g.a), operation(g.b), g.m, g.n, g.k, &alpha, g.a.data,
+                         type, g.a.leading, g.b.data, type, g.b.leading, &beta, c, type,
+                         g.c.leading, compute, CUBLAS_GEMM_DEFAULT)
+            : api().gemm_batched(handle_, operation(g.a), operation(g.b), g.m, g.n, g.k, &alpha,
+                                 g.a.data, type, g.a.leading, g.a.batch_stride, g.b.data, type,
+                                 g.b.leading, g.b.batch_stride, &beta, c, type, g.c.leading,
+                                 g.c.batch_stride, g.batch, compute, CUBLAS_GEMM_DEFAULT),
+        "cuBLAS's GEMM");
   });
 }
 

@@ -27,7 +27,8 @@ std::string explain_no_gpu(cudaError_t status) {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   return visible == nullptr
              ? "the NVIDIA driver sees no GPU"
-             : fmt::format("the NVIDIA driver sees no GPU (CUDA_VISIBLE_DEVICES is \"{}\")", visible);
+             : fmt::format("the NVIDIA driver sees no GPU (CUDA_VISIBLE_DEVICES is \"{}\")",
+                           visible);
 }
 
 // The number of GPUs; if there are none, `problem` says why.

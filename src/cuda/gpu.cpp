@@ -54,7 +54,8 @@ Gpu::Gpu(Device device, Stream stream, const ContextOptions& options)
     int owner = 0;
     check(cudaStreamGetDevice(stream, &owner), "Context: reading the stream's GPU");
     if (owner != device.index()) {
-      fail("Context: the stream belongs to cuda:{}, but the device is {}", owner, to_string(device));
+      fail("Context: the stream belongs to cuda:{}, but the device is {}", owner,
+           to_string(device));
     }
   }
 }

@@ -61,11 +61,13 @@ void launch_untyped(Gpu& gpu, const Launch& launch, const void* kernel, void** a
     if (status == cudaSuccess) gpu.opted_in.insert(kernel);
   }
   if (status == cudaSuccess) {
-    status = cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(launch.blocks)), launch.threads,
-                              arguments, static_cast<std::size_t>(launch.shared_bytes), gpu.stream());
+    status =
+        cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(launch.blocks)), launch.threads,
+                         arguments, static_cast<std::size_t>(launch.shared_bytes), gpu.stream());
   }
   if (status != cudaSuccess) {
-    fail<DeviceError>("launch of {}: {}", launch.name, explain(status, gpu.limits(), launch, kernel));
+    fail<DeviceError>("launch of {}: {}", launch.name,
+                      explain(status, gpu.limits(), launch, kernel));
   }
 }
 

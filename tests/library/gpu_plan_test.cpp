@@ -109,7 +109,9 @@ TEST(Panels, CoverEveryTermOnceWithinTheBudget) {
 
 TEST(KernelPlan, FitsTheDeviceAndTheWorkspace) {
   support::Random random = test::test_random();
-  const auto size = [&](int bits) { return random.between(1, Index{1} << random.between(0, bits)); };
+  const auto size = [&](int bits) {
+    return random.between(1, Index{1} << random.between(0, bits));
+  };
   for (int trial = 0; trial < 1500; ++trial) {
     const DType type = random.one_of({f32, f64, c64, c128});
     Product p = random.chance(0.4) ? row_major_gram(type, size(24), size(13))
@@ -139,6 +141,9 @@ TEST(KernelPlan, FusesWhereFusingWins) {
   EXPECT_EQ(chosen(row_major_adb(f32, 16, 16, 16, 100'000)), Method::warp_16);
   EXPECT_EQ(chosen(row_major_adb(f32, 8192, 8192, 8192)), Method::split_fp16);
   EXPECT_EQ(chosen(row_major_gram(c64, 50'000, 4096)), Method::split_fp16);
+  EXPECT_EQ(chosen(row_major_gram(f64, 500'000, 512)), Method::gram_stairs);
+  EXPECT_EQ(chosen(row_major_gram(f64, 50'000, 4096)), Method::cublas);
+  EXPECT_EQ(chosen(row_major_adb(f64, 4096, 4096, 4096)), Method::cublas);
 }
 
 TEST(KernelPlan, OtherDevicesUseCublasIfItIsThere) {

@@ -42,7 +42,9 @@ class GpuSplit : public GpuTest {
 
     Context context(first_gpu().device);
     context.backend().forced_method = "split-fp16";
-    const auto sent = [&](const ConstView& view) { return copy_to(context, view, context.device()); };
+    const auto sent = [&](const ConstView& view) {
+      return copy_to(context, view, context.device());
+    };
     Array c(context, f32, {size, size});
     adb(context, sent(a), sent(d.view().selected(0, 0)), sent(b.view().transposed()), c);
     EXPECT_EQ(context.last_method(), "split-fp16");
@@ -55,7 +57,8 @@ class GpuSplit : public GpuTest {
     outcome.redone = any != 0;
 
     const auto got = support::values_of(copy_to(context, c, Device::cpu()));
-    const auto exact = support::reference_product(a, d.view().selected(0, 0), b.view().transposed());
+    const auto exact =
+        support::reference_product(a, d.view().selected(0, 0), b.view().transposed());
     for (std::size_t i = 0; i < got.size(); ++i) {
       outcome.error = std::max(outcome.error, support::error_of(got[i], exact[i], f32));
     }
@@ -72,7 +75,9 @@ class GpuSplit : public GpuTest {
 
 TEST_F(GpuSplit, OrdinaryDataStayOnTheFastPath) {
   for (const double decades : {0, 3, 8, 15}) {
-    const auto weight = [&](Index) { return signed_value() * std::pow(10, decades * signed_value()); };
+    const auto weight = [&](Index) {
+      return signed_value() * std::pow(10, decades * signed_value());
+    };
     const Outcome outcome = multiply(ordinary, weight, ordinary, 2048);
     EXPECT_FALSE(outcome.redone) << "weights over ±" << decades << " decades";
     EXPECT_LE(outcome.error, 16);

@@ -172,8 +172,9 @@ TEST_P(Product, ComplexAlignedOnlyToItsParts) {
 TEST_P(Product, Triangles) {
   Random random = test_random();
   Checker checker(device());
-  for (const Shape& shape : {Shape{200, 200, 40}, Shape{290, 70, 33}, Shape{70, 290, 33},
-                             Shape{33, 33, 3000}, Shape{17, 20, 9, {7}}, Shape{300, 270, 20}, Shape{4, 512, 300, {40}}}) {
+  for (const Shape& shape :
+       {Shape{200, 200, 40}, Shape{290, 70, 33}, Shape{70, 290, 33}, Shape{33, 33, 3000},
+        Shape{17, 20, 9, {7}}, Shape{300, 270, 20}, Shape{4, 512, 300, {40}}}) {
     for (const DType type : floating_types) {
       for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
         Case spec = varied_case(random, Operation::adb, type, shape);

@@ -173,5 +173,14 @@ TEST(Overlap, TellsBlocksOfALargeMatrixApart) {
   EXPECT_FALSE(detail::overlaps_itself(all.transposed()));
 }
 
+TEST(Array, IsEmptyOnceMovedFrom) {
+  Array source(f64, {3, 4});
+  const double* elements = source.data<double>();
+  const Array target = std::move(source);
+  EXPECT_EQ(target.data<double>(), elements);
+  // NOLINTNEXTLINE(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+  EXPECT_EQ(source.view().size(), 0);
+}
+
 }  // namespace
 }  // namespace diatile::test

@@ -5,9 +5,10 @@
 
 namespace diatile::detail::ptx {
 
-/// Writes `Bytes` (4, 8 or 16): the first `valid` from `from`, and then zeros.
+/// Copies `Bytes` (4, 8 or 16) if `real`, and otherwise writes zeros.
 template <int Bytes>
-__device__ void copy_async(Shared to, const void* from, int valid) {
+__device__ void copy_async(Shared to, const void* from, bool real) {
+  const int valid = real ? Bytes : 0;
   if constexpr (Bytes == 16) {
     asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
                  "r"(valid)

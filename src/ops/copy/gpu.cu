@@ -25,7 +25,8 @@ __global__ void copy_words(const __grid_constant__ StridedCopy copy) {
       to += at * copy.axes[axis].to;
     }
     Word word = reinterpret_cast<const Word*>(copy.from)[from];
-    if (copy.conjugate && i % (last_word + 1) == last_word) word ^= Word{1} << (8 * sizeof word - 1);
+    if (copy.conjugate && i % (last_word + 1) == last_word)
+      word ^= Word{1} << (8 * sizeof word - 1);
     reinterpret_cast<Word*>(copy.to)[to] = word;
   }
 }

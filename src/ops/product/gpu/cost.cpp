@@ -23,15 +23,15 @@ struct Pace {
 // For each Method, f32 and then f64. Fitted to diatile-bench with each method forced, on 130
 // shapes, on an H100 80GB HBM3.
 constexpr std::array<std::array<Pace, 2>, method_names.size()> paces{{
-    {{{0.2, 32, 0.5, 3, 4}, {0.1, 32, 0.5, 3, 4}}},      // portable
-    {{{0.86, 32, 0.75, 1, 6}, {1, 32, 0.9, 1, 5}}},      // cublas
-    {{{0.15, 16, 0.95, 6, 4}, {0.15, 16, 0.95, 6, 4}}},  // warp-16
-    {{{0.55, 16, 0.85, 6, 4}, {0.35, 16, 0.85, 6, 4}}},  // warp-32
-    {{{0.8, 16, 0.95, 1.3, 4}, {0.7, 16, 0.95, 1.3, 4}}},  // block-64
-    {{{0.92, 32, 0.8, 1, 4}, {0.88, 32, 0.8, 1, 4}}},    // block-128
-    {{{0.9, 400, 1, 1, 6}, {0.9, 400, 1, 1, 6}}},        // gram-slabs
-    {},                                                  // gram-stairs, which is the sum of its parts
-    {{{4, 200, 0.8, 1, 20}, {}}},                        // split-fp16
+    {{{0.21, 9, 0.54, 1.4, 4.2}, {0.11, 3, 0.57, 1.9, 3.5}}},  // portable
+    {{{0.88, 46, 0.74, 1, 8.8}, {1.11, 79, 1.03, 1, 6.8}}},    // cublas
+    {{{0.42, 9, 0.78, 10, 3.9}, {0.25, 1, 0.85, 4, 4.6}}},     // warp-16
+    {{{0.52, 6, 0.9, 3.9, 4.3}, {0.49, 8, 0.95, 5.6, 4.8}}},   // warp-32
+    {{{0.8, 20, 1.05, 1.2, 4.8}, {0.69, 6, 0.99, 1.1, 5.1}}},  // block-64
+    {{{1, 24, 0.99, 1, 4.8}, {0.91, 10, 0.96, 1, 6.9}}},       // block-128
+    {{{1.05, 700, 0.9, 1, 2.5}, {0.97, 630, 1, 1, 2.8}}},      // gram-slabs
+    {},                             // gram-stairs, which is the sum of its parts
+    {{{5, 400, 0.85, 1, 15}, {}}},  // split-fp16
 }};
 
 const Pace& pace_of(Method method, DType type) {
@@ -103,13 +103,18 @@ double Cost::of_tiles(const Schedule& schedule) const {
 double Cost::of_gemm(Index copied_bytes) const {
   const Pace& pace = pace_of(method_, p_.type);
   const int parts = parts_of(p_.type);
-  const auto padded = [&](Index size) { return real(round_up(size * parts, size <= 32 ? 16 : 64)); };
+  const auto padded = [&](Index size) {
+    return real(round_up(size * parts, size <= 32 ? 16 : 64));
+  };
   const double entries = real(p_.batch) * padded(p_.m) * padded(p_.n) * (p_.is_gram() ? 0.56 : 1);
   const double summing = entries * (real(p_.k) + pace.overhead) /
                          (tensor_rate * pace.efficiency * limits_.multiprocessors);
   const double copying =
-      copied_bytes == 0 ? 0 : launch_seconds + 2 * real(copied_bytes) / (memory_rate * limits_.multiprocessors);
-  return pace.start * 1e-6 + copying + overlapped(moving(operand_bytes() + output_bytes()), summing);
+      copied_bytes == 0
+          ? 0
+          : launch_seconds + 2 * real(copied_bytes) / (memory_rate * limits_.multiprocessors);
+  return pace.start * 1e-6 + copying +
+         overlapped(moving(operand_bytes() + output_bytes()), summing);
 }
 
 double Cost::of_mirror() const {

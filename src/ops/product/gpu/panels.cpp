@@ -70,7 +70,8 @@ std::optional<BlasPanel> BlasPanel::of(const Product& product) {
   const bool b_is_direct = as_blas(p, p.b, false).has_value();
   const bool a_is_smaller =
       distinct_members(p, p.a, p.d) * p.m <= distinct_members(p, p.b, p.d) * p.n;
-  const bool weigh_a = p.d.data != nullptr && (a_is_direct == b_is_direct ? a_is_smaller : b_is_direct);
+  const bool weigh_a =
+      p.d.data != nullptr && (a_is_direct == b_is_direct ? a_is_smaller : b_is_direct);
   const bool weigh_b = p.d.data != nullptr && !weigh_a;
 
   BlasPanel panel{p, transposed, std::nullopt, std::nullopt};
@@ -89,8 +90,8 @@ BlasPanel BlasPanel::part(const Product& p) const {
 bool BlasPanel::is_rank_k() const {
   if (!product.is_gram() || product.batch > 1) return false;
   const cuda::Gemm call = gemm();
-  const auto turned = product.part == Part::hermitian ? BlasMatrix::Read::adjoint
-                                                      : BlasMatrix::Read::transposed;
+  const auto turned =
+      product.part == Part::hermitian ? BlasMatrix::Read::adjoint : BlasMatrix::Read::transposed;
   return std::minmax(call.a.read, call.b.read) == std::minmax(BlasMatrix::Read::plain, turned);
 }
 

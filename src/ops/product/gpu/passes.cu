@@ -15,7 +15,7 @@ constexpr int threads = 256;
 template <class Real, bool Complex>
 __global__ void __launch_bounds__(threads)
     sum_slabs(const __grid_constant__ Product p, const __grid_constant__ Schedule schedule,
- const double* partial_sums) {
+              const double* partial_sums) {
   constexpr int parts = Complex ? 2 : 1;
   __shared__ double2 shares[threads];
 

@@ -47,7 +47,8 @@ class Planner {
     if (!can_stage(p_)) return std::nullopt;
     if (method_ == Method::gram_slabs) return gram_slabs();
     if (method_ == Method::gram_stairs) return gram_stairs();
-    if (method_ == Method::split_fp16) return faster(split_fp16(2 * unit_lines), split_fp16(unit_lines));
+    if (method_ == Method::split_fp16)
+      return faster(split_fp16(2 * unit_lines), split_fp16(unit_lines));
     return block_tiles();
   }
 
@@ -99,11 +100,13 @@ class Planner {
     // Multiprocessors get unequal shares of the bandwidth. Where that is the limit, short-lived
     // blocks let the GPU even out the work, which gains a tenth over blocks that stay.
     const Index item_bytes = (Index{schedule.tile_rows + schedule.tile_columns} * p_.k +
-                              Index{schedule.tile_rows} * schedule.tile_columns) * p_.type.size;
+                              Index{schedule.tile_rows} * schedule.tile_columns) *
+                             p_.type.size;
     const Index resident = Index{limits().multiprocessors} * resident_items(method_);
     plan->blocks = std::min(schedule.items, resident);
     if (!large && cost_.is_memory_bound(schedule)) {
-      plan->blocks = round_up(ceil_div(schedule.items, ceil_div(192 * kib, item_bytes)), plan->blocks);
+      plan->blocks =
+          round_up(ceil_div(schedule.items, ceil_div(192 * kib, item_bytes)), plan->blocks);
     }
     plan->wave = std::min(schedule.items, resident);
     return plan;
@@ -151,7 +154,9 @@ class Planner {
   }
 
   static double count_of(const Product& whole, const Product& panel) {
-    const auto cuts = [](Index all, Index piece) { return static_cast<double>(ceil_div(all, piece)); };
+    const auto cuts = [](Index all, Index piece) {
+      return static_cast<double>(ceil_div(all, piece));
+    };
     const double blocks = cuts(whole.m, panel.m) * cuts(whole.n, panel.n);
     return cuts(whole.batch, panel.batch) * blocks * cuts(whole.k, panel.k);
   }
@@ -161,7 +166,9 @@ class Planner {
     auto plan = tiled(real_tiles(p_, rows, unit_lines), 4 * unit_depth, 4);
     if (!plan) return plan;
     const Index slabs = plan->schedule.slabs;
-    const auto bytes = [&](const Product& panel) { return SplitBuffers(panel, slabs, nullptr).bytes; };
+    const auto bytes = [&](const Product& panel) {
+      return SplitBuffers(panel, slabs, nullptr).bytes;
+    };
     const auto panels = fit_panels(p_, environment_.workspace_limit, bytes);
     if (!panels) return std::nullopt;
 
@@ -183,7 +190,9 @@ class Planner {
     if (side >= least_rank_k_side && whole->is_rank_k()) {
       if (const auto plan = cublas_panels(*whole); plan && plan->panels.side >= side) return plan;
     }
-    if (side <= largest_fused_triangle) return std::nullopt;
+    // Hopper's own kernels beat the halves at every size.
+    const bool outdone = limits().architecture == 90 && environment_.forced != method_;
+    if (side <= largest_fused_triangle || outdone) return std::nullopt;
     const TriangleHalves halves(p_);
     return Plan{.method = method_,
                 .seconds = choose_plan(halves.rectangle, environment_).seconds +
@@ -266,7 +275,8 @@ std::string to_string(const Plan& plan) {
                         plan.panels.terms);
   }
   if (s.items > 0) {
-    text += fmt::format(", {} tiles of {}×{} in {} slabs", s.tiles, s.tile_rows, s.tile_columns, s.slabs);
+    text += fmt::format(", {} tiles of {}×{} in {} slabs", s.tiles, s.tile_rows, s.tile_columns,
+                        s.slabs);
   }
   if (plan.staging.stages > 0) {
     text += fmt::format(", {} stages of {} terms", plan.staging.stages, plan.staging.depth);

@@ -26,7 +26,8 @@ class Divisor {
   constexpr Divisor() = default;
   constexpr explicit Divisor(Index value)
       : shift_(31 + static_cast<int>(std::bit_width(static_cast<std::uint64_t>(value - 1)))),
-        factor_(static_cast<std::uint32_t>(shift_ > 62 ? 0 : ceil_div(Index{1} << shift_, value))) {}
+        factor_(static_cast<std::uint32_t>(shift_ > 62 ? 0 : ceil_div(Index{1} << shift_, value))) {
+  }
 
   [[nodiscard]] constexpr std::uint32_t divide(std::uint32_t number) const {
     return static_cast<std::uint32_t>(std::uint64_t{number} * factor_ >> (shift_ & 63));

@@ -30,7 +30,7 @@ struct alignas(16) LineScale {
 };
 
 struct SplitOperand {
-  Index units = 0;  ///< Along the outer axis, for each member.
+  Index units = 0;              ///< Along the outer axis, for each member.
   LineRange* ranges = nullptr;  ///< [member][slab][line], like the scales.
   LineScale* scales = nullptr;
   std::byte* halves = nullptr;  ///< [member][unit][step].

@@ -52,7 +52,9 @@ StagedTile lay_out(const Factor& factor, Index outer, int width, int depth, int 
 
   if (tile.chunk_stride == element) {
     const int flat_chunk = alignment(factor.data, tile.batch_stride);
-    tile.chunk = tile.along_k && outer == 1 ? flat_chunk : alignment(factor.data, tile.batch_stride | tile.line_stride);
+    tile.chunk = tile.along_k && outer == 1
+                     ? flat_chunk
+                     : alignment(factor.data, tile.batch_stride | tile.line_stride);
     // Wide chunks are worth more than the bank conflicts of an unpadded tile cost.
     if (!tile.along_k && outer <= width && tile.line_stride == line_bytes &&
         flat_chunk > tile.chunk) {
@@ -90,7 +92,8 @@ Staging plan_staging(const Product& p, const Schedule& schedule, int depth, int 
 
   const Index steps = ceil_div(p.k, depth);
   const auto stays = [&](const StagedTile& tile, Index strips) {
-    return !gram && schedule.slabs == 1 && strips == 1 && (p.batch == 1 || tile.batch_stride == 0) &&
+    return !gram && schedule.slabs == 1 && strips == 1 &&
+           (p.batch == 1 || tile.batch_stride == 0) &&
            steps * tile.slot_bytes <= shared_bytes * 2 / 5;
   };
   staging.b.resident = stays(staging.b, schedule.columns);

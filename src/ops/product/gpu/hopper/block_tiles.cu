@@ -19,9 +19,11 @@ struct Job {
   template <class Body>
   __device__ void for_each_item(Body body) const {
     std::uint32_t index = blockIdx.x / wave * wave * items_per_block + blockIdx.x % wave;
-    for (std::uint32_t left = items_per_block; left > 0 && index < schedule.items; index += wave, --left) {
+    for (std::uint32_t left = items_per_block; left > 0 && index < schedule.items;
+         index += wave, --left) {
       const Item item = schedule.item(index);
-      if (only.flags != nullptr && only.flag(item, item.tile_row, item.tile_column / 2) == 0) continue;
+      if (only.flags != nullptr && only.flag(item, item.tile_row, item.tile_column / 2) == 0)
+        continue;
       body(item, Index{item.tile_row} * schedule.tile_rows,
            Index{item.tile_column} * schedule.tile_columns);
     }
@@ -136,11 +138,12 @@ void launch_block_tiles(cuda::Gpu& gpu, const Product& product, const Plan& plan
   const bool large = plan.method == Method::block_128;
   dispatch_parts(product.type, [&]<class Real, bool Complex>() {
     cuda::launch(gpu,
-                 {"block_tiles", plan.blocks,
-                  (large ? 256U : 128U) + loading_threads, plan.staging.shared_bytes()},
+                 {"block_tiles", plan.blocks, (large ? 256U : 128U) + loading_threads,
+                  plan.staging.shared_bytes()},
                  large ? block_tiles<Real, Complex, true> : block_tiles<Real, Complex, false>,
-                 {product, plan.schedule, plan.staging, partial_sums, only, static_cast<std::uint32_t>(plan.wave),
- static_cast<std::uint32_t>(ceil_div(plan.schedule.items, plan.blocks))});
+                 {product, plan.schedule, plan.staging, partial_sums, only,
+                  static_cast<std::uint32_t>(plan.wave),
+                  static_cast<std::uint32_t>(ceil_div(plan.schedule.items, plan.blocks))});
   });
 }
 

@@ -67,7 +67,8 @@ struct Fragments {
         const ptx::Strip first = a(i, s);
         const ptx::Strip second = a(i, s + 1);
 #pragma unroll
-        for (int j = 0; j < Blocks; ++j) ptx::mma_16x8x8(sum[i][j], first, second, b[s][j], b[s + 1][j]);
+        for (int j = 0; j < Blocks; ++j)
+          ptx::mma_16x8x8(sum[i][j], first, second, b[s][j], b[s + 1][j]);
       }
     }
   }

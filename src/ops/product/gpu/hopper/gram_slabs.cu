@@ -98,7 +98,8 @@ __device__ void sum_slab(const Job& job, std::byte* shared, cuda::Ring ring, int
 #pragma unroll
       for (int block = 0; block < Blocks; ++block) rows[s][block] = read(block, s);
     }
-    weigh<false>(rows, job.p.d, StagedWeights<Real>(shared + terms.offset(job.staging.d), first_step));
+    weigh<false>(rows, job.p.d,
+                 StagedWeights<Real>(shared + terms.offset(job.staging.d), first_step));
 #pragma unroll
     for (int s = 0; s < steps; s += 2) {
       Shape::template for_each_fragment<own>([&](int strip, int block) {
@@ -121,7 +122,7 @@ __device__ void sum_slab(const Job& job, std::byte* shared, cuda::Ring ring, int
 
   // The stages are free now, and the teams add up there one after another.
   const ptx::Lane lane;
-  auto* const total = reinterpret_cast<double (*)[gram_total_pitch(Blocks)]>(shared);
+  auto* const total = reinterpret_cast<double(*)[gram_total_pitch(Blocks)]>(shared);
 #pragma unroll 1
   for (int turn = 0; turn < Shape::teams; ++turn) {
     ptx::sync_group(1, summing_threads);
@@ -156,7 +157,8 @@ __device__ void store_total(const Job& job, const double* total, int pitch) {
 }
 
 template <class Real, int Blocks, int Role = 0>
-__device__ void sum_slab_as(int role, const Job& job, std::byte* shared, cuda::Ring ring, int team) {
+__device__ void sum_slab_as(int role, const Job& job, std::byte* shared, cuda::Ring ring,
+                            int team) {
   if constexpr (Role + 1 < Triangle<Blocks>::roles) {
     if (role != Role) return sum_slab_as<Real, Blocks, Role + 1>(role, job, shared, ring, team);
   }
@@ -194,12 +196,13 @@ void launch_gram_slabs(cuda::Gpu& gpu, const Product& product, const Plan& plan,
                        double* partial_sums) {
   const int blocks = plan.schedule.tile_columns * parts_of(product.type) / 8;
   constexpr std::make_index_sequence<gram_widths.size()> widths;
-  cuda::launch(gpu,
-               {"gram_slabs", plan.schedule.items, summing_threads + loading_threads,
-                plan.staging.shared_bytes()},
-               product.type.real_part() == f32 ? kernel_for<float>(blocks, widths)
-                                               : kernel_for<double>(blocks, widths),
-               {product, plan.staging, static_cast<std::uint32_t>(plan.schedule.slabs), partial_sums});
+  cuda::launch(
+      gpu,
+      {"gram_slabs", plan.schedule.items, summing_threads + loading_threads,
+       plan.staging.shared_bytes()},
+      product.type.real_part() == f32 ? kernel_for<float>(blocks, widths)
+                                      : kernel_for<double>(blocks, widths),
+      {product, plan.staging, static_cast<std::uint32_t>(plan.schedule.slabs), partial_sums});
 }
 
 }  // namespace diatile::detail::gpu

@@ -123,11 +123,13 @@ struct Part {
   __device__ static void load_run(Number<float> (&to)[run], const Factor& factor, Index index,
                                   Index terms_left) {
     const auto* vectors = reinterpret_cast<const float4*>(factor.data + index * (Complex ? 8 : 4));
-    if (factor.k_stride != 1 || terms_left < run || reinterpret_cast<std::uintptr_t>(vectors) % 16) {
+    if (factor.k_stride != 1 || terms_left < run ||
+        reinterpret_cast<std::uintptr_t>(vectors) % 16) {
 #pragma unroll
       for (int i = 0; i < run; ++i) {
-        to[i] = i < terms_left ? load<float, Complex>(factor.data, index + i * factor.k_stride, false)
-                               : Number<float>{};
+        to[i] = i < terms_left
+                    ? load<float, Complex>(factor.data, index + i * factor.k_stride, false)
+                    : Number<float>{};
       }
     } else if constexpr (Complex) {
 #pragma unroll
@@ -203,7 +205,8 @@ __global__ void __launch_bounds__(threads, 3) find_ranges(const __grid_constant_
   }
 }
 
-__device__ void store_halves(std::byte* unit, int real_line, int piece, const float (&values)[run]) {
+__device__ void store_halves(std::byte* unit, int real_line, int piece,
+                             const float (&values)[run]) {
   alignas(16) __half2 high[run / 2];
   alignas(16) __half2 low[run / 2];
 #pragma unroll
@@ -233,7 +236,8 @@ __device__ void split_line(const Part<Complex>& part, bool is_a, int pass, float
   }
 
   const SplitOperand& side = part.side(is_a);
-  const Index index = (part.member * side.units + part.unit) * part.job.buffers.steps + part.first_step;
+  const Index index =
+      (part.member * side.units + part.unit) * part.job.buffers.steps + part.first_step;
   std::byte* const unit = side.halves + index * unit_bytes;
   const int line = part.line(pass);
   if constexpr (Complex) {
@@ -270,7 +274,8 @@ __global__ void __launch_bounds__(threads, 2) split_units(const __grid_constant_
   part.for_each_side([&](bool is_a) {
 #pragma unroll
     for (int pass = 0; pass < passes; ++pass) {
-      split_line(part, is_a, pass, power_of_two(scale_exponent(largest[is_a][pass])), to_lost_units);
+      split_line(part, is_a, pass, power_of_two(scale_exponent(largest[is_a][pass])),
+                 to_lost_units);
     }
   });
 }

@@ -74,7 +74,8 @@ class StripLoader {
     const int other_lines = tile_.flat ? 1 : width_;
     const int lines = terms_are_lines ? terms.padded : other_lines;
     const int real_lines = terms_are_lines ? terms.real : other_lines;
-    const int bytes = terms_are_lines ? width_ * tile_.element : terms.padded * tile_.shared_k_stride();
+    const int bytes =
+        terms_are_lines ? width_ * tile_.element : terms.padded * tile_.shared_k_stride();
     const int real_bytes = terms_are_lines ? bytes : terms.real * tile_.shared_k_stride();
 
     const int thread = threadIdx.x % loading_threads;
@@ -89,7 +90,7 @@ class StripLoader {
     if (lines == 1) {
       const int whole = (real_bytes / Chunk - chunk + lanes - 1) >> tile_.lane_shift;
       copy_run<Chunk>(to + chunk * Chunk, lanes * Chunk, from + chunk * tile_.chunk_stride,
-                      lanes * tile_.chunk_stride, whole, Chunk);
+                      lanes * tile_.chunk_stride, whole, true);
       chunk += whole * lanes;
     }
     const auto own_lines = [&](int all) {
@@ -97,22 +98,32 @@ class StripLoader {
     };
 #pragma unroll 1
     for (; chunk * Chunk < bytes; chunk += lanes) {
-      copy_run<Chunk>(to + chunk * Chunk, line_step * tile_.pitch, from + chunk * tile_.chunk_stride,
-                      line_step * tile_.line_stride, own_lines(real_lines),
-                      max(0, min(real_bytes - chunk * Chunk, Chunk)));
+      const int valid = max(0, min(real_bytes - chunk * Chunk, Chunk));
+      const auto copy_piece = [&]<int Piece>(int offset) {
+        copy_run<Piece>(to + chunk * Chunk + offset, line_step * tile_.pitch,
+                        from + chunk * tile_.chunk_stride + offset, line_step * tile_.line_stride,
+                        own_lines(real_lines), offset < valid);
+      };
+      if (Chunk == 4 || valid % Chunk == 0) {
+        copy_piece.template operator()<Chunk>(0);
+      } else {
+        // Word by word, so that nothing past the end of the operand is touched.
+#pragma unroll 1
+        for (int offset = 0; offset < Chunk; offset += 4) copy_piece.template operator()<4>(offset);
+      }
 #pragma unroll 1
       for (int i = own_lines(real_lines); i < own_lines(lines); ++i) {
-        ptx::copy_async<Chunk>(to + chunk * Chunk + i * line_step * tile_.pitch, start_, 0);
+        ptx::copy_async<Chunk>(to + chunk * Chunk + i * line_step * tile_.pitch, start_, false);
       }
     }
   }
 
   template <int Chunk>
   __device__ static void copy_run(ptx::Shared to, int to_step, const std::byte* from,
-                                  Index from_step, int count, int valid) {
+                                  Index from_step, int count, bool real) {
 #pragma unroll 4
     for (int i = 0; i < count; ++i, to += to_step, from += from_step) {
-      ptx::copy_async<Chunk>(to, from, valid);
+      ptx::copy_async<Chunk>(to, from, real);
     }
   }
 
@@ -132,8 +143,7 @@ struct TileReader {
     const ptx::Lane lane;
     const int outer = first_outer + (interleaved ? lane.group / 2 : lane.group);
     const int part = interleaved ? lane.group % 2 * (tile.element / 2) : 0;
-    first = outer * tile.shared_outer_stride() + lane.member * tile.shared_k_stride() +
-            part;
+    first = outer * tile.shared_outer_stride() + lane.member * tile.shared_k_stride() + part;
     block_step = (interleaved ? 4 : 8) * tile.shared_outer_stride();
     k_step = 4 * tile.shared_k_stride();
   }

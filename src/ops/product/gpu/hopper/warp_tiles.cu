@@ -52,7 +52,8 @@ __global__ void __launch_bounds__(32 * warps, Size == 16 ? 6 : 3)
   const ptx::Lane lane;
   const auto line = [&](const Factor& factor, Index outer, Index outers, int part) {
     return reinterpret_cast<const Real*>(factor.data) + part +
-           (item.member * factor.batch_stride + min(outer, outers - 1) * factor.outer_stride) * parts;
+           (item.member * factor.batch_stride + min(outer, outers - 1) * factor.outer_stride) *
+               parts;
   };
   const Real* a[blocks];
   const Real* b[blocks];
