@@ -3,6 +3,7 @@
 #pragma once
 
 #include <complex>
+#include <string_view>
 
 #include "diatile/view.hpp"
 
@@ -36,6 +37,13 @@ void gemm(DType type, Index m, Index n, Index k, std::complex<double> alpha,
 
 /// How many threads may be inside the loaded OpenBLAS at once.
 int blas_caller_limit();
+
+/// The processor that OpenBLAS chose its kernels for, such as "Zen".
+std::string_view blas_core_name();
+
+/// Whether those kernels have narrower vectors than `vector_bytes`. On a processor newer than
+/// itself, OpenBLAS takes those of a Pentium 4, at a third of the speed or less.
+bool blas_is_outdated(int vector_bytes);
 
 /// Sets the thread count of an OpenBLAS that has its own to 1. The last session to end restores it.
 class BlasSession {

@@ -47,6 +47,14 @@ TEST(CpuPlan, NarrowGramIsCutIntoSlabs) {
   EXPECT_LT(plan.workspace, mib);
 }
 
+TEST(CpuPlan, AnOutdatedBlasIsPassedOver) {
+  const Product large = adb_of(f64, 2048, 2048, 2048);
+  Limits limits = eight_cores;
+  EXPECT_EQ(make_plan(large, limits).method, Method::blas);
+  limits.blas_is_outdated = true;
+  EXPECT_EQ(make_plan(large, limits).method, Method::fused);
+}
+
 TEST(CpuPlan, LongSumsGoInRunsEvenOnOneThread) {
   for (const auto method : method_names) {
     const Plan plan = make_plan(adb_of(f32, 8, 8, 1'000'000), one_core, method);

@@ -173,7 +173,7 @@ TEST(Overlap, TellsBlocksOfALargeMatrixApart) {
   EXPECT_FALSE(detail::overlaps_itself(all.transposed()));
 }
 
-TEST(Array, IsEmptyOnceMovedFrom) {
+TEST(Arrays, AreEmptyOnceMovedFrom) {
   Array source(f64, {3, 4});
   const double* elements = source.data<double>();
   const Array target = std::move(source);

@@ -63,7 +63,7 @@ std::optional<bool> blas_orientation(const Product& p) {
 bool prefers_blas(const Product& p, const Limits& limits) {
   const Index side = std::min(p.m, p.n);
   if (limits.vector_bytes < 16) return side >= 8 && p.k >= 8;  // Our kernels would be scalar.
-  if (p.k * parts(p) < block_terms || limits.threads > limits.blas_callers ||
+  if (limits.blas_is_outdated || p.k * parts(p) < block_terms || limits.threads > limits.blas_callers ||
       limits.workspace / limits.threads < 2 * mib) {
     return false;
   }

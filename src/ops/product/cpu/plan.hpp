@@ -15,6 +15,7 @@ struct Limits {
   Index workspace = 256 * mib;  ///< Bytes; at least 1 MiB.
   int vector_bytes = 32;
   int blas_callers = 1;  ///< Threads that may be inside BLAS at once.
+  bool blas_is_outdated = false;
 };
 
 /// Offsets in bytes into one worker's scratch memory, which starts with the packed block of b.

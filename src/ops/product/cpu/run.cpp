@@ -221,7 +221,7 @@ void run_on_cpu(Backend& backend, const Product& product) {
 
   const cpu::Kernels& kernels = cpu::kernels_for(p.type);
   const cpu::Limits limits{backend.threads(), backend.workspace_limit(), kernels.vector_bytes,
-                           cpu::blas_caller_limit()};
+                           cpu::blas_caller_limit(), cpu::blas_is_outdated(kernels.vector_bytes)};
   const cpu::Plan plan = cpu::make_plan(p, limits, backend.forced_method);
   backend.last_method = name_of(plan.method);
   std::byte* const workspace = backend.workspace(plan.workspace);

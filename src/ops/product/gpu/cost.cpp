@@ -42,7 +42,7 @@ double real(Index count) { return static_cast<double>(count); }
 
 // Arithmetic and memory traffic overlap well, but not perfectly.
 double overlapped(double first, double second) {
-  return std::sqrt(std::hypot(first * first, second * second));
+  return std::sqrt(std::sqrt(first * first * first * first + second * second * second * second));
 }
 
 }  // namespace
@@ -115,6 +115,12 @@ double Cost::of_gemm(Index copied_bytes) const {
           : launch_seconds + 2 * real(copied_bytes) / (memory_rate * limits_.multiprocessors);
   return pace.start * 1e-6 + copying +
          overlapped(moving(operand_bytes() + output_bytes()), summing);
+}
+
+double Cost::least() const {
+  return method_ == Method::gram_stairs
+             ? 4 * launch_seconds
+             : pace_of(method_, p_.type).start * 1e-6 + moving(operand_bytes() + output_bytes());
 }
 
 double Cost::of_mirror() const {

@@ -25,6 +25,8 @@ class Cost {
   /// cuBLAS, after copies of that many bytes.
   [[nodiscard]] double of_gemm(Index copied_bytes) const;
   [[nodiscard]] double of_mirror() const;
+  /// No plan of the method is estimated under this.
+  [[nodiscard]] double least() const;
 
   [[nodiscard]] bool is_memory_bound(const Schedule& schedule) const;
 

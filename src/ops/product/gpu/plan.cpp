@@ -71,6 +71,7 @@ class Planner {
         plan.workspace = partial_sum_bytes(p_, slabs);
         plan.seconds = seconds;
       }
+      if (slabs == most) break;
     }
     return plan;
   }
@@ -225,8 +226,12 @@ Plan choose_plan(const Product& product, const Environment& environment) {
     if (const auto plan = Planner(product, environment, *environment.forced).plan()) return *plan;
   }
   MaybePlan best;
-  for (std::size_t method = 0; method < method_names.size(); ++method) {
-    best = faster(best, Planner(product, environment, static_cast<Method>(method)).plan());
+  // Quickest to start first, because planning the others can take longer than a small product.
+  for (const Method method : {Method::warp_16, Method::warp_32, Method::block_64, Method::gram_slabs,
+                              Method::block_128, Method::portable, Method::cublas,
+                              Method::gram_stairs, Method::split_fp16}) {
+    if (best && best->seconds <= Cost(product, method, environment.limits).least()) continue;
+    best = faster(best, Planner(product, environment, method).plan());
   }
   if (!best) fail("a {}×{} product has too many tiles for one GPU", product.m, product.n);
   return *best;

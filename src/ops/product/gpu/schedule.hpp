@@ -98,22 +98,35 @@ struct Schedule {
     return growth * count * (count + 1) / 2;
   }
 
+  // Down bands of rows, so that concurrent tiles share their strips of a and b in the L2 cache.
   DIATILE_HOST_DEVICE void locate(std::uint32_t tile, Item& item) const {
-    if (tile < ramp_tiles(ramp_rows)) {
-      auto row = static_cast<std::uint32_t>(
-          sqrtf(2.0F * static_cast<float>(tile) / static_cast<float>(growth)) + 1);
-      while (ramp_tiles(row) > tile) --row;
-      item.tile_row = row;
-      item.tile_column = tile - static_cast<std::uint32_t>(ramp_tiles(row));
-      return;
-    }
-    // Down bands of rows, so that concurrent tiles share their strips of a and b in the L2 cache.
+    if (tile < ramp_tiles(ramp_rows)) return locate_in_ramp(tile, item);
     tile -= static_cast<std::uint32_t>(ramp_tiles(ramp_rows));
     const std::uint32_t first = by_band_.divide(tile) * band;
     const std::uint32_t left = rows - ramp_rows - first;
     tile -= first * columns;
     item.tile_column = left < band ? by_last_height_.divide(tile) : tile / band;
     item.tile_row = ramp_rows + first + tile - item.tile_column * (left < band ? left : band);
+  }
+
+  // A band is a rectangle, and then a small triangle that goes row by row.
+  DIATILE_HOST_DEVICE void locate_in_ramp(std::uint32_t tile, Item& item) const {
+    auto row = static_cast<std::uint32_t>(
+        sqrtf(2.0F * static_cast<float>(tile) / static_cast<float>(growth)) + 1);
+    while (ramp_tiles(row) > tile) --row;
+    const std::uint32_t first = row / band * band;
+    const std::uint32_t height = ramp_rows - first < band ? ramp_rows - first : band;
+    const std::uint32_t width = growth * first;
+    tile -= static_cast<std::uint32_t>(ramp_tiles(first));
+    if (tile < height * width) {
+      item.tile_row = first + tile % height;
+      item.tile_column = tile / height;
+      return;
+    }
+    tile -= height * width;
+    for (row = 0; tile >= growth * (row + 1); ++row) tile -= growth * (row + 1);
+    item.tile_row = first + row;
+    item.tile_column = width + tile;
   }
 
   Divisor by_tiles_, by_slabs_, by_band_, by_last_height_;
