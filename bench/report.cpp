@@ -52,7 +52,9 @@ void print_heading(const Setting& setting) {
   const DeviceInfo& device = setting.device;
   fmt::print("diatile {} on {}: {} ({}{}); medians of {} samples.\n", version(),
              to_string(device.device), device.name, device.architecture,
-             device.device.is_cuda() ? "" : fmt::format(", {} threads, OpenBLAS for {}", setting.threads, detail::cpu::blas_core_name()),
+             device.device.is_cuda() ? ""
+                                     : fmt::format(", {} threads, OpenBLAS for {}", setting.threads,
+                                                   detail::cpu::blas_core_name()),
              setting.repeats);
   if (const auto& ceilings = setting.ceilings) {
     fmt::print("Ceilings: copy {:.4g} GB/s, f32 {:.3g} TFLOP/s, f64 {:.3g} TFLOP/s.\n",

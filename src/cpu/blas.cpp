@@ -92,7 +92,8 @@ bool blas_is_outdated(int vector_bytes) {
   const auto is_among = [](std::initializer_list<std::string_view> cores) {
     return std::ranges::find(cores, blas_core_name()) != cores.end();
   };
-  static const bool lacks_avx2 = is_among({"Katmai", "Prescott", "Core2", "Penryn", "Nehalem", "Barcelona", "Sandybridge"});
+  static const bool lacks_avx2 =
+      is_among({"Katmai", "Prescott", "Core2", "Penryn", "Nehalem", "Barcelona", "Sandybridge"});
   static const bool lacks_avx512 = lacks_avx2 || is_among({"Haswell", "Zen"});
   return (vector_bytes >= 32 && lacks_avx2) || (vector_bytes >= 64 && lacks_avx512);
 }

@@ -29,6 +29,7 @@ void check_promise(Device device, Data data) {
     check(Operation::gram, type, {0, 260 / shrink, 300});
     check(Operation::gram, type, {0, 12, 100'000 / shrink});
     check(Operation::gram, type, {0, 50, 10'000 / shrink});
+    check(Operation::gram, type, {0, 120 / shrink, 40});
   }
   checker.expect_every_method_ran();
 }

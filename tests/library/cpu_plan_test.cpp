@@ -6,36 +6,17 @@
 
 #include "cpu/blas.hpp"
 #include "harness/case.hpp"
+#include "harness/products.hpp"
 #include "ops/product/cpu/plan.hpp"
 
 namespace diatile::detail::cpu {
 namespace {
 
-constexpr std::byte somewhere{};
+using test::adb_of;
+using test::gram_of;
+
 constexpr Limits one_core{.threads = 1, .blas_callers = 64};
 constexpr Limits eight_cores{.threads = 8, .blas_callers = 64};
-
-// Row-major operands and real weights.
-Product adb_of(DType type, Index m, Index n, Index k, Index batch = 1) {
-  Product p;
-  p.type = type;
-  p.batch = batch;
-  p.m = m;
-  p.n = n;
-  p.k = k;
-  p.a = {&somewhere, m * k, k, 1};
-  p.d = {&somewhere, k, 1};
-  p.b = {&somewhere, k * n, 1, n};
-  p.c = {nullptr, m * n, n, 1};
-  return p;
-}
-
-Product gram_of(DType type, Index rows, Index columns, Index batch = 1) {
-  Product p = adb_of(type, columns, columns, rows, batch);
-  p.a = p.b;
-  p.part = Part::symmetric;
-  return p;
-}
 
 TEST(CpuPlan, NarrowGramIsCutIntoSlabs) {
   const Plan plan = make_plan(gram_of(f64, 2'000'000, 32), eight_cores);

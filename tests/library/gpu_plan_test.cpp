@@ -7,41 +7,19 @@
 
 #include "core/backend.hpp"
 #include "harness/case.hpp"
+#include "harness/products.hpp"
 #include "ops/product/gpu/plan.hpp"
 #include "ops/product/gpu/split_layout.hpp"
 
 namespace diatile::detail::gpu {
 namespace {
 
+using test::adb_of;
+using test::gram_of;
+
 constexpr cuda::Limits hopper{90, 132, 232'448};
 constexpr cuda::Limits turing{75, 40, 65'536};
 constexpr cuda::Limits blackwell{120, 170, 101'376};
-
-// Plans look at addresses, but never at what they hold.
-std::byte* address(std::uintptr_t value) {
-  return reinterpret_cast<std::byte*>(value << 40U);  // NOLINT(performance-no-int-to-ptr)
-}
-
-Product row_major_adb(DType type, Index m, Index n, Index k, Index batch = 1) {
-  Product p;
-  p.type = type;
-  p.batch = batch;
-  p.m = m;
-  p.n = n;
-  p.k = k;
-  p.a = {address(1), m * k, k, 1};
-  p.d = {address(2), k, 1};
-  p.b = {address(3), k * n, 1, n};
-  p.c = {address(4), m * n, n, 1};
-  return p;
-}
-
-Product row_major_gram(DType type, Index k, Index n) {
-  Product p = row_major_adb(type, n, n, k);
-  p.a = p.b;
-  p.part = Part::symmetric;
-  return p;
-}
 
 Method chosen(const Product& product, const cuda::Limits& limits = hopper) {
   return choose_plan(product, {limits, 256 * mib}).method;
@@ -53,7 +31,7 @@ TEST(TileSchedule, VisitsEachNeededTileOnce) {
         std::tuple{16, 16, Part::lower}, std::tuple{32, 16, Part::lower}}) {
     for (const Index m : {1, 16, 17, 47, 130, 400}) {
       for (const Index n : {1, 16, 33, 49, 130, 400}) {
-        Product p = row_major_adb(f64, m, n, 100, 2);
+        Product p = adb_of(f64, m, n, 100, 2);
         p.part = part;
         std::set<std::pair<Index, Index>> needed;
         for (Index i = 0; i < round_up(m, rows); i += 8) {
@@ -75,7 +53,7 @@ TEST(TileSchedule, VisitsEachNeededTileOnce) {
 }
 
 TEST(TileSchedule, FindsRowsOfATriangleBeyondFloatPrecision) {
-  const Schedule schedule(row_major_gram(f32, 1, Index{60'000} * 16), 16, 16);
+  const Schedule schedule(gram_of(f32, 1, Index{60'000} * 16), 16, 16);
   for (std::uint32_t row = 8; row < 60'000; row += 8) {
     const auto start = static_cast<std::uint32_t>(Index{row} * (row + 1) / 2);
     ASSERT_EQ(schedule.item(start).tile_row, row);
@@ -86,7 +64,7 @@ TEST(TileSchedule, FindsRowsOfATriangleBeyondFloatPrecision) {
 
 TEST(Panels, CoverEveryTermOnceWithinTheBudget) {
   for (const Part part : {Part::full, Part::lower}) {
-    Product p = row_major_adb(f32, 1100, 700, 3000, 2);
+    Product p = adb_of(f32, 1100, 700, 3000, 2);
     p.part = part;
     const auto bytes = [](const Product& q) { return SplitBuffers(q, 1, nullptr).bytes; };
     const auto panels = fit_panels(p, mib, bytes);
@@ -114,8 +92,8 @@ TEST(KernelPlan, FitsTheDeviceAndTheWorkspace) {
   };
   for (int trial = 0; trial < 1500; ++trial) {
     const DType type = random.one_of({f32, f64, c64, c128});
-    Product p = random.chance(0.4) ? row_major_gram(type, size(24), size(13))
-                                   : row_major_adb(type, size(14), size(14), size(20), size(6));
+    Product p = random.chance(0.4) ? gram_of(type, size(24), size(13))
+                                   : adb_of(type, size(14), size(14), size(20), size(6));
     if (random.chance(0.5)) std::swap(p.b.outer_stride, p.b.k_stride);
     if (p.is_gram()) p.a = p.b;
     Environment environment{random.one_of({hopper, hopper, turing, blackwell}),
@@ -135,26 +113,33 @@ TEST(KernelPlan, FitsTheDeviceAndTheWorkspace) {
 }
 
 TEST(KernelPlan, FusesWhereFusingWins) {
-  EXPECT_EQ(chosen(row_major_gram(f32, 10'000'000, 16)), Method::gram_slabs);
-  EXPECT_EQ(chosen(row_major_gram(f64, 2'000'000, 128)), Method::gram_slabs);
-  EXPECT_EQ(chosen(row_major_adb(f64, 64, 64, 2'000'000)), Method::block_64);
-  EXPECT_EQ(chosen(row_major_adb(f32, 16, 16, 16, 100'000)), Method::warp_16);
-  EXPECT_EQ(chosen(row_major_adb(f32, 8192, 8192, 8192)), Method::split_fp16);
-  EXPECT_EQ(chosen(row_major_gram(c64, 50'000, 4096)), Method::split_fp16);
-  EXPECT_EQ(chosen(row_major_gram(f64, 500'000, 512)), Method::gram_stairs);
-  EXPECT_EQ(chosen(row_major_gram(f64, 50'000, 4096)), Method::cublas);
-  EXPECT_EQ(chosen(row_major_adb(f64, 4096, 4096, 4096)), Method::cublas);
+  EXPECT_EQ(chosen(gram_of(f32, 10'000'000, 16)), Method::gram_slabs);
+  EXPECT_EQ(chosen(gram_of(f64, 2'000'000, 128)), Method::gram_slabs);
+  EXPECT_EQ(chosen(adb_of(f64, 64, 64, 2'000'000)), Method::block_64);
+  EXPECT_EQ(chosen(adb_of(f32, 16, 16, 16, 100'000)), Method::warp_16);
+  EXPECT_EQ(chosen(adb_of(f32, 8192, 8192, 8192)), Method::split_fp16);
+  EXPECT_EQ(chosen(gram_of(c64, 50'000, 4096)), Method::split_fp16);
+  EXPECT_EQ(chosen(gram_of(f64, 500'000, 512)), Method::gram_stairs);
+  EXPECT_EQ(chosen(gram_of(f64, 50'000, 4096)), Method::cublas);
+  EXPECT_EQ(chosen(adb_of(f64, 4096, 4096, 4096)), Method::cublas);
 }
 
 TEST(KernelPlan, OtherDevicesUseCublasIfItIsThere) {
-  const Product large = row_major_adb(f32, 4096, 4096, 4096);
+  const Product large = adb_of(f32, 4096, 4096, 4096);
   EXPECT_EQ(chosen(large, turing), Method::cublas);
-  EXPECT_EQ(chosen(row_major_gram(f32, 50'000, 4096), blackwell), Method::cublas);
+  EXPECT_EQ(chosen(gram_of(f32, 50'000, 4096), blackwell), Method::cublas);
   EXPECT_EQ(choose_plan(large, {turing, 256 * mib, false}).method, Method::portable);
 }
 
+TEST(KernelPlan, LongSumsOfDoublesAreCutAsCublasCutsThem) {
+  for (const Method method : {Method::warp_16, Method::warp_32, Method::block_64}) {
+    const Plan plan = choose_plan(adb_of(f64, 300, 260, 5000), {hopper, 256 * mib, true, method});
+    EXPECT_GE(plan.schedule.slabs, 3) << to_string(plan);
+  }
+}
+
 TEST(KernelPlan, PrintsItself) {
-  const Plan plan = choose_plan(row_major_gram(f64, 4'000'000, 50), {hopper, 256 * mib});
+  const Plan plan = choose_plan(gram_of(f64, 4'000'000, 50), {hopper, 256 * mib});
   EXPECT_TRUE(to_string(plan).starts_with("gram-slabs, 1 tiles of 56×56 in 132 slabs"))
       << to_string(plan);
 }

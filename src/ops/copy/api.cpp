@@ -44,7 +44,7 @@ StridedCopy describe(const ConstView& from, const View& to) {
                                 to.stride(axis) * words};
     }
     // Writing in the order of memory matters more than reading in it.
-    std::stable_sort(copy.axes, copy.axes + copy.rank, [](const auto& left, const auto& right) {
+    std::sort(copy.axes, copy.axes + copy.rank, [](const auto& left, const auto& right) {
       return std::abs(left.to) > std::abs(right.to);
     });
   }

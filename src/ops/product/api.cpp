@@ -155,7 +155,7 @@ std::vector<BatchAxis> batch_axes(const ConstView& a, const std::optional<ConstV
       axes.push_back(next);
     }
   }
-  std::ranges::stable_sort(axes, {}, &BatchAxis::extent);
+  std::ranges::sort(axes, {}, &BatchAxis::extent);
   return axes;
 }
 

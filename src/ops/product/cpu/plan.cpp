@@ -63,8 +63,8 @@ std::optional<bool> blas_orientation(const Product& p) {
 bool prefers_blas(const Product& p, const Limits& limits) {
   const Index side = std::min(p.m, p.n);
   if (limits.vector_bytes < 16) return side >= 8 && p.k >= 8;  // Our kernels would be scalar.
-  if (limits.blas_is_outdated || p.k * parts(p) < block_terms || limits.threads > limits.blas_callers ||
-      limits.workspace / limits.threads < 2 * mib) {
+  if (limits.blas_is_outdated || p.k * parts(p) < block_terms ||
+      limits.threads > limits.blas_callers || limits.workspace / limits.threads < 2 * mib) {
     return false;
   }
   // GEMM cannot stop at the diagonal, which on AVX2 always costs more than its kernels gain.

@@ -106,7 +106,12 @@ double Cost::of_gemm(Index copied_bytes) const {
   const auto padded = [&](Index size) {
     return real(round_up(size * parts, size <= 32 ? 16 : 64));
   };
-  const double entries = real(p_.batch) * padded(p_.m) * padded(p_.n) * (p_.is_gram() ? 0.56 : 1);
+  double entries = real(p_.batch) * padded(p_.m) * padded(p_.n);
+  if (p_.is_gram()) {
+    // SYRKX gives each 64×64 tile to one multiprocessor, however long the sum.
+    const Index tiles = Schedule(p_, 64 / parts, 64 / parts).tiles;
+    entries = 1.1 * 64 * 64 * real(round_up(tiles, limits_.multiprocessors));
+  }
   const double summing = entries * (real(p_.k) + pace.overhead) /
                          (tensor_rate * pace.efficiency * limits_.multiprocessors);
   const double copying =

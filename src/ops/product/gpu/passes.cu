@@ -106,18 +106,23 @@ __global__ void __launch_bounds__(threads)
   const Index first = Index{block % blocks_per_line} * blockDim.x * scaled_per_thread + threadIdx.x;
   if (line >= panel.lines()) return;
 
+  // The values' loads all start before anything branches on the kind of weights.
+  const auto place_of = [&](int i) { return first + i * blockDim.x; };
+  const auto clamped = [&](int i) { return min(place_of(i), panel.line_length() - 1); };
   Number<Real> values[scaled_per_thread];
 #pragma unroll
   for (int i = 0; i < scaled_per_thread; ++i) {
-    const Index place = min(first + i * blockDim.x, panel.line_length() - 1);
-    const Index term = panel.along_k ? place : line;
-    values[i] =
-        weighted(load<Real, Complex>(panel.from, member, panel.along_k ? line : place, term),
-                 load<Real, Complex>(panel.d, member, term), Complex && panel.d.is_complex);
+    values[i] = load<Real, Complex>(panel.from, member, panel.along_k ? line : clamped(i),
+                                    panel.along_k ? clamped(i) : line);
   }
 #pragma unroll
   for (int i = 0; i < scaled_per_thread; ++i) {
-    const Index place = first + i * blockDim.x;
+    const auto weight = load<Real, Complex>(panel.d, member, panel.along_k ? clamped(i) : line);
+    values[i] = weighted(values[i], weight, Complex && panel.d.is_complex);
+  }
+#pragma unroll
+  for (int i = 0; i < scaled_per_thread; ++i) {
+    const Index place = place_of(i);
     if (place >= panel.line_length()) break;
     const Index index = (member * panel.lines() + line) * panel.leading + place;
     if constexpr (Complex) {

@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "ops/product/gpu/cost.hpp"
@@ -55,23 +57,34 @@ class Planner {
  private:
   [[nodiscard]] const cuda::Limits& limits() const { return environment_.limits; }
 
+  // A sum of k positive terms in s slabs is off by up to 0.6·√k / s roundoffs. cuBLAS cuts k where
+  // c is too small to fill the GPU, so there f64 must be cut too, to stay as accurate.
+  [[nodiscard]] Index slabs_for_accuracy() const {
+    if (p_.type.real_part() == f32) return 1;
+    const int parts = parts_of(p_.type);
+    const Index fill = Index{limits().multiprocessors} * 192 * 128 / (p_.batch * p_.m * p_.n);
+    const double terms = static_cast<double>(p_.k) * parts;
+    return std::min(fill / parts / parts, 1 + static_cast<Index>(std::sqrt(terms) / 24));
+  }
+
   // These tiles, with k cut into as many slabs of `depth` or more as pays.
   [[nodiscard]] MaybePlan tiled(const Schedule& tiles, int depth, int workspace_share = 1) const {
     if (tiles.items > std::numeric_limits<int>::max()) return std::nullopt;
-    Plan plan{.method = method_, .schedule = tiles, .seconds = cost_.of_tiles(tiles)};
     const Index room = environment_.workspace_limit / workspace_share / partial_sum_bytes(p_, 1);
-    const Index most = std::min(ceil_div(p_.k, depth), room);
+    const Index most = std::max<Index>(std::min(ceil_div(p_.k, depth), room), 1);
+    const Index least = std::clamp<Index>(slabs_for_accuracy(), 1, most);
     const Index resident = Index{limits().multiprocessors} * resident_items(method_);
-    for (const Index eighths : {1, 2, 4, 8, 16, 24, 32, 48, 64}) {
-      const Index slabs = std::min(resident * eighths / 8 / tiles.items, most);
-      if (slabs < 2) continue;
+    Plan plan{.method = method_, .seconds = std::numeric_limits<double>::infinity()};
+    Index tried = 0;
+    for (const Index eighths : {0, 1, 2, 4, 8, 16, 24, 32, 48, 64}) {
+      const Index slabs = std::clamp(resident * eighths / 8 / tiles.items, least, most);
+      if (std::exchange(tried, slabs) == slabs) continue;
       const Schedule schedule = tiles.with_slabs(slabs);
       if (const double seconds = cost_.of_tiles(schedule); seconds < plan.seconds) {
         plan.schedule = schedule;
-        plan.workspace = partial_sum_bytes(p_, slabs);
+        plan.workspace = slabs == 1 ? 0 : partial_sum_bytes(p_, slabs);
         plan.seconds = seconds;
       }
-      if (slabs == most) break;
     }
     return plan;
   }
@@ -188,16 +201,16 @@ class Planner {
     if (p_.part == Part::full) return cublas_panels(*whole);
 
     const Index side = std::min(p_.m, p_.n);
-    if (side >= least_rank_k_side && whole->is_rank_k()) {
-      if (const auto plan = cublas_panels(*whole); plan && plan->panels.side >= side) return plan;
-    }
+    if (side <= largest_fused_triangle) return std::nullopt;
+    MaybePlan rank_k = whole->is_rank_k() ? cublas_panels(*whole) : std::nullopt;
+    if (rank_k && rank_k->panels.side < side) rank_k = std::nullopt;
     // Hopper's own kernels beat the halves at every size.
-    const bool outdone = limits().architecture == 90 && environment_.forced != method_;
-    if (side <= largest_fused_triangle || outdone) return std::nullopt;
+    if (limits().architecture == 90 && (rank_k || environment_.forced != method_)) return rank_k;
+
     const TriangleHalves halves(p_);
-    return Plan{.method = method_,
-                .seconds = choose_plan(halves.rectangle, environment_).seconds +
-                           2 * choose_plan(halves.first, environment_).seconds + cost_.of_mirror()};
+    const double seconds = choose_plan(halves.rectangle, environment_).seconds +
+                           2 * choose_plan(halves.first, environment_).seconds + cost_.of_mirror();
+    return faster(rank_k, Plan{.method = method_, .seconds = seconds});
   }
 
   [[nodiscard]] MaybePlan cublas_panels(const BlasPanel& whole) const {
@@ -227,9 +240,9 @@ Plan choose_plan(const Product& product, const Environment& environment) {
   }
   MaybePlan best;
   // Quickest to start first, because planning the others can take longer than a small product.
-  for (const Method method : {Method::warp_16, Method::warp_32, Method::block_64, Method::gram_slabs,
-                              Method::block_128, Method::portable, Method::cublas,
-                              Method::gram_stairs, Method::split_fp16}) {
+  for (const Method method :
+       {Method::warp_16, Method::warp_32, Method::block_64, Method::gram_slabs, Method::block_128,
+        Method::portable, Method::cublas, Method::gram_stairs, Method::split_fp16}) {
     if (best && best->seconds <= Cost(product, method, environment.limits).least()) continue;
     best = faster(best, Planner(product, environment, method).plan());
   }

@@ -73,9 +73,7 @@ constexpr int gram_roles(int blocks) { return blocks <= 7 ? 1 : blocks <= 10 ? 2
 constexpr int gram_granule(int blocks) { return 16 * 8 / gram_roles(blocks); }
 constexpr int gram_total_pitch(int blocks) { return 8 * blocks + 2; }
 
-/// SYRKX does not split long sums, so it needs a Gram matrix this wide to fill the GPU.
-inline constexpr Index least_rank_k_side = 2048;
-/// Otherwise cublas halves a triangle until it is this small, and then uses a fused kernel.
+/// cublas leaves triangles this small to the fused kernels.
 inline constexpr Index largest_fused_triangle = 256;
 /// The part of the workspace that cuBLAS itself gets.
 constexpr Index cublas_workspace(Index limit) { return std::min(32 * mib, limit / 2048 * 256); }
