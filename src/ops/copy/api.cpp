@@ -40,13 +40,13 @@ StridedCopy describe(const ConstView& from, const View& to) {
   } else {
     for (int axis = 0; axis < from.rank(); ++axis) {
       if (from.extent(axis) == 1) continue;
-      copy.axes[copy.rank++] = {from.extent(axis), from.stride(axis) * words,
-                                to.stride(axis) * words};
+      StridedCopy::Axis next{from.extent(axis), from.stride(axis) * words, to.stride(axis) * words};
+      // Longest stride first: writing in the order of memory matters more than reading in it.
+      for (int i = 0; i < copy.rank; ++i) {
+        if (std::abs(copy.axes[i].to) < std::abs(next.to)) std::swap(copy.axes[i], next);
+      }
+      copy.axes[copy.rank++] = next;
     }
-    // Writing in the order of memory matters more than reading in it.
-    std::sort(copy.axes, copy.axes + copy.rank, [](const auto& left, const auto& right) {
-      return std::abs(left.to) > std::abs(right.to);
-    });
   }
   copy.axes[copy.rank++] = {words, 1, 1};
   return copy;

@@ -127,15 +127,19 @@ __device__ void sum_slab(const Job& job, std::byte* shared, cuda::Ring ring, int
   for (int turn = 0; turn < Shape::teams; ++turn) {
     ptx::sync_group(1, summing_threads);
     if (turn != team) continue;
-    Shape::template for_each_fragment<own>([&](int strip, int block) {
+    const auto for_each_entry = [&](auto body) {
+      Shape::template for_each_fragment<own>([&](int strip, int block) {
 #pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const int block_row = Shape::last_block(strip) - 1 + i / 2;
-        if (block_row < block) continue;
-        double& entry = total[8 * block_row + lane.group][8 * block + 2 * lane.member + i % 2];
-        entry = (team == 0 ? 0 : entry) + sums[strip][block][i];
-      }
-    });
+        for (int i = 0; i < 4; ++i) {
+          const int block_row = Shape::last_block(strip) - 1 + i / 2;
+          if (block_row < block) continue;
+          body(sums[strip][block][i],
+               total[8 * block_row + lane.group][8 * block + 2 * lane.member + i % 2]);
+        }
+      });
+    };
+    if (team > 0) for_each_entry([](double& sum, double entry) { sum += entry; });
+    for_each_entry([](double sum, double& entry) { entry = sum; });
   }
 }
 
