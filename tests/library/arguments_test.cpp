@@ -39,8 +39,10 @@ TEST_F(Arguments, ShapesOfAdb) {
   DIATILE_EXPECT_ERROR(ValueError, "d must be a vector", adb(context, a, make({}), b, c));
   DIATILE_EXPECT_ERROR(ValueError, "(a is 2×4×3, c is 3×4×5)",
                        adb(context, make({2, 4, 3}), d, b, make({3, 4, 5})));
-  DIATILE_EXPECT_ERROR(ValueError, "batch axes of d do not broadcast",
+  DIATILE_EXPECT_ERROR(ValueError, "d must be a vector, but its shape is 3×3; use vector_view",
                        adb(context, a, make({3, 3}), b, c));
+  DIATILE_EXPECT_ERROR(ValueError, "batch axes of d do not broadcast",
+                       adb(context, a, make({3, 3}), b, make({2, 4, 5})));
 }
 
 TEST_F(Arguments, ShapesOfGram) {

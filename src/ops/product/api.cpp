@@ -59,6 +59,10 @@ class Checks {
       const Index extent = input.view.extent(axis);
       broadcasts = extent == 1 || extent == output_.view.extent(axis + missing);
     }
+    if (missing < 0 && input.core_rank == 1 && output_.batch_rank() == 0) {
+      fail("{}: d must be a vector, but its shape is {}; use vector_view, selected() or diagonal()",
+           operation_, input.shape());
+    }
     if (!broadcasts) {
       fail("{0}: the batch axes of {1} do not broadcast to those of {2} ({1} is {3}, {2} is {4})",
            operation_, input.name, output_.name, input.shape(), output_.shape());

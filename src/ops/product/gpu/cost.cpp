@@ -20,18 +20,18 @@ struct Pace {
   double start;       // Microseconds.
 };
 
-// For each Method, f32 and then f64. Fitted to diatile-bench with each method forced, on 130
+// For each Method, f32 and then f64. Fitted to diatile-bench with each method forced, on 180
 // shapes, on an H100 80GB HBM3.
 constexpr std::array<std::array<Pace, 2>, method_names.size()> paces{{
-    {{{0.21, 9, 0.54, 1.4, 4.2}, {0.11, 3, 0.57, 1.9, 3.5}}},  // portable
-    {{{0.88, 46, 0.74, 1, 8.8}, {1.11, 79, 1.03, 1, 6.8}}},    // cublas
-    {{{0.42, 9, 0.78, 10, 3.9}, {0.25, 1, 0.85, 4, 4.6}}},     // warp-16
-    {{{0.52, 6, 0.9, 3.9, 4.3}, {0.49, 8, 0.95, 5.6, 4.8}}},   // warp-32
-    {{{0.8, 20, 1.05, 1.2, 4.8}, {0.69, 6, 0.99, 1.1, 5.1}}},  // block-64
-    {{{1, 24, 0.99, 1, 4.8}, {0.91, 10, 0.96, 1, 6.9}}},       // block-128
-    {{{1.05, 700, 0.9, 1, 2.5}, {0.97, 630, 1, 1, 2.8}}},      // gram-slabs
-    {},                             // gram-stairs, which is the sum of its parts
-    {{{5, 400, 0.85, 1, 15}, {}}},  // split-fp16
+    {{{0.21, 12, 0.59, 2, 4.2}, {0.11, 1, 0.57, 2, 3.5}}},      // portable
+    {{{0.86, 43, 0.74, 1, 9.4}, {1.11, 76, 1.03, 1, 8}}},       // cublas
+    {{{0.39, 8, 0.81, 9.3, 4.8}, {0.24, 2, 0.87, 7, 4.9}}},     // warp-16
+    {{{0.63, 13, 0.87, 6.5, 5.5}, {0.47, 6, 0.97, 3.4, 4.5}}},  // warp-32
+    {{{0.8, 19, 1.05, 1.5, 5.7}, {0.68, 6, 1.01, 1.4, 5.5}}},   // block-64
+    {{{0.96, 18, 0.86, 1, 5.3}, {0.88, 5, 1, 1, 7.6}}},         // block-128
+    {{{1.01, 570, 0.92, 1, 1.9}, {1.09, 500, 0.98, 1, 4.3}}},   // gram-slabs
+    {},                               // gram-stairs, which is the sum of its parts
+    {{{4.8, 360, 0.85, 1, 17}, {}}},  // split-fp16
 }};
 
 const Pace& pace_of(Method method, DType type) {

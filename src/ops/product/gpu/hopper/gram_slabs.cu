@@ -85,8 +85,8 @@ __device__ void sum_slab(const Job& job, std::byte* shared, cuda::Ring ring, int
   const TileReader reader(job.staging.b, 0, job.p.type.is_complex());
 
   double sums[Shape::strips][Blocks][4] = {};
-  // f64 weighs as many steps together as its registers allow.
-  constexpr int steps = sizeof(Real) == 4 || Blocks == 7 || Blocks == 10 || Blocks == 16 ? 2 : 4;
+  // As many steps are weighed together as the registers allow.
+  constexpr int steps = sizeof(Real) == 8 && (Blocks == 7 || Blocks == 10 || Blocks == 16) ? 2 : 4;
   const auto add_steps = [&](const Terms& terms, int first_step) {
     const auto read = [&](int block, int s) {
       return reader.read<Real>(shared + terms.offset(job.staging.b), block, first_step + s);
