@@ -138,6 +138,12 @@ TEST(KernelPlan, LongSumsOfDoublesAreCutAsCublasCutsThem) {
   }
 }
 
+TEST(KernelPlan, SyrkxIsLeftOutWhereGemmWouldCutTheSum) {
+  const Environment forced{hopper, 256 * mib, true, Method::cublas};
+  EXPECT_EQ(choose_plan(gram_of(f32, 300, 260), forced).panels.terms, 0);
+  EXPECT_GT(choose_plan(gram_of(f32, 300, 1301), forced).panels.terms, 0);
+}
+
 TEST(KernelPlan, PrintsItself) {
   const Plan plan = choose_plan(gram_of(f64, 4'000'000, 50), {hopper, 256 * mib});
   EXPECT_TRUE(to_string(plan).starts_with("gram-slabs, 1 tiles of 56×56 in 132 slabs"))

@@ -146,7 +146,7 @@ TEST_P(Product, WideGram) {
   Checker checker(device());
   for (const DType type : floating_types) {
     for (int turn = 0; turn < 2; ++turn) {
-      Case spec = plain_case(random, Operation::gram, type, {0, 513, 9});
+      Case spec = plain_case(random, Operation::gram, type, {0, on_gpu() ? 1301 : 513, 9});
       spec.b.layout.column_major = spec.c.layout.column_major = turn == 1;
       spec.conjugate = type == c128 || turn == 1;
       spec.beta = turn;

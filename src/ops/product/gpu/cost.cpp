@@ -80,7 +80,7 @@ double Cost::summing(const Schedule& schedule) const {
 }
 
 bool Cost::is_memory_bound(const Schedule& schedule) const {
-  return moving(operand_bytes() + output_bytes()) > 1.1 * summing(schedule);
+  return moving(operand_bytes() + output_bytes()) > 0.9 * summing(schedule);
 }
 
 double Cost::of_tiles(const Schedule& schedule) const {

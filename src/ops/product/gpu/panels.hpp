@@ -10,16 +10,17 @@
 
 namespace diatile::detail::gpu {
 
-/// The largest panel. Its block of c is square where the product allows, so that in a triangle
-/// panels meet the diagonal only at their corners.
+/// The largest panel. In a triangle it is square, so that panels meet the diagonal only at their
+/// corners.
 struct Panels {
   Index members = 1;
-  Index side = 0;
+  Index rows = 0;
+  Index columns = 0;
   Index terms = 0;
 
   [[nodiscard]] Product first_of(const Product& p) const {
     return p.members(0, std::min(members, p.batch))
-        .block(0, std::min(side, p.m), 0, std::min(side, p.n))
+        .block(0, std::min(rows, p.m), 0, std::min(columns, p.n))
         .terms(0, std::min(terms, p.k));
   }
 
@@ -28,11 +29,11 @@ struct Panels {
   void for_each(const Product& p, Body body) const {
     for (Index member = 0; member < p.batch; member += members) {
       const Product group = p.members(member, std::min(members, p.batch - member));
-      for (Index row = 0; row < p.m; row += side) {
+      for (Index row = 0; row < p.m; row += rows) {
         const Index end = p.part == Part::full ? p.n : std::min(p.n, row + 1);
-        for (Index column = 0; column < end; column += side) {
+        for (Index column = 0; column < end; column += columns) {
           const Product block =
-              group.block(row, std::min(side, p.m - row), column, std::min(side, p.n - column));
+              group.block(row, std::min(rows, p.m - row), column, std::min(columns, p.n - column));
           for (Index term = 0; term < p.k; term += terms) {
             body(block.terms(term, std::min(terms, p.k - term)));
           }
@@ -42,17 +43,28 @@ struct Panels {
   }
 };
 
+/// How to cut a product that is too large. A triangle must allow both its sides to be cut.
+struct Cuts {
+  bool rows = true;
+  bool columns = true;
+  /// k is cut first, down to this. With fewer terms, the extra passes over c begin to show.
+  Index ample_terms = 2048;
+};
+
 /// Large, even panels for which `bytes(panel)` is within the budget.
 template <class Bytes>
-std::optional<Panels> fit_panels(const Product& p, Index budget, Bytes bytes) {
+std::optional<Panels> fit_panels(const Product& p, Index budget, Bytes bytes, Cuts cuts = {}) {
   constexpr Index side_step = 256;
   constexpr Index term_step = 64;
-  // With fewer terms than this, the extra passes over c begin to show.
-  constexpr Index ample_terms = 2048;
 
-  const Index longest = std::max(p.m, p.n);
-  Panels panels{1, round_up(longest, side_step), std::min(p.k, ample_terms)};
-  const auto fits = [&] { return bytes(panels.first_of(p)) <= budget; };
+  const Index longest = std::max(cuts.rows ? p.m : 1, cuts.columns ? p.n : 1);
+  Index side = round_up(longest, side_step);
+  Index members = 1;
+  Index terms = std::min(p.k, cuts.ample_terms);
+  const auto panels = [&] {
+    return Panels{members, cuts.rows ? side : p.m, cuts.columns ? side : p.n, terms};
+  };
+  const auto fits = [&] { return bytes(panels().first_of(p)) <= budget; };
   const auto grow = [&](Index& size, Index total, Index step) {
     Index low = 0;
     for (Index high = ceil_div(total, step); low < high;) {
@@ -63,11 +75,11 @@ std::optional<Panels> fit_panels(const Product& p, Index budget, Bytes bytes) {
     size = even_piece(total, low * step, step);
   };
 
-  if (!fits()) grow(panels.side, longest, side_step);
-  grow(panels.terms, p.k, term_step);
+  if (!fits()) grow(side, longest, side_step);
+  grow(terms, p.k, term_step);
   if (!fits()) return std::nullopt;
-  grow(panels.members, p.batch, 1);
-  return panels;
+  grow(members, p.batch, 1);
+  return panels();
 }
 
 /// to = from·diag(d), conjugated as `from` says, in lines that start `leading` elements apart.

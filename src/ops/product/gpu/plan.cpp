@@ -57,14 +57,18 @@ class Planner {
  private:
   [[nodiscard]] const cuda::Limits& limits() const { return environment_.limits; }
 
-  // A sum of k positive terms in s slabs is off by up to 0.6·√k / s roundoffs. cuBLAS cuts k where
-  // c is too small to fill the GPU, so there f64 must be cut too, to stay as accurate.
+  // cuBLAS's GEMM cuts k into up to this many slabs, where c is too small to fill the GPU.
+  [[nodiscard]] Index vendor_slabs() const {
+    const Index parts = parts_of(p_.type);
+    return Index{limits().multiprocessors} * 192 * 128 / (p_.batch * p_.m * p_.n) / (parts * parts);
+  }
+
+  // A sum of k positive terms in s slabs is off by up to 1.2·√k / s roundoffs. To stay as accurate
+  // as GEMM, f64 is cut as finely, or else until that is under 16.
   [[nodiscard]] Index slabs_for_accuracy() const {
     if (p_.type.real_part() == f32) return 1;
-    const int parts = parts_of(p_.type);
-    const Index fill = Index{limits().multiprocessors} * 192 * 128 / (p_.batch * p_.m * p_.n);
-    const double terms = static_cast<double>(p_.k) * parts;
-    return std::min(fill / parts / parts, 1 + static_cast<Index>(std::sqrt(terms) / 24));
+    const double terms = static_cast<double>(p_.k) * parts_of(p_.type);
+    return std::min(vendor_slabs(), 1 + static_cast<Index>(1.2 * std::sqrt(terms) / 16));
   }
 
   // These tiles, with k cut into as many slabs of `depth` or more as pays.
@@ -202,8 +206,10 @@ class Planner {
 
     const Index side = std::min(p_.m, p_.n);
     if (side <= largest_fused_triangle) return std::nullopt;
-    MaybePlan rank_k = whole->is_rank_k() ? cublas_panels(*whole) : std::nullopt;
-    if (rank_k && rank_k->panels.side < side) rank_k = std::nullopt;
+    // SYRKX never cuts k, so it is as accurate as GEMM only where that does not either.
+    MaybePlan rank_k =
+        whole->is_rank_k() && vendor_slabs() < 2 ? cublas_panels(*whole) : std::nullopt;
+    if (rank_k && rank_k->panels.rows < side) rank_k = std::nullopt;
     // Hopper's own kernels beat the halves at every size.
     if (limits().architecture == 90 && (rank_k || environment_.forced != method_)) return rank_k;
 
@@ -216,7 +222,13 @@ class Planner {
   [[nodiscard]] MaybePlan cublas_panels(const BlasPanel& whole) const {
     const Index reserved = cublas_workspace(environment_.workspace_limit);
     const auto bytes = [&](const Product& panel) { return whole.part(panel).bytes(); };
-    const auto panels = fit_panels(whole.product, environment_.workspace_limit - reserved, bytes);
+    // Complex GEMM has small tiles, so narrow panels cost it less than extra passes over c do.
+    const Cuts cuts = p_.part != Part::full
+                          ? Cuts{}
+                          : Cuts{whole.a.has_value(), whole.b.has_value(),
+                                 p_.type.is_complex() ? 8192 : Cuts{}.ample_terms};
+    const auto panels =
+        fit_panels(whole.product, environment_.workspace_limit - reserved, bytes, cuts);
     if (!panels) return std::nullopt;
     const Product panel = panels->first_of(whole.product);
     const double each = Cost(panel, method_, limits()).of_gemm(bytes(panel));
@@ -288,9 +300,9 @@ Plan repair_plan(const Product& panel, Index slabs, const cuda::Limits& limits) 
 std::string to_string(const Plan& plan) {
   std::string text(method_names.at(static_cast<std::size_t>(plan.method)));
   const Schedule& s = plan.schedule;
-  if (plan.panels.side > 0) {
-    text += fmt::format(", panels of {} × {}² × {} terms", plan.panels.members, plan.panels.side,
-                        plan.panels.terms);
+  if (plan.panels.terms > 0) {
+    text += fmt::format(", panels of {} × {}×{} × {} terms", plan.panels.members, plan.panels.rows,
+                        plan.panels.columns, plan.panels.terms);
   }
   if (s.items > 0) {
     text += fmt::format(", {} tiles of {}×{} in {} slabs", s.tiles, s.tile_rows, s.tile_columns,

@@ -67,7 +67,7 @@ Product with_rows_adjacent(const Product& p) {
   return p.part == Part::full && by_columns ? p.transposed() : p;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): see run_by_halves.
+// NOLINTNEXTLINE(misc-no-recursion): a triangle is run as smaller parts.
 Method run(cuda::Gpu& gpu, const Product& given, Environment environment) {
   const Product product = with_rows_adjacent(given);
   Plan plan = choose_plan(product, environment);
@@ -89,7 +89,7 @@ Method run(cuda::Gpu& gpu, const Product& given, Environment environment) {
   if (product.is_gram()) unmirrored.part = Part::lower;
   if (plan.method == Method::split_fp16) {
     run_split(gpu, unmirrored, plan);
-  } else if (plan.panels.side == 0) {
+  } else if (plan.panels.terms == 0) {
     const TriangleHalves halves(product);
     for (const Product& part : {halves.first, halves.rectangle, halves.second}) {
       run(gpu, part, environment);
