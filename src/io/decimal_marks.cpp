@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/lines.hpp"
+#include "io/number.hpp"
 
 namespace diatile::io {
 namespace {
@@ -16,7 +17,41 @@ bool could_separate_thousands(std::string_view number, char mark) {
          std::ranges::all_of(number, [&](char c) { return is_digit(c) || c == mark; });
 }
 
+bool has_leading_zero(std::string_view digits) {
+  return digits.size() > 1 && digits[0] == '0' && is_digit(digits[1]);
+}
+
 }  // namespace
+
+bool is_one_number_or_two(std::string_view line) {
+  line = trimmed(line);
+  return line.find(',') != std::string_view::npos && !has_leading_zero(line) &&
+         parse_number(line).has_value();
+}
+
+bool check_for_single_column(const InputFile& text, const TableLayout& layout, const Warn& warn) {
+  if (layout.separator != Separator::comma || layout.columns != 2 || layout.separator_is_declared ||
+      !layout.names.empty()) {
+    return false;
+  }
+  std::optional<Line> telling;
+  Lines lines = layout.rows;
+  while (const auto line = lines.next_content()) {
+    if (!is_one_number_or_two(line->text)) return false;
+    // Nobody writes 05 or -0 as a number of its own.
+    if (!telling && (has_leading_zero(line->text.substr(line->text.find(',') + 1)) ||
+                     trimmed(line->text).starts_with("-0,"))) {
+      telling = line;
+    }
+  }
+  if (telling) {
+    fail_at(text.name, telling->number, "{} seems to be one number; {} (or sep=, for two columns)",
+            excerpt(telling->text), decimal_comma_remedy);
+  }
+  warn(fmt::format("{}:{}: {} is read as two numbers; {} (or sep=, for two columns)", text.name,
+                   layout.first_row.number, excerpt(layout.first_row.text), decimal_comma_remedy));
+  return true;
+}
 
 void DecimalMarks::Use::observe(char mark, std::string_view number, Index at_line) {
   if (surely_decimal || number.find(mark) == std::string_view::npos) return;
@@ -47,7 +82,9 @@ void DecimalMarks::conclude(const Warn& warn) const {
             "semicolons between the columns",
             excerpt(comma_.first));
   }
-  if (commas_expected && !point_.first.empty() && !point_.surely_decimal) {
+  // Spreadsheets of every country write tabs.
+  if ((commas_expected || separator_ == Separator::tab) && !point_.first.empty() &&
+      !point_.surely_decimal) {
     warn(
         fmt::format("{}:{}: the point in {} is read as a decimal mark, not as separating thousands",
                     file_, point_.line, excerpt(point_.first)));

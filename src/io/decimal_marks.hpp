@@ -4,6 +4,7 @@
 
 #include "io/cells.hpp"
 #include "io/messages.hpp"
+#include "io/table_layout.hpp"
 
 namespace diatile::io {
 
@@ -31,5 +32,15 @@ class DecimalMarks {
   Separator separator_;
   Use point_, comma_;
 };
+
+inline constexpr std::string_view decimal_comma_remedy =
+    "for decimal commas in a single column, make the first line sep=;";
+
+/// Whether the line, such as 1,5, is both one number and two.
+bool is_one_number_or_two(std::string_view line);
+
+/// Whether a table of two columns could be one column with decimal commas. Warns if so, and throws
+/// if it probably is.
+bool check_for_single_column(const InputFile& text, const TableLayout& layout, const Warn& warn);
 
 }  // namespace diatile::io

@@ -2,7 +2,9 @@
 
 #include "io/decimal_marks.hpp"
 #include "io/formats.hpp"
+#include "io/labels.hpp"
 #include "io/number.hpp"
+#include "io/skipped_lines.hpp"
 #include "io/table_layout.hpp"
 
 namespace diatile::io {
@@ -24,7 +26,7 @@ class DelimitedFile final : public MatrixFile {
 class RowReader {
  public:
   RowReader(const InputFile& file, const TableLayout& layout)
-      : file_(file), layout_(layout), marks_(file.name, layout.separator) {}
+      : file_(file), layout_(layout), marks_(file.name, layout.visible_separator()) {}
 
   // Null if `type` is real and a number is not.
   std::unique_ptr<MatrixFile> read(DType type, const Warn& warn) {
@@ -36,15 +38,9 @@ class RowReader {
     auto* out = static_cast<double*>(storage.view().data());
 
     Index rows = 0;
-    Index empty_line = 0;
-    bool empty_line_is_inside = false;
     while (const auto line = lines.next_content()) {
       split_cells(line->text, layout_.separator, cells_);
-      if (cells_.empty()) {
-        if (empty_line == 0) empty_line = line->number;
-        continue;
-      }
-      empty_line_is_inside = empty_line != 0;
+      if (cells_.empty()) continue;
       check_width(*line);
       for (std::size_t column = 0; column < layout_.columns; ++column) {
         const Number number = number_in(*line, column);
@@ -55,19 +51,21 @@ class RowReader {
       ++rows;
     }
     marks_.conclude(warn);
-    if (empty_line_is_inside) {
-      warn(fmt::format("{}:{}: a row of empty cells is skipped", file_.name, empty_line));
-    }
+    check_numeric_labels(file_, layout_, warn);
+    warn_of_skipped_rows(file_, layout_, warn);
+    const std::string advice = check_for_single_column(file_, layout_, warn) ? comma_advice() : "";
     const std::string remark =
         layout_.title_lines == 0
             ? ""
             : fmt::format("skipped {} of text above line {}", counted(layout_.title_lines, "line"),
                           layout_.first_row.number);
-    return std::make_unique<DelimitedFile>(FileInfo{file_.name, type, {rows, columns}, remark},
-                                           std::move(storage));
+    return std::make_unique<DelimitedFile>(
+        FileInfo{file_.name, type, {rows, columns}, remark, advice}, std::move(storage));
   }
 
  private:
+  static std::string comma_advice() { return fmt::format("; {}", decimal_comma_remedy); }
+
   Number number_in(const Line& line, std::size_t column) {
     const Cell& cell = cells_[layout_.indent + column];
     const auto number = parse_number(cell.text);
@@ -75,10 +73,8 @@ class RowReader {
     // In a single column, nothing tells 1,5 from a row that is too long.
     if (layout_.columns == 1 && layout_.separator == Separator::blanks && !cell.quoted &&
         cell.text.find(',') != std::string_view::npos) {
-      fail_at(file_.name, line.number,
-              "{} may be two numbers, though line {} has one; for decimal commas in a single "
-              "column, make the first line sep=;",
-              excerpt(cell.text), layout_.first_row.number);
+      fail_at(file_.name, line.number, "{} may be two numbers, though line {} has one; {}",
+              excerpt(cell.text), layout_.first_row.number, decimal_comma_remedy);
     }
     marks_.observe(cell.text, line.number);
     return *number;
@@ -104,8 +100,10 @@ class RowReader {
     if (split_cells(shorter.text, strict, cells_) >= std::max(found, width)) {
       refuse_cell(shorter, std::min(found, width), "");
     }
-    fail_at(file_.name, line.number, "this row has {}, but the first, on line {}, has {}",
-            counted(static_cast<Index>(found), "number"), layout_.first_row.number, width);
+    const bool single_column = found == 1 && is_one_number_or_two(layout_.first_row.text);
+    fail_at(file_.name, line.number, "this row has {}, but the first, on line {}, has {}{}",
+            counted(static_cast<Index>(found), "number"), layout_.first_row.number, width,
+            single_column ? comma_advice() : "");
   }
 
   [[noreturn]] void refuse_cell(const Line& line, std::size_t column, std::string_view text) const {
@@ -122,6 +120,7 @@ class RowReader {
 }  // namespace
 
 std::unique_ptr<MatrixFile> open_delimited(const InputFile& text, const Warn& warn) {
+  check_octave_comments(text);
   const TableLayout layout = find_layout(text, warn);
   auto real = RowReader(text, layout).read(f64, warn);
   return real ? std::move(real) : RowReader(text, layout).read(c128, warn);

@@ -8,6 +8,20 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
+// Whether the #s at `at` fill one cell of a row, unlike those of a rule or of "## Title".
+bool is_cell_of_hashes(std::string_view line, std::size_t at) {
+  const std::size_t end = std::min(line.find_first_of(",;\t", at), line.size());
+  const std::string_view cell = trimmed(line.substr(at, end - at));
+  if (!is_hashes(cell)) return false;
+  if (!trimmed(line.substr(0, at)).empty()) {
+    const char before = line[line.find_last_not_of(' ', at - 1)];
+    return before == ',' || before == ';' || (before == '\t' && cell.size() > 2);
+  }
+  const std::size_t next = line.find_first_not_of(",;\t \"+-.", end);
+  return next != npos && (is_digit(line[next]) || line[next] == '#') &&
+         (line[end] != '\t' || cell.size() > 2);
+}
+
 std::string_view without_comment(std::string_view line) {
   const std::string_view start = trimmed(line);
   if (start.starts_with('%') || start.starts_with('!') || start.starts_with("//") ||
@@ -16,7 +30,8 @@ std::string_view without_comment(std::string_view line) {
   }
   for (std::size_t at = line.find('#'); at != npos; at = line.find('#', at + 1)) {
     // Inside a word, as in 1.#INF, it is no comment.
-    if ((at == 0 || is_blank(line[at - 1])) && !starts_with_spreadsheet_error(line.substr(at))) {
+    if ((at == 0 || is_blank(line[at - 1])) && !starts_with_spreadsheet_error(line.substr(at)) &&
+        !is_cell_of_hashes(line, at)) {
       return line.substr(0, at);
     }
   }

@@ -18,6 +18,11 @@ constexpr std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+/// Whether the text is ###, as a spreadsheet writes a number that is too wide for its column.
+constexpr bool is_hashes(std::string_view text) {
+  return text.size() > 1 && text.find_first_not_of('#') == std::string_view::npos;
+}
+
 /// Drops `prefix` from the front of `text` if it is there.
 constexpr bool consume(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;

@@ -31,7 +31,7 @@ double MatrixFile::load_bytes() const { return array_bytes(info_.dtype, info_.sh
 Array MatrixFile::load_diagonal() const {
   const Array matrix = load();
   if (const auto entry = find_off_diagonal(matrix)) {
-    fail("{}: the matrix must be diagonal, but {}", info_.name, *entry);
+    fail("{}: the matrix must be diagonal, but {}{}", info_.name, *entry, info_.advice);
   }
   Context host;
   return copy_to(host, matrix.view().diagonal(), Device::cpu());

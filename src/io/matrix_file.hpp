@@ -21,8 +21,9 @@ std::optional<Format> format_of_name(const std::string& path);
 struct FileInfo {
   std::string name;  ///< For messages.
   DType dtype = f64;
-  Extents shape;       ///< Two axes, except in .npy files.
-  std::string remark;  ///< How the file was understood, if that is worth a line in a summary.
+  Extents shape;         ///< Two axes, except in .npy files.
+  std::string remark;    ///< How the file was understood, if that is worth a line in a summary.
+  std::string advice{};  ///< To end a message that refuses the shape, if it may be misread.
 };
 
 class MatrixFile {

@@ -106,7 +106,7 @@ std::optional<double> parse_real(std::string_view text) {
 }
 
 bool looks_like_value(std::string_view text) {
-  if (parse_number(text) || marks_missing_value(text)) return true;
+  if (parse_number(text) || marks_missing_value(text) || is_hashes(text)) return true;
   static constexpr std::array<std::string_view, 15> prefixes{
       "+", "-", ".", "(", "[", "<", ">", "~", "'", "\"", " ", "$", "€", "£", typographic_minus};
   while (std::ranges::any_of(prefixes, [&](auto prefix) { return consume(text, prefix); })) {
@@ -123,6 +123,7 @@ std::string why_not_a_number(std::string_view text) {
     return holds + ", which is outside the range of f64";
   }
   if (marks_missing_value(text)) return holds + ", a missing value; give a number, or nan";
+  if (is_hashes(text)) return holds + "; widen the spreadsheet's column, and save it again";
   if (has_digit_groups(text)) return holds + "; write numbers without thousands separators";
   if (text.starts_with('(') && text.ends_with(')')) {
     return holds + "; write a negative number as -3, and a complex one as 1+2j";

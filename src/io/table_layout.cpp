@@ -75,8 +75,9 @@ std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& li
           why_not_a_number(bad->text),
           unnamed_index ? "; if that column holds row labels, as pandas and R write them, save "
                           "the table without them"
-          : bad->text.empty() ? ""
-                              : " (if this line is a title or header, start it with #)");
+          : bad->text.empty() || is_hashes(bad->text)
+              ? ""
+              : " (if this line is a title or header, start it with #)");
 }
 
 [[noreturn]] void refuse_text_without_rows(const InputFile& file) {
@@ -100,7 +101,7 @@ std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& li
 
 void check_spaces_between_tabs(const InputFile& file, const TableLayout& layout, const Warn& warn) {
   const Line& row = layout.first_row;
-  if (layout.separator != Separator::blanks || !holds(trimmed(row.text), Separator::tab)) return;
+  if (layout.visible_separator() != Separator::tab) return;
   for (const Cell& cell : cells_of(row, Separator::tab)) {
     if (!has_digit_groups(cell.text)) continue;
     warn(fmt::format("{}:{}: the space in {} is read as separating columns, not thousands",
@@ -138,11 +139,7 @@ class Heading {
       }
     }
     if (suspect) refuse_row(file_, suspect->first, suspect->second);
-    if (last) {
-      check_header(*last);
-    } else {
-      check_numbered_header();
-    }
+    if (last) check_header(*last);
   }
 
  private:
@@ -161,6 +158,10 @@ class Heading {
   void check_header(const Line& line) {
     const Separator separator = separator_of(line);
     const std::vector<Cell> names = cells_of(line, separator);
+    layout_.last_title_line = line.number;
+    if (std::ranges::none_of(names, is_value) && names.size() > layout_.indent) {
+      layout_.header_cells = names.size() - layout_.indent;
+    }
     if (names.size() == row_.size()) {
       const auto unnamed =
           std::ranges::count_if(names, [](auto name) { return name.text.empty(); });
@@ -181,11 +182,6 @@ class Heading {
       fail_at(file_.name, layout_.first_row.number, "column {} ({}) is empty", row_.size() + 1,
               excerpt(names[row_.size()].text));
     }
-    if (names.size() + 1 == row_.size() && row_.front().quoted && !row_.back().quoted &&
-        row_counts()) {
-      fail_at(file_.name, layout_.first_row.number,
-              "column 1 seems to hold row labels, as R writes them; save with row.names = FALSE");
-    }
     if (separator == Separator::comma && names.size() < row_.size() &&
         row_.size() <= 2 * names.size() && !has_point(layout_.first_row)) {
       warn_(fmt::format("{}:{}: {} stand under {}; every comma is read as separating columns",
@@ -197,19 +193,6 @@ class Heading {
       warn_(fmt::format("{}:{}: {} is skipped as a header", file_.name, line.number,
                         excerpt(line.text)));
     }
-  }
-
-  // pandas names columns 0, 1, 2, …, which cannot be told from a row for sure.
-  void check_numbered_header() const {
-    for (std::size_t column = 0; column < row_.size(); ++column) {
-      if (row_[column].text != std::to_string(column)) return;
-    }
-    Lines lines = layout_.rows;
-    lines.next_content();
-    const auto second = lines.next_content();
-    if (row_.size() < 2 || !second || !has_point(*second)) return;
-    warn_(fmt::format("{}:{}: {} is read as a row; if it is a header, start it with #", file_.name,
-                      layout_.first_row.number, excerpt(layout_.first_row.text)));
   }
 
   // Whether the first row starts with a whole number, as a row label would be.
@@ -230,6 +213,12 @@ std::string TableLayout::describe_column(std::size_t column) const {
   return fmt::format("column {}{}", column + 1, named ? " (" + excerpt(names[column]) + ")" : "");
 }
 
+Separator TableLayout::visible_separator() const {
+  const bool tabs =
+      separator == Separator::blanks && holds(trimmed(first_row.text), Separator::tab);
+  return tabs ? Separator::tab : separator;
+}
+
 TableLayout find_layout(const InputFile& text, const Warn& warn) {
   std::optional<Separator> declared;
   Lines lines(text.bytes);
@@ -239,6 +228,7 @@ TableLayout find_layout(const InputFile& text, const Warn& warn) {
     if (!line) refuse_text_without_rows(text);
     if (!declared) declared = declared_separator(line->text);
     if (auto layout = layout_starting_at(place, *line, declared)) {
+      layout->separator_is_declared = declared.has_value();
       Heading(text, *layout, warn).check();
       check_spaces_between_tabs(text, *layout, warn);
       return *layout;

@@ -19,6 +19,12 @@ struct TableLayout {
   std::size_t columns = 0;              ///< After those.
   Index title_lines = 0;                ///< Lines of text above the rows, a header included.
   std::vector<std::string_view> names;  ///< One for each column, or none.
+  Index last_title_line = 0;            ///< Its number, or 0.
+  std::size_t header_cells = 0;         ///< In that line, unless it holds a value.
+  bool separator_is_declared = false;
+
+  /// The separator, but `tab` for blanks that include one.
+  [[nodiscard]] Separator visible_separator() const;
 
   /// "column 2", or "column 2 ("y")", for a column counted from 0.
   [[nodiscard]] std::string describe_column(std::size_t column) const;

@@ -179,6 +179,78 @@ TEST_F(Delimited, WarnsWhereItTakesTheUsualMeaning) {
   EXPECT_TRUE(contains(warnings, "t:2: \"about 1.5\" is skipped as a header"));
 }
 
+TEST_F(Delimited, ASpreadsheetsHashesAreNoSilentComment) {
+  expect_refusals("t", {{"1;2\n#####;3\n4;5\n", "t:2: column 1 holds \"#####\"; widen"},
+                        {"##,3\n4,5\n", "t:1: column 1 holds \"##\"; widen"},
+                        {"x,y\n###,###\n4,5\n", "t:2: column 1 holds \"###\"; widen"},
+                        {"1\t2\n#####\t3\n", "t:2: column 1 holds \"#####\"; widen"},
+                        {"1\t#####\n2\t#####\n", "t:1: column 2 holds \"#####\"; widen"}});
+  for (const char* text :
+       {"1\n#####\n4\n", "1 2\n##### 3\n", "1;2\n#####;\n", "x y\n1 ####\n2 ####\n"}) {
+    read("t", text);
+    EXPECT_TRUE(contains(warnings, "too wide for its column")) << text;
+    EXPECT_TRUE(contains(warnings, "t:2: ")) << text;
+  }
+  EXPECT_EQ(read("t", "#####\n### Title\n#####\n1 ## one\n2\t### two\n"), (Table{{1}, {2}}));
+  EXPECT_EQ(warnings, "");
+}
+
+TEST_F(Delimited, LabelsThatAreNumbersAreNoSilentData) {
+  expect_refusals("t", {{"V1 V2\n1 1.5 2\n2 3 4\n", "t:2: 3 numbers stand under 2 names and"},
+                        {"     a  b\n0  1.5  2\n1  3.0  4\n", "row labels"},
+                        {"a\tb\n1\t5\t2\n2\t3\t4\n", "row labels"},
+                        {"x\n1,0.5\n2,7\n", "row labels"},
+                        {"\"1\" 1.5 2\n", "t:1: only column 1 is quoted"},
+                        {"\"2020\",\"2021\"\n1.5,2\n3,4\n", "t:1: only this row is quoted"},
+                        {"\"2020\" \"2021\"\n1.5 2\n", "t:1: only this row is quoted"},
+                        {"Sales\n\"2020\"\n1.5\n", "t:2: only this row is quoted"}});
+  EXPECT_EQ(read("t", "a b\n7 1.5 2\n3 3 4\n"), (Table{{7, 1.5, 2}, {3, 3, 4}}));
+  EXPECT_TRUE(contains(warnings, "t:2: 3 numbers stand under 2 names; column 1 is read as data"));
+  EXPECT_EQ(read("t", "0\n0.5\n1.0\n"), (Table{{0}, {0.5}, {1}}));
+  EXPECT_TRUE(contains(warnings, "t:1: \"0\" is read as a row"));
+  for (const char* text : {"0\n0.5\n1\n", "n a b\n1 1.5 2\n2 3 4\n", "Results\n1.5 2\n3 4\n",
+                           "\"1,5\",\"2,5\"\n3,4\n"}) {
+    read("t", text);
+    EXPECT_EQ(warnings, "") << text;
+  }
+}
+
+TEST_F(Delimited, OneColumnOfDecimalCommasIsNeverSilentlyTwo) {
+  expect_refusals("t", {{"0,5\r\n0,25\r\n0,05\r\n", "t:3: \"0,05\" seems to be one number"},
+                        {"w\n1,5\n-0,5\n", "t:3: \"-0,5\" seems to be one number"},
+                        {"1,5\n2\n", "has 2; for decimal commas in a single column, make the"}});
+  EXPECT_EQ(read("t", "-1,5\n2,5E-03\n"), (Table{{-1, 5}, {2, 0.005}}));
+  EXPECT_TRUE(contains(warnings, "t:1: \"-1,5\" is read as two numbers; for decimal commas"));
+  EXPECT_EQ(read("t", "sep=;\n0,5\n0,05\n"), (Table{{0.5}, {0.05}}));
+  for (const char* text : {"sep=,\n1,5\n2,05\n", "x,y\n1,5\n2,05\n", "1,5\n2.0,05\n"}) {
+    EXPECT_EQ(read("t", text), (Table{{1, 5}, {2, 5}})) << text;
+    EXPECT_EQ(warnings, "") << text;
+  }
+}
+
+TEST_F(Delimited, WarnsOfAnEmptyFirstRowAndOfPointsBetweenTabs) {
+  for (const char* text : {"a,b\n,\n1,2\n", "a;b\n;\n1;2\n", "a\tb\n\t\n1\t2\n"}) {
+    EXPECT_EQ(read("t", text), (Table{{1, 2}})) << text;
+    EXPECT_TRUE(contains(warnings, "t:2: a row of empty cells is skipped")) << text;
+  }
+  EXPECT_EQ(read("t", "1.234\t2.500\n"), (Table{{1.234, 2.5}}));
+  EXPECT_TRUE(contains(warnings, "t:1: the point in \"1.234\" is read as a decimal mark"));
+  EXPECT_EQ(read("t", "1.234\t0.500\n"), (Table{{1.234, 0.5}}));
+  EXPECT_EQ(warnings, "");
+}
+
+TEST_F(Delimited, ReadsOctavesTextOnlyIfItIsOneTable) {
+  const std::string start = "# name: x\n# type: ";
+  const std::string matrix = start + "matrix\n# rows: 2\n# columns: 2\n 1.5 -2\n 0.25 4000\n";
+  EXPECT_EQ(read("t", matrix), sample);
+  expect_refusals("t", {{start + "sparse matrix\n1 1 5\n", "t:2: Octave's \"sparse matrix\""},
+                        {start + "diagonal matrix\n1\n2\n", "t:2: Octave's \"diagonal matrix\""},
+                        {start + "permutation matrix\n2\n1\n", "not stored row by row"},
+                        {start + "double_range\n1 5 1\n", "not stored row by row"},
+                        {start + "matrix\n# ndims: 3\n 1 1 2\n 5\n 6\n", "t:3: Octave has listed"},
+                        {matrix + matrix, "t:8: a second Octave variable"}});
+}
+
 TEST_F(Delimited, AWideRowAboveManyBlankLinesAllocatesLittle) {
   std::string text;
   for (int column = 0; column < 200'000; ++column) text += "1,";

@@ -68,7 +68,7 @@ void WithProgram::expect_failure(const std::string& arguments, int status,
 void WithProgram::put_small_operands() {
   put("a.csv", "1,2,3\n4,5,6\n");
   put("d.csv", "1\n-2\n0.5\n");
-  put("b.csv", "1,2\n1,1\n0,1\n");
+  put("b.csv", "1.0,2\n1,1\n0,1\n");
 }
 
 }  // namespace diatile::test

@@ -1,0 +1,99 @@
+#include "io/skipped_lines.hpp"
+
+#include <algorithm>
+
+#include "io/number.hpp"
+
+namespace diatile::io {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+bool is_overflow(const Cell& cell) { return cell.text.size() >= 3 && is_hashes(cell.text); }
+
+bool could_be_row_with_overflow(std::string_view line, const TableLayout& layout) {
+  std::vector<Cell> cells;
+  const std::size_t width = split_cells(trimmed(line), layout.separator, cells);
+  // A comment has words between blanks, but hardly a row's commas or semicolons.
+  if (layout.separator != Separator::blanks && width == layout.columns && !cells.empty() &&
+      is_overflow(cells.front())) {
+    return true;
+  }
+  return cells.size() >= layout.columns && std::ranges::any_of(cells, is_overflow) &&
+         std::ranges::all_of(cells, [](const Cell& cell) {
+           return is_overflow(cell) || parse_number(cell.text).has_value();
+         });
+}
+
+void warn_of_overflow(const InputFile& text, const TableLayout& layout, const Warn& warn) {
+  if (text.bytes.find("###") == npos) return;
+  std::optional<Line> suspect;
+  Lines lines(text.bytes);
+  while (const auto line = lines.next()) {
+    if (line->text.find('#') == npos) continue;
+    if (could_be_row_with_overflow(line->text, layout)) {
+      if (!suspect) suspect = line;
+    } else if (trimmed(line->text).starts_with('#')) {
+      return;  // No spreadsheet wrote this comment, so the others are rules round it.
+    }
+  }
+  if (!suspect) return;
+  warn(
+      fmt::format("{}:{}: {} is read as a comment from its first #, but a spreadsheet writes ### "
+                  "for a number that is too wide for its column",
+                  text.name, suspect->number, excerpt(suspect->text)));
+}
+
+// Those below the last row are left over from a spreadsheet's formatting.
+void warn_of_empty_row(const InputFile& text, const TableLayout& layout, const Warn& warn) {
+  const auto separator = static_cast<char>(layout.visible_separator());
+  if (separator == ' ') return;
+  const std::string filler{separator, ' ', '\t'};
+  Lines lines(text.bytes);
+  while (const auto line = lines.next()) {
+    if (line->number <= layout.last_title_line || line->text.find_first_not_of(filler) != npos ||
+        line->text.find(separator) == npos) {
+      continue;
+    }
+    while (const auto later = lines.next_content()) {
+      if (later->text.find_first_not_of(filler) == npos) continue;
+      warn(fmt::format("{}:{}: a row of empty cells is skipped", text.name, line->number));
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+void check_octave_comments(const InputFile& text) {
+  if (text.bytes.find("# type: ") == npos) return;
+  int variables = 0;
+  bool after_name = false;
+  Lines lines(text.bytes);
+  while (const auto line = lines.next()) {
+    std::string_view rest = trimmed(line->text);
+    if (consume(rest, "# type: ")) {
+      if (after_name && ++variables > 1) {
+        fail_at(text.name, line->number, "a second Octave variable; save each in its own file");
+      }
+      if ((rest.find("sparse ") != npos && rest.ends_with(" matrix")) ||
+          rest.ends_with("diagonal matrix") || rest.ends_with("permutation matrix") ||
+          (after_name && (rest == "range" || rest == "double_range"))) {
+        fail_at(text.name, line->number,
+                "Octave's {} is not stored row by row; save it with dlmwrite(file, full(x))",
+                excerpt(rest));
+      }
+    } else if (variables > 0 && rest.starts_with("# ndims: ")) {
+      fail_at(text.name, line->number,
+              "Octave has listed this array in one column; save a matrix with dlmwrite(file, x)");
+    }
+    after_name = rest.starts_with("# name: ");
+  }
+}
+
+void warn_of_skipped_rows(const InputFile& text, const TableLayout& layout, const Warn& warn) {
+  warn_of_empty_row(text, layout, warn);
+  warn_of_overflow(text, layout, warn);
+}
+
+}  // namespace diatile::io

@@ -1,0 +1,14 @@
+// Checks the lines that a table's reader passes over, since some of them change what it means.
+#pragma once
+
+#include "io/table_layout.hpp"
+
+namespace diatile::io {
+
+/// Throws if Octave's comments say that the numbers below them are not the rows of one matrix.
+void check_octave_comments(const InputFile& text);
+
+/// Warns of a row of empty cells, and of a comment that may be a spreadsheet's #####.
+void warn_of_skipped_rows(const InputFile& text, const TableLayout& layout, const Warn& warn);
+
+}  // namespace diatile::io
