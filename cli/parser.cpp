@@ -1,4 +1,6 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <numeric>
 
 #include "cli/command.hpp"
 #include "core/fail.hpp"
@@ -41,6 +43,53 @@ void add_settings(CLI::App& app, Settings& settings) {
                    &settings.json});
 }
 
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), std::size_t{0});
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+// The options that `typed` is the start of, or is nearest to within two letters.
+std::string similar_options(const CLI::App& app, std::string_view typed) {
+  typed.remove_prefix(std::min(typed.find_first_not_of('-'), typed.size()));
+  std::size_t least = std::min<std::size_t>(2, typed.size() / 2);
+  std::string similar;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) {
+      const std::size_t distance = name.starts_with(typed) ? 0 : edit_distance(typed, name);
+      if (distance > least) continue;
+      if (distance < least) similar.clear();
+      least = distance;
+      similar += (similar.empty() ? "--" : " or --") + name;
+    }
+  }
+  return similar;
+}
+
+// Names one argument only, since those after an unknown option may be its value.
+std::string describe_extras(const CLI::App& app, std::vector<std::string> extras) {
+  std::erase(extras, "--");
+  for (const std::string& extra : extras) {
+    if (extra.size() < 2 || extra.front() != '-') continue;
+    const std::string name = extra.substr(0, extra.find('='));
+    const std::string similar = similar_options(app, name);
+    return fmt::format("there is no option {}{}", name,
+                       similar.empty() ? "" : " (did you mean " + similar + "?)");
+  }
+  if (extras.empty()) return "there are too many arguments";
+  const bool takes_weights = app.get_option_no_throw("--weights") != nullptr;
+  return fmt::format("\"{}\" is one argument too many{}", extras.front(),
+                     takes_weights ? "; if it holds weights, put --weights before it" : "");
+}
+
 }  // namespace
 
 const Command* parse_arguments(int argc, const char* const* argv,
@@ -75,6 +124,9 @@ const Command* parse_arguments(int argc, const char* const* argv,
   } catch (const CLI::CallForVersion& request) {
     print_to_standard_output(fmt::format("{}\n", request.what()));
     return nullptr;
+  } catch (const CLI::ExtrasError&) {
+    problem = describe_extras(chosen() == nullptr ? app : *app.get_subcommand(chosen()->name),
+                              app.remaining(true));
   } catch (const CLI::ParseError& error) {
     problem = error.what();
   }

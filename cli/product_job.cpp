@@ -91,6 +91,12 @@ Source& ProductJob::open(const std::string& path) {
 }
 
 void ProductJob::run(const Product& product) {
+  if (product.hermitian && (alpha_.value.imag() != 0 || beta_.value.imag() != 0)) {
+    fail(
+        "{} must be real, since Xᴴ·diag(d)·X is Hermitian; use --unconjugated for Xᵀ·diag(d)·X, or "
+        "adb with --adjoint-a",
+        alpha_.value.imag() != 0 ? "--alpha" : "--beta");
+  }
   const Extents shape = open_weights_and_initial(product);
   const DType type = dtype_ ? *dtype_ : promoted_type();
   if (destination_) destination_->check_holds(shape);

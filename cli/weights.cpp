@@ -1,10 +1,24 @@
 #include "cli/weights.hpp"
 
+#include <algorithm>
+
 #include "io/elements.hpp"
 
 namespace diatile::cli {
 
 using io::fail;
+
+namespace {
+
+// A shape for these vectors that has one reading only, since it has all of the matrices' axes.
+std::string plain_shape(const Extents& batch, Index k, const Extents& matrix_batch) {
+  if (batch.size() == 0) return std::to_string(k);
+  std::string ones;
+  for (int axis = batch.size(); axis < matrix_batch.size(); ++axis) ones += "1×";
+  return fmt::format("{}{}×1×{}", ones, to_string(batch), k);
+}
+
+}  // namespace
 
 Weights::Weights(Source& source, Index k, const Extents& matrix_batch, const std::string& reason)
     : source_(&source), shape_(source.info().shape) {
@@ -17,13 +31,31 @@ Weights::Weights(Source& source, Index k, const Extents& matrix_batch, const std
   const Index rows = rank == 1 ? 1 : stored[rank - 2];
   const bool square = rows == k && columns == k && k != 1;
 
-  if (rank == 1 && columns == k) return;
-  if (rank > 1 && rank <= matrix_batch.size() + 1 && columns == k &&
-      (!square || matrix_batch[matrix_batch.size() - 1] == k)) {
-    may_be_diagonal_ = square;
-    return;
+  const bool as_vectors = columns == k && rank <= matrix_batch.size() + 1;
+  const bool as_matrices =
+      rank > 1 && (square || (rows == 1 && columns == k) || (rows == k && columns == 1));
+  if (as_vectors && !as_matrices) return;
+
+  if (as_vectors && broadcast(matrix_batch, batch())) {
+    const Extents outer = leading_axes(stored, 2);
+    if (!broadcast(matrix_batch, outer)) return;
+    const std::string vectors = plain_shape(batch(), k, matrix_batch);
+    const std::string matrices = plain_shape(outer, k, matrix_batch);
+    if (square) {
+      refusal_if_diagonal_ = fmt::format(
+          "{} may be a diagonal matrix, or a vector for each of {} products; save the diagonal "
+          "with shape {}, or the vectors with shape {}",
+          describe(), k, matrices, vectors);
+      return;
+    }
+    if (std::ranges::any_of(outer, [](Index extent) { return extent != 1; })) {
+      fail(
+          "{} fits the matrices' batch of {} in two ways; save it with shape {} or {}, to say "
+          "which axes the weights vary along",
+          describe(), to_string(matrix_batch), vectors, matrices);
+    }
   }
-  if (rank > 1 && (square || (rows == 1 && columns == k) || (rows == k && columns == 1))) {
+  if (as_matrices) {
     form_ = rows == 1 ? Form::row : Form::column;
     if (square) form_ = Form::diagonal;
     shape_ = leading_axes(stored, 2);
@@ -32,15 +64,16 @@ Weights::Weights(Source& source, Index k, const Extents& matrix_batch, const std
   }
 
   if (rows == 1 || columns == 1 || rows == columns) {
-    fail("{} has {}{}, but {}", describe(),
+    fail("{} has {}{}, but {}{}", describe(),
          io::counted(rows == 1 ? columns : rows, "entry", "entries"),
-         rows == columns && rows != 1 ? " on its diagonal" : "", reason);
+         rows == columns && rows != 1 ? " on its diagonal" : "", reason, info().advice);
   }
   fail("{} must be a row, a column or a diagonal matrix of {}, since {}{}", describe(),
        io::counted(k, "entry", "entries"), reason,
-       columns == k ? fmt::format("; for a batch of weight vectors, save a .npy of shape {}×1×{}",
-                                  to_string(batch()), k)
-                    : "");
+       columns == k && info().advice.empty()
+           ? "; for a batch of weight vectors, save a .npy of shape " +
+                 plain_shape(batch(), k, matrix_batch)
+           : info().advice);
 }
 
 std::string Weights::describe() const {
@@ -56,12 +89,8 @@ double Weights::load_bytes(DType product_type) const {
 Array Weights::load_in_own_type() const {
   if (form_ == Form::diagonal) return source_->file().load_diagonal();
   Array array = source_->file().load();
-  if (may_be_diagonal_ && array.view().size() > 0 && !io::find_off_diagonal(array)) {
-    const Index k = shape_[shape_.size() - 1];
-    fail(
-        "{0} may be a diagonal matrix, or a vector for each of the {1} products; save one vector "
-        "with shape {1}, or many with shape {1}×1×{1}",
-        describe(), k);
+  if (!refusal_if_diagonal_.empty() && array.view().size() > 0 && !io::find_off_diagonal(array)) {
+    fail("{}", refusal_if_diagonal_);
   }
   return array;
 }

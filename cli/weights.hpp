@@ -10,9 +10,9 @@ namespace diatile::cli {
 
 /// The file D, as a vector of k weights or a batch of such vectors.
 ///
-/// An array that has one axis more than the matrices' batch, or fewer, is read as NumPy would: its
-/// last axis is k, and the others broadcast. In any other, the last two axes are a row, a column or
-/// a diagonal matrix.
+/// Its last two axes may be a row, a column or a diagonal matrix. Or, if it has fewer axes than the
+/// batched matrices, its last axis may be a vector. The other axes broadcast. A file that fits both
+/// readings, with different results, is refused.
 class Weights {
  public:
   /// `reason` says where k comes from, as in "A (a.npy, 3×4) has 4 columns".
@@ -36,8 +36,8 @@ class Weights {
 
   Source* source_;
   Form form_ = Form::vectors;
-  Extents shape_;  // Of the vectors.
-  bool may_be_diagonal_ = false;
+  Extents shape_;                    // Of the vectors.
+  std::string refusal_if_diagonal_;  // Set if only the entries can tell the two readings apart.
   std::optional<Array> loaded_;
 };
 

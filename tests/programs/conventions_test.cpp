@@ -47,26 +47,30 @@ TEST_F(Conventions, HelpHasExamplesAndVersionHasTheNumber) {
 }
 
 TEST_F(Conventions, BadUsageEndsWithTwo) {
-  for (const Refusal& usage :
-       std::vector<Refusal>{{"", "a subcommand is needed"},
-                            {"grm a.csv", "no subcommand \"grm\""},
-                            {"gram", "X is required"},
-                            {"gram a.csv d.csv", "d.csv"},
-                            {"gram a.csv --wieghts d.csv", "--wieghts"},
-                            {"gram absent.csv", "absent.csv: cannot be opened"},
-                            {"gram a.csv --weights ''", "is empty"},
-                            {"gram a.csv --dtype f16", "--dtype is \"f16\""},
-                            {"gram a.csv --device tpu", "--device is \"tpu\""},
-                            {"gram a.csv --device cuda:-1", "--device is \"cuda:-1\""},
-                            {"gram a.csv --threads 0", "--threads is \"0\""},
-                            {"gram a.csv --threads 2.5", "--threads is \"2.5\""},
-                            {"gram a.csv --alpha 1,5", "--alpha is \"1,5\""},
-                            {"gram a.csv --beta 2", "--initial"},
-                            {"adb a.csv b.csv --triangle left", "--triangle is \"left\""},
-                            {"gram a.csv --json -o /dev/stdout", "give -o a file"},
-                            // The output is checked before any input is opened.
-                            {"gram absent.csv -o g.png", "g.png: the extension picks the format"},
-                            {"gram absent.csv -o nowhere/g.npy", "there is no folder nowhere"}}) {
+  for (const Refusal& usage : std::vector<Refusal>{
+           {"", "a subcommand is needed"},
+           {"grm a.csv", "no subcommand \"grm\""},
+           {"gram", "X is required"},
+           {"gram a.csv d.csv",
+            "\"d.csv\" is one argument too many; if it holds weights, put --weights"},
+           {"gram a.csv --weight d.csv", "no option --weight (did you mean --weights?)"},
+           {"adb a.csv b.csv --adjoint", "(did you mean --adjoint-a or --adjoint-b?)"},
+           {"gram a.csv --colour=red", "there is no option --colour; see"},
+           {"gram a.csv --wieghts d.csv", "--wieghts (did you mean --weights?)"},
+           {"gram absent.csv", "absent.csv: cannot be opened"},
+           {"gram a.csv --weights ''", "is empty"},
+           {"gram a.csv --dtype f16", "--dtype is \"f16\""},
+           {"gram a.csv --device tpu", "--device is \"tpu\""},
+           {"gram a.csv --device cuda:-1", "--device is \"cuda:-1\""},
+           {"gram a.csv --threads 0", "--threads is \"0\""},
+           {"gram a.csv --threads 2.5", "--threads is \"2.5\""},
+           {"gram a.csv --alpha 1,5", "--alpha is \"1,5\""},
+           {"gram a.csv --beta 2", "--initial"},
+           {"adb a.csv b.csv --triangle left", "--triangle is \"left\""},
+           {"gram a.csv --json -o /dev/stdout", "give -o a file"},
+           // The output is checked before any input is opened.
+           {"gram absent.csv -o g.png", "g.png: the extension picks the format"},
+           {"gram absent.csv -o nowhere/g.npy", "there is no folder nowhere"}}) {
     expect_failure(usage.content, 2, usage.message);
   }
   EXPECT_EQ(listing(), "a.csv b.csv d.csv");

@@ -100,7 +100,9 @@ TEST_F(Products, GramIsHermitianUnlessUnconjugated) {
   EXPECT_EQ(table_of(result_of("gram z --weights complex --unconjugated")),
             (Table{{4i, 4.0 + 4i}, {4.0 + 4i, 8.0 - 1i}}));
   expect_failure("gram z --weights complex", 2, "complex: row 1, column 2 is 0+1j, but");
-  expect_failure("gram z --alpha 1j", 2, "must be real");
+  expect_failure("gram z --alpha 1j", 2,
+                 "--alpha must be real, since Xᴴ·diag(d)·X is Hermitian; use --unconjugated");
+  expect_failure("gram z --initial z --beta 1j", 2, "--beta must be real");
 }
 
 TEST_F(Products, BatchesBroadcast) {
@@ -135,6 +137,48 @@ TEST_F(Products, SquareWeightsForAsManyProductsAreNeverGuessedAt) {
   EXPECT_EQ(table_of(result_of("gram x.npy --weights w.npy")), (Table{{5}, {32}}));
   put("w.npy", npy("<f8", "2, 2", bytes_of<double>({1, 0, 0, 2})));
   expect_failure("gram x.npy --weights w.npy", 2, "may be a diagonal matrix, or a vector for each");
+}
+
+TEST_F(Products, WeightsThatFitTwoBatchAxesAreRefusedWithShapesThatWork) {
+  const auto put_weights = [](const char* shape, const std::vector<double>& values) {
+    put("w.npy", npy("<f8", shape, bytes_of(values)));
+  };
+  const std::string gram = "gram x.npy --weights w.npy";
+  const std::vector<double> rows{1, 2, 10, 20};
+  const Table along_first{{3}, {3}, {30}, {30}};
+  const Table along_last{{3}, {30}, {3}, {30}};
+  put("x.npy", npy("<f8", "2, 2, 2, 1", bytes_of(std::vector<double>(8, 1))));
+  put_weights("2, 1, 2", rows);
+  expect_failure(gram, 2, "in two ways; save it with shape 2×1×1×2 or 1×2×1×2");
+  put_weights("2, 1, 1, 2", rows);
+  EXPECT_EQ(table_of(result_of(gram)), along_first);
+  for (const char* shape : {"1, 2, 1, 2", "2, 2, 1"}) {
+    put_weights(shape, rows);
+    EXPECT_EQ(table_of(result_of(gram)), along_last) << shape;
+  }
+  put_weights("2, 2", {1, 0, 0, 2});
+  expect_failure(gram, 2, "the diagonal with shape 2, or the vectors with shape 1×2×1×2");
+  put_weights("1, 1, 2", {1, 2});
+  EXPECT_EQ(table_of(result_of(gram)), (Table{{3}, {3}, {3}, {3}}));
+
+  // Only one reading fits each of these.
+  put("x.npy", npy("<f8", "3, 2, 2, 1", bytes_of(std::vector<double>(12, 1))));
+  put_weights("2, 1, 2", rows);
+  EXPECT_EQ(table_of(result_of(gram)), (Table{{3}, {30}, {3}, {30}, {3}, {30}}));
+  put_weights("3, 1, 2", {1, 0, 2, 0, 3, 0});
+  EXPECT_EQ(table_of(result_of(gram)), (Table{{1}, {1}, {2}, {2}, {3}, {3}}));
+}
+
+TEST_F(Products, RefusedWeightsMayHaveDecimalCommas) {
+  put("two", "0,5\n0,25\n");
+  put("three", "0,5\n0,25\n1,5\n");
+  for (const char* arguments :
+       {"gram a.csv --weights two", "gram a.csv --weights three", "adb a.csv three b.csv"}) {
+    const Finished finished = shell(std::string("diatile ") + arguments);
+    EXPECT_EQ(finished.status, 2);
+    EXPECT_TRUE(finished.err.ends_with("in a single column, make the first line sep=;\n"))
+        << finished.err;
+  }
 }
 
 TEST_F(Products, EmptyOperandsGiveZerosOrNothing) {
