@@ -68,7 +68,10 @@ class Planner {
   [[nodiscard]] Index slabs_for_accuracy() const {
     if (p_.type.real_part() == f32) return 1;
     const double terms = static_cast<double>(p_.k) * parts_of(p_.type);
-    return std::min(vendor_slabs(), 1 + static_cast<Index>(1.2 * std::sqrt(terms) / 16));
+    const Index slabs =
+        std::min(vendor_slabs(), 1 + static_cast<Index>(1.2 * std::sqrt(terms) / 16));
+    // Two or more teams share each slab of gram_slabs, which cuts it again.
+    return method_ == Method::gram_slabs ? ceil_div(slabs, 2) : slabs;
   }
 
   // These tiles, with k cut into as many slabs of `depth` or more as pays.
