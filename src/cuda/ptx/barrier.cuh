@@ -54,11 +54,6 @@ __device__ inline void sync_group(int id, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
 }
 
-/// Counts toward sync_group without waiting.
-__device__ inline void arrive_group(int id, int threads) {
-  asm volatile("bar.arrive %0, %1;" ::"r"(id), "r"(threads) : "memory");
-}
-
 /// sync_group that also tells whether any thread's `vote` is true.
 __device__ inline bool any_in_group(int id, int threads, bool vote) {
   int any;
