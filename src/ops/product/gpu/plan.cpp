@@ -22,6 +22,11 @@ int shared_per_small_block(const cuda::Limits& limits) {
   return (limits.shared_per_block - 1024) / 2;
 }
 
+// The items that the whole GPU works on at once.
+Index resident_on(const cuda::Limits& limits, Method method) {
+  return Index{limits.multiprocessors} * resident_items(method);
+}
+
 // Tiles of that many real numbers each way.
 Schedule real_tiles(const Product& p, int rows, int columns) {
   return {p, rows / parts_of(p.type), columns / parts_of(p.type)};
@@ -80,7 +85,7 @@ class Planner {
     const Index room = environment_.workspace_limit / workspace_share / partial_sum_bytes(p_, 1);
     const Index most = std::max<Index>(std::min(ceil_div(p_.k, depth), room), 1);
     const Index least = std::clamp<Index>(slabs_for_accuracy(), 1, most);
-    const Index resident = Index{limits().multiprocessors} * resident_items(method_);
+    const Index resident = resident_on(limits(), method_);
     Plan plan{.method = method_, .seconds = std::numeric_limits<double>::infinity()};
     Index tried = 0;
     for (const Index eighths : {0, 1, 2, 4, 8, 16, 24, 32, 48, 64}) {
@@ -123,13 +128,11 @@ class Planner {
     const Index item_bytes = (Index{schedule.tile_rows + schedule.tile_columns} * p_.k +
                               Index{schedule.tile_rows} * schedule.tile_columns) *
                              p_.type.size;
-    const Index resident = Index{limits().multiprocessors} * resident_items(method_);
-    plan->blocks = std::min(schedule.items, resident);
+    plan->blocks = plan->wave = std::min(schedule.items, resident_on(limits(), method_));
     if (!large && cost_.is_memory_bound(schedule)) {
       plan->blocks =
-          round_up(ceil_div(schedule.items, ceil_div(192 * kib, item_bytes)), plan->blocks);
+          round_up(ceil_div(schedule.items, ceil_div(192 * kib, item_bytes)), plan->wave);
     }
-    plan->wave = std::min(schedule.items, resident);
     return plan;
   }
 
@@ -294,7 +297,7 @@ Plan repair_plan(const Product& panel, Index slabs, const cuda::Limits& limits) 
   Plan plan;
   plan.method = Method::block_64;
   plan.schedule = real_tiles(panel, 64, 64).with_slabs(slabs);
-  plan.blocks = plan.wave = std::min<Index>(plan.schedule.items, 2L * limits.multiprocessors);
+  plan.blocks = plan.wave = std::min(plan.schedule.items, resident_on(limits, plan.method));
   // The same depth puts the same terms in each slab.
   plan.staging = plan_staging(panel, plan.schedule, unit_depth, shared_per_small_block(limits));
   return plan;
