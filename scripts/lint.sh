@@ -49,8 +49,12 @@ tidy() {
     echo "diatile: clang-tidy skips $file, which is not built on this machine" >&2
   done
   ((${#jobs[@]})) || return 0
+  # clang cannot parse g++'s omp.h, and may have none of its own version.
+  local openmp=(/usr/lib/llvm-*/lib/clang/*/include/omp.h)
+  mkdir -p .cache/openmp && ln -sf "${openmp[-1]}" .cache/openmp/omp.h || return
   printf '%s\0' "${jobs[@]}" | xargs -0 -n 2 -P "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
-    clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics
+    clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics \
+    --extra-arg=-idirafter"$PWD/.cache/openmp"
 }
 
 failed=()

@@ -45,7 +45,8 @@ has_header gmock/gmock.h || echo libgmock-dev
 
 if [[ ${1:-} == lint ]]; then
   for tool in git clang-format-19 clang-tidy-19 shellcheck; do has $tool || echo $tool; done
-  compgen -G '/usr/lib/llvm-19/lib/clang/*/include/omp.h' >/dev/null || echo libomp-19-dev
+  # Any version's header serves clang-tidy, and Debian's packages of them exclude one another.
+  compgen -G '/usr/lib/llvm-*/lib/clang/*/include/omp.h' >/dev/null || echo libomp-19-dev
   if has git && [[ -n $(git ls-files --cached --others --exclude-standard '*.py') ]]; then
     python3 -c 'import ensurepip' &>/dev/null || echo python3-venv
   fi
