@@ -6,8 +6,6 @@
 
 namespace diatile::bench {
 
-inline constexpr DType f16{Kind::real, 2};
-
 /// `type` is f16, f32 or f64.
 void fill_on_gpu(void* data, DType type, Index count, const Fill& numbers, Stream stream);
 

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
 #include "diatile/context.hpp"
 #include "diatile/scalar.hpp"
+#include "diatile/triangle.hpp"
 #include "diatile/view.hpp"
 
 namespace diatile {
-
-/// Entries (i, j) of a matrix: all, those with i ≥ j, or those with i ≤ j.
-enum class Triangle : std::uint8_t { both, lower, upper };
 
 struct AdbOptions {
   Scalar alpha = 1;  ///< If zero, a, d and b are not read.

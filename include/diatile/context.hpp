@@ -22,7 +22,7 @@ class Allocator {
 struct ContextOptions {
   /// CPU threads. 0 follows the process's affinity and OMP_NUM_THREADS.
   int threads = 0;
-  /// The most scratch memory that a product may use; at least 1 MiB.
+  /// The most scratch memory that an operation may use; at least 1 MiB.
   std::size_t workspace_limit = std::size_t{256} << 20U;
   /// Supplies the workspace and this context's arrays. Null is the library's own.
   std::shared_ptr<Allocator> allocator = nullptr;
@@ -47,7 +47,7 @@ class Context {
   [[nodiscard]] Device device() const;
   [[nodiscard]] Stream stream() const;
   [[nodiscard]] int threads() const;
-  /// The name of the method that the latest product used, for reports. Names may change.
+  /// The name of the method that the latest operation used, for reports. Names may change.
   [[nodiscard]] std::string_view last_method() const;
 
   /// Waits for the stream, and throws DeviceError if queued work failed.

@@ -26,6 +26,7 @@ struct DType {
   friend constexpr bool operator==(DType, DType) = default;
 };
 
+inline constexpr DType f16{Kind::real, 2};  ///< IEEE binary16. It can be moved and scaled.
 inline constexpr DType f32{Kind::real, 4};
 inline constexpr DType f64{Kind::real, 8};
 inline constexpr DType c64{Kind::complex, 8};

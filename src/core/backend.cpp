@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -29,7 +30,7 @@ std::shared_ptr<void> Backend::allocate(Index bytes) {
   return owner;
 }
 
-std::byte* Backend::workspace(Index bytes) {
+std::byte* Backend::workspace(Index bytes, Index most) {
   if (bytes > workspace_limit()) {
     fail<MemoryError>("a plan needs {} of workspace, but the context's limit is {}",
                       describe_bytes(static_cast<double>(bytes)),
@@ -45,13 +46,32 @@ std::byte* Backend::workspace(Index bytes) {
     workspace_captured_ = false;
     // Powers of two keep a run of growing problems from allocating at every call.
     const auto rounded = static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(bytes)));
-    const Index size = std::min(rounded, workspace_limit());
+    const Index size = std::min({rounded, std::max(bytes, most), workspace_limit()});
     // During a capture, a pool may hand out memory that exists only while the graph runs.
     workspace_ = options_.allocator && !capturing ? allocate(size) : allocate_workspace(size);
     workspace_bytes_ = size;
   }
   workspace_captured_ = workspace_captured_ || capturing;
   return static_cast<std::byte*>(workspace_.get());
+}
+
+std::shared_ptr<void> Backend::status_memory(Index bytes) {
+  if (bytes == 0) return nullptr;
+  // A graph writes its status each time that it runs.
+  if (is_capturing()) return kept_for_graphs_.emplace_back(allocate_default(bytes));
+  for (const auto& [size, memory] : statuses_) {
+    if (size >= bytes && memory.use_count() == 1) return memory;
+  }
+  const auto size = static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(bytes)));
+  return statuses_.emplace_back(size, allocate(size)).second;
+}
+
+void Backend::transfer(const void* from, void* to, Index bytes) {
+  std::memcpy(to, from, static_cast<std::size_t>(bytes));
+}
+
+void Backend::fill_bytes(void* memory, Index bytes, int value) {
+  std::memset(memory, value, static_cast<std::size_t>(bytes));
 }
 
 void Backend::release_workspace() {

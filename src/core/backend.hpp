@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "diatile/context.hpp"
@@ -30,9 +32,17 @@ class Backend {
   std::shared_ptr<void> allocate(Index bytes);
 
   /// Scratch memory of at most workspace_limit() bytes, aligned to 256. Its contents are undefined,
-  /// and the next call may replace it.
-  std::byte* workspace(Index bytes);
+  /// and the next call may replace it. It grows with room to spare, but not past `most`.
+  std::byte* workspace(Index bytes, Index most = std::numeric_limits<Index>::max());
 
+  /// Memory for a status that a call returns. It is used again once the caller has let go of it, so
+  /// that a call neither allocates nor waits.
+  std::shared_ptr<void> status_memory(Index bytes);
+
+  /// Queues a plain copy to, from or within the device.
+  virtual void transfer(const void* from, void* to, Index bytes);
+  /// Queues setting each of `bytes` of the device's memory to `value`.
+  virtual void fill_bytes(void* memory, Index bytes, int value);
   virtual void synchronize() {}
   /// Throws ValueError if the device cannot reach memory that a view claims to be on it.
   virtual void check_reachable(std::string_view /*operation*/, std::string_view /*name*/,
@@ -40,7 +50,7 @@ class Backend {
 
   /// Tests and benchmarks name a method here. It is used wherever it can do the problem.
   std::string forced_method;
-  /// A string literal, set by each product.
+  /// A string literal, set by each operation.
   std::string_view last_method;
 
  protected:
@@ -59,6 +69,7 @@ class Backend {
   Index workspace_bytes_ = 0;
   bool workspace_captured_ = false;
   std::vector<std::shared_ptr<void>> kept_for_graphs_;
+  std::vector<std::pair<Index, std::shared_ptr<void>>> statuses_;  // Each with its size.
 };
 
 // Defined in src/cpu.

@@ -15,6 +15,11 @@ template <class Exception = ValueError, class... Args>
   throw Exception(fmt::format(message, std::forward<Args>(args)...));
 }
 
+/// For the stubs of a CPU-only build.
+[[noreturn]] inline void fail_without_cuda() {
+  throw DeviceError("this build of diatile is CPU-only");
+}
+
 /// "512 bytes" or "1.5 GiB".
 inline std::string describe_bytes(double bytes) {
   if (bytes < 1024) return fmt::format("{:.0f} bytes", bytes);

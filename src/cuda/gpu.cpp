@@ -70,9 +70,16 @@ Cublas* Gpu::cublas() {
   return cublas_.get();
 }
 
-void Gpu::clear(void* memory, Index bytes) {
-  check(cudaMemsetAsync(memory, 0, static_cast<std::size_t>(bytes), stream()),
+void Gpu::fill_bytes(void* memory, Index bytes, int value) {
+  const DeviceScope on_device(device().index());
+  check(cudaMemsetAsync(memory, value, static_cast<std::size_t>(bytes), stream()),
         "clearing GPU memory");
+}
+
+void Gpu::transfer(const void* from, void* to, Index bytes) {
+  const DeviceScope on_device(device().index());
+  check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, stream()),
+        "copy");
 }
 
 void Gpu::synchronize() {

@@ -24,9 +24,10 @@ class Gpu final : public Backend {
   /// Loads cuBLAS on first use. Null if it is not installed.
   Cublas* cublas();
 
-  /// Queues setting `bytes` of device memory to zero.
-  void clear(void* memory, Index bytes);
+  void clear(void* memory, Index bytes) { fill_bytes(memory, bytes, 0); }
 
+  void fill_bytes(void* memory, Index bytes, int value) override;
+  void transfer(const void* from, void* to, Index bytes) override;
   void synchronize() override;
   void check_reachable(std::string_view operation, std::string_view name,
                        const void* memory) override;

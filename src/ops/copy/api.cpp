@@ -1,19 +1,14 @@
-#include <algorithm>
-#include <cstdlib>
-#include <numeric>
-
 #include "core/backend.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "diatile/copy.hpp"
-#include "ops/copy/problem.hpp"
+#include "ops/permute/problem.hpp"
 
 namespace diatile {
 namespace {
 
 using detail::fail;
 using detail::is_dense;
-using detail::StridedCopy;
 
 Order natural_order(const ConstView& view) {
   const bool by_columns = !is_dense(view, Order::row_major) && is_dense(view, Order::column_major);
@@ -25,43 +20,22 @@ bool same_bytes_in_order(const ConstView& from, const ConstView& to) {
   return is_dense(from, order) && is_dense(to, order) && from.is_conjugated() == to.is_conjugated();
 }
 
-StridedCopy describe(const ConstView& from, const View& to) {
-  const int word_bytes = std::gcd(from.dtype().real_part().size, 8);
-  const Index words = from.dtype().size / word_bytes;
-  StridedCopy copy{static_cast<const std::byte*>(from.data()),
-                   static_cast<std::byte*>(to.data()),
-                   word_bytes,
-                   from.is_conjugated() != to.is_conjugated(),
-                   0,
-                   {},
-                   from.size() * words};
-  if (same_bytes_in_order(from, to) || from.size() == 1) {
-    copy.axes[copy.rank++] = {from.size(), words, words};
-  } else {
-    for (int axis = 0; axis < from.rank(); ++axis) {
-      if (from.extent(axis) == 1) continue;
-      StridedCopy::Axis next{from.extent(axis), from.stride(axis) * words, to.stride(axis) * words};
-      // Longest stride first: writing in the order of memory matters more than reading in it.
-      for (int i = 0; i < copy.rank; ++i) {
-        if (std::abs(copy.axes[i].to) < std::abs(next.to)) std::swap(copy.axes[i], next);
-      }
-      copy.axes[copy.rank++] = next;
-    }
-  }
-  copy.axes[copy.rank++] = {words, 1, 1};
-  return copy;
-}
-
 // NOLINTNEXTLINE(misc-no-recursion): at most two hops through packed copies.
 void run(Context& context, const ConstView& from, const View& to) {
   detail::Backend& backend = context.backend();
-  if (!from.device().is_cuda() && !to.device().is_cuda()) {
-    detail::run_on_cpu(describe(from, to));
+  if (from.device() == to.device()) {
+    const detail::Permutation permutation(from, to, detail::scaling_between(from, to));
+    // A report names the method of the work, not that of the copy which fetched its result.
+    const std::string_view method = backend.last_method;
+    if (from.device().is_cuda()) {
+      detail::run_on_gpu(backend, permutation);
+    } else {
+      detail::run_on_cpu(backend, permutation);
+    }
+    backend.last_method = method;
   } else if (same_bytes_in_order(from, to)) {
-    detail::transfer(backend, from.data(), to.data(), from.size() * from.dtype().size);
-    if (from.device() != to.device()) backend.synchronize();
-  } else if (from.device() == to.device()) {
-    detail::run_on_gpu(backend, describe(from, to));
+    backend.transfer(from.data(), to.data(), from.size() * from.dtype().size);
+    backend.synchronize();
   } else {
     // Only packed bytes cross the bus: pack them first, or else unpack them after.
     const Order order = natural_order(from);

@@ -1,15 +1,13 @@
 // adb and gram: check the arguments, reduce them to Products, and hand those to a back end.
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <string_view>
 
 #include "core/backend.hpp"
-#include "core/dispatch.hpp"
+#include "core/batches.hpp"
 #include "core/fail.hpp"
-#include "core/layout.hpp"
 #include "diatile/adb.hpp"
 #include "diatile/gram.hpp"
+#include "ops/checks.hpp"
 #include "ops/product/problem.hpp"
 
 namespace diatile {
@@ -19,39 +17,33 @@ using detail::fail;
 using detail::Part;
 using detail::Product;
 
-// An argument, with the name that messages give it and its number of axes after the batch axes.
-struct Argument {
-  std::string_view name;
-  const ConstView& view;
-  int core_rank;
+struct Argument : detail::Named {
+  int core_rank;  // The number of axes after the batch axes.
 
   [[nodiscard]] int batch_rank() const { return view.rank() - core_rank; }
   [[nodiscard]] std::string shape() const { return to_string(view.shape()); }
 };
 
 // The checks of one call, each against its output.
-class Checks {
+class ProductChecks {
  public:
-  Checks(std::string_view operation, detail::Backend& backend, const Argument& output)
-      : operation_(operation), backend_(backend), output_(output) {
-    check_placement(output);
+  ProductChecks(std::string_view operation, detail::Backend& backend, const Argument& output)
+      : operation_(operation), check_(operation, backend), output_(output) {
+    check_.has_rank(output, output.core_rank);
+    check_.is_floating(output);
+    check_.is_writable(output);
     if (output.view.is_conjugated()) {
       fail("{}: the output {} is a conjugated view; conjugate the inputs instead", operation,
-           output.name);
-    }
-    if (detail::overlaps_itself(output.view)) {
-      fail("{}: the strides of the output {} put several of its entries in one place", operation,
            output.name);
     }
   }
 
   void input(const Argument& input) const {
-    check_placement(input);
-    const DType type = input.view.dtype();
-    const DType wanted = output_.view.dtype();
-    if (type != wanted && (input.core_rank == 2 || type != wanted.real_part())) {
-      fail<TypeError>("{}: {} is {}, but {} is {}; convert one of them", operation_, input.name,
-                      to_string(type), output_.name, to_string(wanted));
+    check_.has_rank(input, input.core_rank);
+    check_.is_floating(input);
+    check_.is_on_device(input);
+    if (input.core_rank == 2 || input.view.dtype() != output_.view.dtype().real_part()) {
+      check_.same_type(input, output_);
     }
     const int missing = output_.batch_rank() - input.batch_rank();
     bool broadcasts = missing >= 0;
@@ -67,52 +59,17 @@ class Checks {
       fail("{0}: the batch axes of {1} do not broadcast to those of {2} ({1} is {3}, {2} is {4})",
            operation_, input.name, output_.name, input.shape(), output_.shape());
     }
-    if (detail::overlap(input.view, output_.view)) {
-      fail("{}: the output {} overlaps {}; write to separate memory", operation_, output_.name,
-           input.name);
-    }
+    check_.apart(output_, input);
   }
 
-  // The value, rounded to the element type.
   [[nodiscard]] std::complex<double> scalar(std::string_view name, Scalar scalar,
                                             bool hermitian = false) const {
-    const DType type = output_.view.dtype();
-    const std::complex<double> value = scalar.to_complex();
-    if (value.imag() != 0 && (hermitian || !type.is_complex())) {
-      fail<TypeError>("{}: {} is {}{:+}i, but must be real, since {} is {}", operation_, name,
-                      value.real(), value.imag(), output_.name,
-                      hermitian ? "Hermitian" : to_string(type));
-    }
-    if (type.real_part() == f64) return value;
-    const std::complex<float> rounded(value);
-    const float size = std::max(std::abs(rounded.real()), std::abs(rounded.imag()));
-    if (std::isfinite(std::abs(value)) && value != 0.0 && (size == 0 || std::isinf(size))) {
-      fail("{}: {} has magnitude {}, which is outside the range of {}", operation_, name,
-           std::abs(value), to_string(type));
-    }
-    return rounded;
+    return check_.scalar(name, scalar, output_, hermitian);
   }
 
  private:
-  void check_placement(const Argument& argument) const {
-    const ConstView& view = argument.view;
-    if (argument.batch_rank() < 0) {
-      fail("{}: {} must be a {} or a batch of them, but its shape is {}", operation_, argument.name,
-           argument.core_rank == 2 ? "matrix" : "vector", argument.shape());
-    }
-    if (!detail::is_floating(view.dtype())) {
-      fail<TypeError>("{}: {} is {}, but must be f32, f64, c64 or c128", operation_, argument.name,
-                      to_string(view.dtype()));
-    }
-    if (view.device() != backend_.device()) {
-      fail("{}: {} is on {}, but the context is on {}", operation_, argument.name,
-           to_string(view.device()), to_string(backend_.device()));
-    }
-    if (view.size() > 0) backend_.check_reachable(operation_, argument.name, view.data());
-  }
-
   std::string_view operation_;
-  detail::Backend& backend_;
+  detail::Checks check_;
   Argument output_;
 };
 
@@ -126,56 +83,30 @@ detail::Factor factor(const ConstView& view, int outer_axis, int k_axis) {
           core_stride(view, k_axis), view.is_conjugated()};
 }
 
-struct BatchAxis {
-  Index extent = 1;
-  std::array<Index, 4> strides{};  // Of a, d, b and c.
-};
+// Of a, d, b and c.
+using Batches = detail::Batches<4>;
 
-Product along(Product product, const BatchAxis& axis) {
+Batches batches_of(const ConstView& a, const std::optional<ConstView>& d, const ConstView& b,
+                   const ConstView& c) {
+  Batches batches;
+  for (int from_end = c.rank() - 2; from_end > 0; --from_end) {
+    const auto stride = [&](const ConstView& view, int core_rank) -> Index {
+      const int axis = view.rank() - core_rank - from_end;
+      return axis < 0 || view.extent(axis) == 1 ? 0 : view.stride(axis);
+    };
+    batches.add({c.extent(-2 - from_end),
+                 {stride(a, 2), d ? stride(*d, 1) : 0, stride(b, 2), stride(c, 2)}});
+  }
+  return batches;
+}
+
+Product along(Product product, const Batches::Axis& axis) {
   product.batch = axis.extent;
   product.a.batch_stride = axis.strides[0];
   product.d.batch_stride = axis.strides[1];
   product.b.batch_stride = axis.strides[2];
   product.c.batch_stride = axis.strides[3];
   return product;
-}
-
-// The batch axes, merged wherever every operand allows, with the longest last.
-std::vector<BatchAxis> batch_axes(const ConstView& a, const std::optional<ConstView>& d,
-                                  const ConstView& b, const ConstView& c) {
-  std::vector<BatchAxis> axes;
-  for (int from_end = c.rank() - 2; from_end > 0; --from_end) {
-    const auto stride = [&](const ConstView& view, int core_rank) -> Index {
-      const int axis = view.rank() - core_rank - from_end;
-      return axis < 0 || view.extent(axis) == 1 ? 0 : view.stride(axis);
-    };
-    const BatchAxis next{c.extent(-2 - from_end),
-                         {stride(a, 2), d ? stride(*d, 1) : 0, stride(b, 2), stride(c, 2)}};
-    if (next.extent == 1) continue;
-    const auto continues = [&](Index outer, Index inner) { return outer == inner * next.extent; };
-    if (!axes.empty() && std::ranges::equal(axes.back().strides, next.strides, continues)) {
-      axes.back() = {axes.back().extent * next.extent, next.strides};
-    } else {
-      axes.push_back(next);
-    }
-  }
-  std::ranges::sort(axes, {}, &BatchAxis::extent);
-  return axes;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): one level for each axis.
-void run_batches(detail::Backend& backend, const Product& product,
-                 std::span<const BatchAxis> axes) {
-  const Product batch = axes.empty() ? product : along(product, axes.front());
-  if (axes.size() > 1) {
-    for (Index i = 0; i < batch.batch; ++i) {
-      run_batches(backend, batch.members(i, 1), axes.subspan(1));
-    }
-  } else if (backend.device().is_cuda()) {
-    detail::run_on_gpu(backend, batch);
-  } else {
-    detail::run_on_cpu(backend, batch);
-  }
 }
 
 void run(detail::Backend& backend, const ConstView& a, const std::optional<ConstView>& d,
@@ -198,7 +129,11 @@ void run(detail::Backend& backend, const ConstView& a, const std::optional<Const
   product.alpha = product.k == 0 ? 1 : alpha;  // An empty sum is zero even if alpha is infinite.
   product.beta = beta;
   product.part = part;
-  run_batches(backend, product, batch_axes(a, d, b, c));
+  batches_of(a, d, b, c).for_each([&](const Batches::Steps& offsets, const Batches::Axis& axis) {
+    const Product batch = along(along(product, {2, offsets}).members(1, 1), axis);
+    if (backend.device().is_cuda()) return detail::run_on_gpu(backend, batch);
+    detail::run_on_cpu(backend, batch);
+  });
 }
 
 }  // namespace
@@ -207,10 +142,10 @@ void adb(Context& context, const ConstView& a, const std::optional<ConstView>& d
          const ConstView& b, const View& c, const AdbOptions& options) {
   detail::Backend& backend = context.backend();
   const ConstView output = c;
-  const Checks check("adb", backend, {"c", output, 2});
-  check.input({"a", a, 2});
-  check.input({"b", b, 2});
-  if (d) check.input({"d", *d, 1});
+  const ProductChecks check("adb", backend, {{"c", output}, 2});
+  check.input({{"a", a}, 2});
+  check.input({{"b", b}, 2});
+  if (d) check.input({{"d", *d}, 1});
 
   const auto shapes = [&] {
     return fmt::format("(a is {}, b is {})", to_string(a.shape()), to_string(b.shape()));
@@ -241,9 +176,9 @@ void gram(Context& context, const ConstView& x, const std::optional<ConstView>& 
           const GramOptions& options) {
   detail::Backend& backend = context.backend();
   const ConstView output = g;
-  const Checks check("gram", backend, {"g", output, 2});
-  check.input({"x", x, 2});
-  if (d) check.input({"d", *d, 1});
+  const ProductChecks check("gram", backend, {{"g", output}, 2});
+  check.input({{"x", x}, 2});
+  if (d) check.input({{"d", *d}, 1});
 
   const Index n = x.extent(-1);
   if (d && d->extent(-1) != x.extent(-2)) {
