@@ -13,7 +13,6 @@
 
 namespace diatile::io {
 
-inline constexpr DType f16{Kind::real, 2};
 inline constexpr DType i64{Kind::signed_integer, 8};
 
 /// bool, integers of up to 64 bits, f16, f32, f64, c64 and c128.
