@@ -19,7 +19,9 @@ struct Layer {
   bool may_use_cuda;
 };
 
-constexpr std::array layers{Layer{"include/diatile/", 0, false},
+// A file belongs to the first that fits.
+constexpr std::array layers{Layer{"include/diatile/cuda/", 1, true},
+                            Layer{"include/diatile/", 0, false},
                             Layer{"src/core/", 1, false},
                             Layer{"src/cpu/", 2, false},
                             Layer{"src/cuda/", 2, true},
