@@ -1,5 +1,7 @@
 # The oracles that the tests and the benchmark share. cuBLAS is opened at run time, not linked.
-add_library(diatile_support STATIC elements.cpp reference.cpp unfused.cpp unfused_cpu.cpp)
+add_library(diatile_support STATIC elements.cpp movement.cpp reference.cpp unfused.cpp
+            unfused_cpu.cpp)
+set_property(SOURCE movement.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=off)
 target_include_directories(diatile_support PUBLIC ..)
 target_link_libraries(diatile_support PUBLIC diatile_internal OpenMP::OpenMP_CXX BLAS::BLAS)
 if(DIATILE_HAS_CUDA)

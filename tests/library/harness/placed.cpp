@@ -14,8 +14,6 @@ namespace {
 
 constexpr DType byte_type = dtype_of<std::uint8_t>;
 
-Index guard_bytes(const Layout& layout) { return layout.guarded ? 4096 : 0; }
-
 Extents strides_for(const Extents& shape, int core_rank, const Layout& layout) {
   const int rank = shape.size();
   std::vector<int> fastest_first(rank);
@@ -27,6 +25,7 @@ Extents strides_for(const Extents& shape, int core_rank, const Layout& layout) {
   Index stride = layout.step;
   for (const int axis : fastest_first) {
     const unsigned bit = 1U << static_cast<unsigned>(rank - 1 - axis);
+    if (axis == rank - 1 - core_rank) stride += layout.batch_gap;
     strides[axis] = 0;
     if ((layout.repeated & bit) != 0) continue;
     strides[axis] = (layout.reversed & bit) != 0 ? -stride : stride;
@@ -67,17 +66,34 @@ Layout random_layout(support::Random& random, bool is_input) {
   return layout;
 }
 
+Footprint::Footprint(DType type, const Extents& shape, int core_rank, const Layout& layout,
+                     Index guard)
+    : type_(type), shape_(shape), layout_(layout), strides_(strides_for(shape, core_rank, layout)) {
+  if (!layout.guarded) guard = 0;
+  origin_ = guard + layout.offset * type.real_part().size + reach(shape, strides_, -1) * type.size;
+  bytes_ = origin_ + (reach(shape, strides_, 1) + 1) * type.size + guard;
+}
+
+std::string Footprint::describe() const {
+  std::string strides;
+  for (const Index stride : strides_) strides += fmt::format(" {}", stride);
+  return fmt::format("{} {}, strides{}, {} bytes past alignment{}{}", to_string(type_),
+                     to_string(shape_), strides, origin_ % 256,
+                     layout_.conjugated && type_.is_complex() ? ", conjugated" : "",
+                     layout_.guarded ? "" : ", no guard bands");
+}
+
+View Footprint::view_at(Device device, void* block) const {
+  const View view(device, static_cast<std::byte*>(block) + origin_, type_, shape_, strides_);
+  return layout_.conjugated ? view.conjugated() : view;
+}
+
 Placed::Placed(Context& context, DType type, const Extents& shape, int core_rank,
                const Layout& layout, std::byte filler)
     : context_(&context),
-      type_(type),
-      shape_(shape),
-      layout_(layout),
-      strides_(strides_for(shape, core_rank, layout)),
-      origin_(guard_bytes(layout) + layout.offset * type.real_part().size +
-              reach(shape, strides_, -1) * type.size),
-      image_(origin_ + (reach(shape, strides_, 1) + 1) * type.size + guard_bytes(layout), filler),
-      memory_(context, byte_type, {std::ssize(image_)}) {}
+      footprint_(type, shape, core_rank, layout, 4096),
+      image_(footprint_.bytes(), filler),
+      memory_(context, byte_type, {footprint_.bytes()}) {}
 
 void Placed::upload() {
   copy(*context_, ConstView(Device::cpu(), image_.data(), byte_type, memory_.shape()), memory_);
@@ -87,20 +103,6 @@ std::vector<std::byte> Placed::download() const {
   std::vector<std::byte> image(image_.size());
   copy(*context_, memory_, View(Device::cpu(), image.data(), byte_type, memory_.shape()));
   return image;
-}
-
-std::string Placed::describe() const {
-  std::string strides;
-  for (const Index stride : strides_) strides += fmt::format(" {}", stride);
-  return fmt::format("{} {}, strides{}, {} bytes past alignment{}{}", to_string(type_),
-                     to_string(shape_), strides, origin_ % 256,
-                     layout_.conjugated && type_.is_complex() ? ", conjugated" : "",
-                     layout_.guarded ? "" : ", no guard bands");
-}
-
-View Placed::view_at(Device device, void* base) const {
-  const View view(device, static_cast<std::byte*>(base) + origin_, type_, shape_, strides_);
-  return layout_.conjugated ? view.conjugated() : view;
 }
 
 }  // namespace diatile::test

@@ -18,6 +18,7 @@ struct Layout {
   Index step = 1;         ///< The shortest stride.
   Index padding = 0;      ///< Added to each longer stride,
   Index multiple = 1;     ///< which is then rounded up to a multiple of this.
+  Index batch_gap = 0;    ///< Between one matrix or vector and the next.
   Index offset = 0;       ///< Real numbers between an aligned address and the lowest element.
   unsigned reversed = 0;  ///< A bit for each axis with a negative stride, from the last axis.
   unsigned repeated = 0;  ///< The same for zero strides.
@@ -29,6 +30,26 @@ struct Layout {
 /// Half are plain, in either order, since the fastest code takes only those.
 Layout random_layout(support::Random& random, bool is_input);
 
+/// Where an operand lies within a block of memory that is aligned to 256 bytes.
+class Footprint {
+ public:
+  /// A matrix has `core_rank` 2 and a vector 1. `guard` bytes go on each side of a guarded layout.
+  Footprint(DType type, const Extents& shape, int core_rank, const Layout& layout, Index guard);
+
+  /// The size of the block.
+  [[nodiscard]] Index bytes() const { return bytes_; }
+  [[nodiscard]] View view_at(Device device, void* block) const;
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  DType type_;
+  Extents shape_;
+  Layout layout_;
+  Extents strides_;
+  Index origin_ = 0;  // Bytes before element 0.
+  Index bytes_ = 0;
+};
+
 /// An operand on the context's device, and its image on the host.
 class Placed {
  public:
@@ -37,10 +58,12 @@ class Placed {
          std::byte filler);
 
   [[nodiscard]] View host() { return view_of(image_); }
-  [[nodiscard]] View device() { return view_at(memory_.device(), memory_.view().data()); }
+  [[nodiscard]] View device() {
+    return footprint_.view_at(memory_.device(), memory_.view().data());
+  }
   /// The operand within a copy of the image.
   [[nodiscard]] View view_of(std::vector<std::byte>& image) const {
-    return view_at(Device::cpu(), image.data());
+    return footprint_.view_at(Device::cpu(), image.data());
   }
   [[nodiscard]] const std::vector<std::byte>& image() const { return image_; }
 
@@ -48,17 +71,11 @@ class Placed {
   void upload();
   [[nodiscard]] std::vector<std::byte> download() const;
 
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const { return footprint_.describe(); }
 
  private:
-  [[nodiscard]] View view_at(Device device, void* base) const;
-
   Context* context_;
-  DType type_;
-  Extents shape_;
-  Layout layout_;
-  Extents strides_;
-  Index origin_;  // Bytes before element 0.
+  Footprint footprint_;
   std::vector<std::byte> image_;
   Array memory_;
 };

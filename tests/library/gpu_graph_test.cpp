@@ -1,0 +1,55 @@
+// transpose, permute and ratios, recorded into a CUDA graph with no warm-up.
+#ifdef DIATILE_WITH_CUDA
+
+#include <memory>
+
+#include "cuda/check.hpp"
+#include "harness/devices.hpp"
+#include "harness/movement_checker.hpp"
+
+namespace diatile::test {
+namespace {
+
+using detail::cuda::check;
+
+void record_and_run(cudaStream_t stream, const std::function<void()>& queue) {
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), "starting a capture");
+  EXPECT_NO_THROW(queue());
+  check(cudaStreamEndCapture(stream, &graph), "ending a capture");
+  cudaGraphExec_t runnable = nullptr;
+  check(cudaGraphInstantiate(&runnable, graph), "preparing a graph");
+  check(cudaGraphLaunch(runnable, stream), "running a graph");
+  check(cudaStreamSynchronize(stream), "waiting for a graph");
+  check(cudaGraphExecDestroy(runnable), "ending a graph");
+  check(cudaGraphDestroy(graph), "ending a graph");
+}
+
+class GpuGraph : public GpuTest {};
+
+// The workspace grows from call to call within the capture.
+TEST_F(GpuGraph, RecordsEveryMovement) {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");
+  const std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> owner(stream, cudaStreamDestroy);
+  const Device device = first_gpu().device;
+  MovementChecker checker(device,
+                          {.methods = in_place_methods(device),
+                           .stream = stream,
+                           .around = [&](const auto& queue) { record_and_run(stream, queue); }});
+  checker.add({.type = u8, .shape = {131, 267}});
+  checker.add({.type = c64, .shape = {2001, 3}, .options = {.scale = 2}});
+  checker.add({.call = Call::permute, .shape = {9, 40, 33}, .axes = {2, 0, 1}});
+  for (const Extents& shape : {Extents{7, 5}, {100, 100}, {301, 53}, {53, 901}}) {
+    checker.add({.call = Call::in_place, .type = f64, .shape = shape});
+  }
+  for (const Call call : {Call::ratios, Call::ratios_in_place}) {
+    checker.add({.call = call, .shape = {2, 90, 70}, .transposed = Layout{}, .zeros = {{1, 40}}});
+  }
+  checker.expect_methods_ran({"swap", "workspace", "slabs"});
+}
+
+}  // namespace
+}  // namespace diatile::test
+
+#endif
