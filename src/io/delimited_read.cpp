@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "io/decimal_marks.hpp"
+#include "io/elements.hpp"
 #include "io/formats.hpp"
 #include "io/labels.hpp"
 #include "io/number.hpp"
@@ -50,6 +51,15 @@ class RowReader {
       }
       ++rows;
     }
+    if (!rounding_.empty()) {
+      type = integer_type().value_or(type);
+      if (type == i64 || type == u64) {
+        storage = Array(type, {0, 0});  // Never both in memory.
+        storage = integers(type, rows);
+      } else {
+        warn(rounding_);
+      }
+    }
     marks_.conclude(warn);
     check_numeric_labels(file_, layout_, warn);
     warn_of_skipped_rows(file_, layout_, warn);
@@ -77,7 +87,42 @@ class RowReader {
               excerpt(cell.text), layout_.first_row.number, decimal_comma_remedy);
     }
     marks_.observe(cell.text, line.number);
+    if (rounding_.empty() && is_rounded_integer(cell.text, number->value.real())) {
+      rounding_ = fmt::format(
+          "{}:{}: the integer {} is rounded to f64, since not all of the numbers fit one 64-bit "
+          "integer type",
+          file_.name, line.number, excerpt(cell.text));
+    }
     return *number;
+  }
+
+  // Calls visit(bits) for each cell of rows that have been checked. False if one is not of `type`.
+  template <class Visit>
+  bool for_each_integer(DType type, Visit visit) {
+    Lines lines = layout_.rows;
+    while (const auto line = lines.next_content()) {
+      split_cells(line->text, layout_.separator, cells_);
+      for (std::size_t i = layout_.indent; i < cells_.size(); ++i) {
+        const auto bits = parse_integer_bits(cells_[i].text, type);
+        if (!bits) return false;
+        visit(*bits);
+      }
+    }
+    return true;
+  }
+
+  std::optional<DType> integer_type() {
+    for (const DType type : {i64, u64}) {
+      if (for_each_integer(type, [](std::uint64_t) {})) return type;
+    }
+    return {};
+  }
+
+  Array integers(DType type, Index rows) {
+    Array array(type, {rows, static_cast<Index>(layout_.columns)});
+    auto* out = static_cast<std::uint64_t*>(array.view().data());
+    for_each_integer(type, [&](std::uint64_t bits) { *out++ = bits; });
+    return array;
   }
 
   void check_width(const Line& line) {
@@ -115,6 +160,7 @@ class RowReader {
   const TableLayout& layout_;
   DecimalMarks marks_;
   std::vector<Cell> cells_;
+  std::string rounding_;  // Names the first integer that f64 cannot hold.
 };
 
 }  // namespace

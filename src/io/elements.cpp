@@ -102,13 +102,10 @@ Index index_along(const ConstView& array, int axis, Index offset) {
 
 std::optional<std::string> describe(const ConstView& array, std::optional<Index> offset) {
   if (!offset) return {};
-  const auto ordinal = [&](int axis) { return index_along(array, axis, *offset) + 1; };
-  std::string place;
-  for (int axis = 0; axis < array.rank() - 2; ++axis) {
-    place += fmt::format("{}{}, ", axis == 0 ? "matrix " : "", ordinal(axis));
-  }
-  place += array.rank() >= 2 ? fmt::format("row {}, column {}", ordinal(-2), ordinal(-1))
-                             : fmt::format("entry {}", *offset + 1);
+  Extents index;
+  for (int axis = 0; axis < array.rank(); ++axis)
+    index.push_back(index_along(array, axis, *offset));
+  const std::string place = describe_place(index);
   const Value value = value_at(
       static_cast<const std::byte*>(array.data()) + *offset * array.dtype().size, array.dtype());
   return array.dtype().is_complex()
@@ -161,6 +158,16 @@ Array convert(const ConstView& from, DType type, std::string_view name, const Wa
     warn(fmt::format("{}: {}, which becomes zero in {}", name, *entry, to_string(type)));
   }
   return result;
+}
+
+std::string describe_place(const Extents& index) {
+  const int rank = index.size();
+  if (rank < 2) return fmt::format("entry {}", rank == 0 ? 1 : index[0] + 1);
+  std::string place;
+  for (int axis = 0; axis < rank - 2; ++axis) {
+    place += fmt::format("{}{}, ", axis == 0 ? "matrix " : "", index[axis] + 1);
+  }
+  return fmt::format("{}row {}, column {}", place, index[rank - 2] + 1, index[rank - 1] + 1);
 }
 
 std::optional<std::string> find_off_diagonal(const ConstView& array) {

@@ -14,6 +14,7 @@
 namespace diatile::io {
 
 inline constexpr DType i64{Kind::signed_integer, 8};
+inline constexpr DType u64{Kind::unsigned_integer, 8};
 
 /// bool, integers of up to 64 bits, f16, f32, f64, c64 and c128.
 bool is_file_type(DType type);
@@ -27,6 +28,9 @@ std::complex<double> value_at(const void* element, DType type);
 /// A copy in the same order, as f32, f64, c64 or c128. Dropping an imaginary part and overflowing
 /// are errors, and underflow to zero gets a warning; each names `name` and the entry.
 Array convert(const ConstView& from, DType type, std::string_view name, const Warn& warn);
+
+/// "matrix 2, 1, row 2, column 3" for the index 1, 0, 1, 2, or "entry 3" with fewer than two axes.
+std::string describe_place(const Extents& index);
 
 // Each describes the first such entry, as in "row 2, column 3 is 0.5".
 std::optional<std::string> find_off_diagonal(const ConstView& array);

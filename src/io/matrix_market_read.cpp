@@ -15,7 +15,7 @@
 namespace diatile::io {
 namespace {
 
-enum class Field : std::uint8_t { real, integer, complex, pattern };
+enum class Field : std::uint8_t { real, integer, complex, pattern, unsigned_integer };
 enum class Symmetry : std::uint8_t { general, symmetric, skew, hermitian };
 
 struct Header {
@@ -27,6 +27,7 @@ struct Header {
 
   [[nodiscard]] DType dtype() const {
     if (field == Field::integer) return i64;
+    if (field == Field::unsigned_integer) return u64;
     return field == Field::complex ? c128 : f64;
   }
   [[nodiscard]] std::size_t numbers_in_entry() const {
@@ -52,13 +53,13 @@ std::optional<Line> find_banner(Lines& lines) {
   return {};
 }
 
-std::optional<Index> parse_integer(std::string_view text) {
-  Index value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error == std::errc{} && end == text.data() + text.size()) return value;
+// A u64 comes back with the same bits.
+std::optional<Index> parse_integer(std::string_view text, DType type = i64) {
+  if (const auto bits = parse_integer_bits(text, type)) return static_cast<Index>(*bits);
   // Some writers print every number as 1.0e+00.
   const auto real = parse_real(text);
-  if (real && std::abs(*real) < 0x1p53 && *real == std::trunc(*real)) {
+  if (real && std::abs(*real) < 0x1p53 && *real == std::trunc(*real) &&
+      (type == i64 || *real >= 0)) {
     return static_cast<Index>(*real);
   }
   return {};
@@ -80,7 +81,6 @@ Header parse_banner(std::string_view file, const Line& banner) {
   const auto choice = [&](std::size_t word, std::initializer_list<std::string_view> known) {
     std::string text = lowercase(words[word].text);
     if (text == "double") text = "real";
-    if (text == "unsigned-integer") text = "integer";  // SciPy's.
     const auto* const found = std::ranges::find(known, text);
     if (found != known.end()) return found - known.begin();
     std::string list;
@@ -91,10 +91,13 @@ Header parse_banner(std::string_view file, const Line& banner) {
   choice(0, {"matrix"});
   const Header header{
       choice(1, {"array", "coordinate"}) == 1,
-      static_cast<Field>(choice(2, {"real", "integer", "complex", "pattern"})),
+      static_cast<Field>(choice(2, {"real", "integer", "complex", "pattern", "unsigned-integer"})),
       static_cast<Symmetry>(choice(3, {"general", "symmetric", "skew-symmetric", "hermitian"}))};
   if (header.field == Field::pattern && !header.coordinate) {
     fail_at(file, banner.number, "a pattern has no values, so it needs the coordinate format");
+  }
+  if (header.field == Field::unsigned_integer && header.symmetry == Symmetry::skew) {
+    fail_at(file, banner.number, "unsigned integers cannot be skew-symmetric; say integer");
   }
   return header;
 }
@@ -201,10 +204,10 @@ class EntryReader {
     if (header_.field == Field::pattern) return {1};
     if (header_.field == Field::real) return {real(word)};
     if (header_.field == Field::complex) return {{real(word), real(word + 1)}};
-    const auto integer = parse_integer(words_[word].text);
+    const auto integer = parse_integer(words_[word].text, header_.dtype());
     if (!integer) {
-      fail_at(file_, line_, "the header says integer, but {} is not a signed 64-bit integer",
-              excerpt(words_[word].text));
+      fail_at(file_, line_, "the header says integer, but {} is not {} 64-bit integer",
+              excerpt(words_[word].text), header_.dtype() == i64 ? "a signed" : "an unsigned");
     }
     return {0, *integer};
   }
@@ -252,10 +255,9 @@ class Assembly {
   // A first value is stored, not added to zero, so that -0 keeps its sign.
   void put(Index offset, const Value& value, bool repeated, Index line) {
     if (array_.dtype() == i64) {
-      Index& sum = static_cast<Index*>(data_)[offset];
-      if (__builtin_add_overflow(sum, value.integer, &sum)) {
-        fail_at(file_, line, "the sum of repeated entries does not fit a 64-bit integer");
-      }
+      add_integer<Index>(offset, value.integer, line);
+    } else if (array_.dtype() == u64) {
+      add_integer(offset, static_cast<std::uint64_t>(value.integer), line);
     } else if (array_.dtype() == c128) {
       auto& sum = static_cast<std::complex<double>*>(data_)[offset];
       sum = repeated ? sum + value.number : value.number;
@@ -268,6 +270,14 @@ class Assembly {
   Array finish() { return std::move(array_); }
 
  private:
+  template <class T>
+  void add_integer(Index offset, T value, Index line) {
+    T& sum = static_cast<T*>(data_)[offset];
+    if (__builtin_add_overflow(sum, value, &sum)) {
+      fail_at(file_, line, "the sum of repeated entries does not fit a 64-bit integer");
+    }
+  }
+
   std::string_view file_;
   const Warn& warn_;
   Array array_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 
 #include "io/lines.hpp"
 #include "io/messages.hpp"
@@ -70,6 +71,13 @@ std::string respelled(std::string_view text) {
   return plain;
 }
 
+// Leaves the digits of an integer such as -12 or +12.0, and returns whether it had a minus.
+bool strip_to_digits(std::string_view& text) {
+  const std::size_t last = text.find_last_not_of('0');
+  if (last != std::string_view::npos && text[last] == '.') text = text.substr(0, last);
+  return !consume(text, "+") && (consume(text, "-") || consume(text, typographic_minus));
+}
+
 bool marks_missing_value(std::string_view text) {
   static constexpr std::array<std::string_view, 10> marks{"na", "n/a",  "n.a.", "<na>", "null",
                                                           "?",  "none", "--",   "—",    "missing"};
@@ -103,6 +111,24 @@ std::optional<double> parse_real(std::string_view text) {
   const auto number = parse_number(text);
   if (!number || number->is_complex || text.find(',') != std::string_view::npos) return {};
   return number->value.real();
+}
+
+std::optional<std::uint64_t> parse_integer_bits(std::string_view text, DType type) {
+  const bool minus = strip_to_digits(text);
+  std::uint64_t size = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
+  if (error != std::errc{} || end != text.data() + text.size()) return {};
+  const std::uint64_t bits = minus ? 0 - size : size;
+  const bool negative = type.kind == Kind::signed_integer && bits >> 63U != 0;
+  if (size != 0 && negative != minus) return {};
+  return bits;
+}
+
+bool is_rounded_integer(std::string_view text, double value) {
+  if (std::abs(value) < 0x1p53) return false;
+  strip_to_digits(text);
+  if (!std::ranges::all_of(text, is_digit)) return false;
+  return text.substr(text.find_first_not_of('0')) != fmt::format("{:.0f}", std::abs(value));
 }
 
 bool looks_like_value(std::string_view text) {

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <complex>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "diatile/dtype.hpp"
 
 namespace diatile::io {
 
@@ -19,6 +22,12 @@ std::optional<Number> parse_number(std::string_view text);
 
 /// The same for one real number with a decimal point.
 std::optional<double> parse_real(std::string_view text);
+
+/// The bits of an integer such as -12 or 12.0 as `type`, i64 or u64. Null if it cannot hold it.
+std::optional<std::uint64_t> parse_integer_bits(std::string_view text, DType type);
+
+/// Whether the text is such an integer, of any size, and `value`, the nearest f64, is another.
+bool is_rounded_integer(std::string_view text, double value);
 
 /// Whether the text is meant as a value, if perhaps a damaged or missing one, and not as a name.
 bool looks_like_value(std::string_view text);

@@ -1,8 +1,10 @@
 // The writers of delimited text and of Matrix Market, which spell numbers alike.
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <span>
 
 #include "io/elements.hpp"
 #include "io/formats.hpp"
@@ -24,6 +26,11 @@ class NumberText {
 
   void add_real(double value, DType type) {
     if (std::isnan(value)) value = std::abs(value);  // Other programs do not read "-nan".
+    // An integer that was read from text goes back with every digit, and not as 1e+05.
+    if (value == std::trunc(value) && std::abs(value) < (type == f32 ? 0x1p24 : 0x1p64)) {
+      add_digits(value, std::chars_format::fixed);
+      return;
+    }
     if (type != f32) {
       add_digits(value);
       return;
@@ -94,9 +101,15 @@ void write_matrices(OutputFile& file, const ConstView& array, char separator,
   }
 }
 
-std::string_view matrix_market_field(DType type) {
+std::string_view matrix_market_field(const ConstView& dense) {
+  const DType type = dense.dtype();
   if (type.is_complex()) return "complex";
-  return type.kind == Kind::real ? "real" : "integer";
+  if (type.kind == Kind::real) return "real";
+  if (type != u64) return "integer";
+  // Few programs know SciPy's field, so it is only for values that need it.
+  const std::span values(static_cast<const std::uint64_t*>(dense.data()), dense.size());
+  const bool past_i64 = std::ranges::any_of(values, [](auto value) { return value >> 63U != 0; });
+  return past_i64 ? "unsigned-integer" : "integer";
 }
 
 }  // namespace
@@ -109,7 +122,7 @@ void write_matrix_market(OutputFile& file, const ConstView& matrix) {
   const Extents& shape = matrix.shape();
   const Extents& strides = matrix.strides();
   file.write(fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n",
-                         matrix_market_field(matrix.dtype()), shape[0], shape[1]));
+                         matrix_market_field(matrix), shape[0], shape[1]));
   if (matrix.size() == 0) return;
   for (Index column = 0; column < shape[1]; ++column) {
     for (Index row = 0; row < shape[0]; ++row) {

@@ -11,6 +11,25 @@ using Delimited = InScratchFolder;
 
 const Table sample{{1.5, -2}, {0.25, 4000}};
 
+TEST_F(Delimited, IntegersThatF64WouldRoundAreKeptOrWarnedOf) {
+  put("t", "id,n\n+9007199254740993,−2\n\n-9223372036854775808,\"007\"\n");
+  const Array whole = load("t");
+  ASSERT_EQ(whole.shape(), (Extents{2, 2}));
+  EXPECT_EQ(std::vector(whole.data<Index>(), whole.data<Index>() + 4),
+            (std::vector<Index>{9007199254740993, -2, INT64_MIN, 7}));
+  put("t", "0. 18446744073709551615.00");
+  EXPECT_EQ(load("t").data<std::uint64_t>()[1], UINT64_MAX);
+  put("t", "9007199254740992 -09007199254740994 9.007199254740993e15 inf");
+  EXPECT_EQ(load("t").dtype(), f64);
+  EXPECT_EQ(warnings, "");
+  for (const char* text : {"0.5\n9007199254740993", "-1\n18446744073709551615",
+                           "1\n18446744073709551617", "1\n-9223372036854775809"}) {
+    put("t", text);
+    EXPECT_EQ(load("t").dtype(), f64) << text;
+    EXPECT_TRUE(contains(warnings, "t:2: the integer")) << text;
+  }
+}
+
 TEST_F(Delimited, ReadsOneTableHoweverItWasSaved) {
   for (const char* text : {
            "1.5,-2\n0.25,4000\n",

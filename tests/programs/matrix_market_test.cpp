@@ -60,6 +60,13 @@ TEST_F(MatrixMarket, ToleratesHowProgramsSpellIt) {
 TEST_F(MatrixMarket, KeepsIntegersExact) {
   put("t", mtx("array integer general\n1 1\n9007199254740993\n"));
   EXPECT_EQ(load("t").data<std::int64_t>()[0], 9007199254740993);
+  put("t", mtx("array unsigned-integer general\n1 1\n18446744073709551615\n"));
+  EXPECT_EQ(load("t").data<std::uint64_t>()[0], UINT64_MAX);
+  expect_refusals(
+      "t", {{mtx("array unsigned-integer general\n1 1\n-1\n"), "is not an unsigned 64-bit"},
+            {mtx("array unsigned-integer skew-symmetric\n2 2\n1\n"), "cannot be skew-symmetric"},
+            {mtx("coordinate unsigned-integer general\n1 1 2\n1 1 18446744073709551615\n1 1 1\n"),
+             "t:4: the sum of repeated entries does not fit"}});
 }
 
 TEST_F(MatrixMarket, AddsUpRepeatedEntriesAndSaysSo) {
