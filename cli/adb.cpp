@@ -1,5 +1,6 @@
 #include "diatile/adb.hpp"
 
+#include "cli/options.hpp"
 #include "cli/product_job.hpp"
 
 namespace diatile::cli {
@@ -18,13 +19,6 @@ struct Arguments {
   bool conjugate_d = false;
   ProductArguments product;
 };
-
-Triangle parse_triangle(const std::string& text) {
-  if (text == "both") return Triangle::both;
-  if (text == "lower") return Triangle::lower;
-  if (text == "upper") return Triangle::upper;
-  io::fail("--triangle is {}, but must be lower, upper or both", io::excerpt(text));
-}
 
 ExitStatus run(Arguments& arguments, const Settings& settings, Console& console) {
   const Triangle triangle = parse_triangle(arguments.triangle.value_or("both"));

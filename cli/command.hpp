@@ -37,6 +37,8 @@ struct Command {
 
 Command adb_command();
 Command gram_command();
+Command transpose_command();
+Command ratios_command();
 Command devices_command();
 
 /// Fills in the targets and returns the chosen command, or null after printing help or the version.

@@ -37,26 +37,36 @@ std::optional<Device> requested_device(const Settings& settings) {
 }
 
 Outcome timed(Context& context, const Task& task, std::span<const ConstView> inputs,
-              const View& output) {
+              std::span<const View> outputs) {
   const auto start = std::chrono::steady_clock::now();
-  task.compute(context, inputs, output);
+  task.compute(context, inputs, outputs);
   context.synchronize();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  return {context.device(), std::string(context.last_method()), elapsed.count()};
+  return {&context, std::string(context.last_method()), elapsed.count()};
 }
+
+constexpr Index page = 4096;
 
 // Brings a mapped file into memory, so that reading it is not timed as computing.
 void touch_pages(const ConstView& array) {
-  constexpr Index page = 4096;
   const auto* const bytes = static_cast<const volatile char*>(array.data());
   const Index size = array.size() * array.dtype().size;
   for (Index at = 0; at < size; at += page) static_cast<void>(bytes[at]);
 }
 
+// Likewise for the first write to each page, at which the system clears or copies it.
+void claim_pages(const View& array) {
+  auto* const bytes = static_cast<volatile char*>(array.data());
+  const Index size = array.size() * array.dtype().size;
+  for (Index at = 0; at < size; at += page) bytes[at] = +bytes[at];
+}
+
 }  // namespace
 
-StagedTask::StagedTask(Context& context, const Task& task)
-    : context_(context), task_(task), output_(context, task.output.dtype(), task.output.shape()) {
+StagedTask::StagedTask(Context& context, const Task& task) : context_(context), task_(task) {
+  for (const View& output : task.outputs) {
+    outputs_.push_back(copies_.emplace_back(context, output.dtype(), output.shape()).view());
+  }
   for (const ConstView& input : task.inputs) {
     // A file that is given twice crosses the bus once.
     const auto first = std::ranges::find_if(task.inputs, [&](const ConstView& other) {
@@ -76,18 +86,21 @@ Outcome StagedTask::compute() {
   // A first call also loads kernels and cuBLAS. Where that would swamp the time, run twice.
   constexpr double short_job_flops = 1e11;
   if (task_.work.flops < short_job_flops) {
-    reset_output();
-    timed(context_, task_, inputs_, output_);
+    reset_outputs();
+    timed(context_, task_, inputs_, outputs_);
   }
-  reset_output();
-  return timed(context_, task_, inputs_, output_);
+  reset_outputs();
+  return timed(context_, task_, inputs_, outputs_);
 }
 
-void StagedTask::reset_output() {
-  if (task_.reads_output) copy(context_, task_.output, output_.view());
+void StagedTask::reset_outputs() {
+  if (!task_.reads_outputs) return;
+  for (std::size_t i = 0; i < outputs_.size(); ++i) copy(context_, task_.outputs[i], outputs_[i]);
 }
 
-void StagedTask::fetch_output() { copy(context_, output_.view(), task_.output); }
+void StagedTask::fetch_outputs() {
+  for (std::size_t i = 0; i < outputs_.size(); ++i) copy(context_, outputs_[i], task_.outputs[i]);
+}
 
 int thread_count(const Settings& settings) {
   if (!settings.threads) return 0;
@@ -115,8 +128,9 @@ Outcome Executor::run(const Task& task) {
   if (2 * task.work.bytes < static_cast<double>(detail::host_memory_limit())) {
     for (const ConstView& input : task.inputs) touch_pages(input);
   }
+  for (const View& output : task.outputs) claim_pages(output);
   console_.progress("computing on the CPU");
-  return timed(cpu_, task, task.inputs, task.output);
+  return timed(cpu_, task, task.inputs, task.outputs);
 }
 
 std::optional<Outcome> Executor::try_on_gpu(const Task& task) {
@@ -143,7 +157,7 @@ std::optional<Outcome> Executor::try_on_gpu(const Task& task) {
     Outcome outcome = staged.compute();
     console_.progress("copying from " + name);
     output_intact = false;
-    staged.fetch_output();
+    staged.fetch_outputs();
     return outcome;
   } catch (const MemoryError& error) {
     if (!falls_back(error)) throw;

@@ -18,14 +18,14 @@ namespace diatile::cli {
 struct Task {
   Work work;
   std::vector<ConstView> inputs;  ///< Without gaps.
-  View output;
-  bool reads_output = false;  ///< Or leaves a part of it as it was.
-  /// Gets the inputs and the output, or their copies on the context's device.
-  std::function<void(Context&, std::span<const ConstView>, const View&)> compute;
+  std::vector<View> outputs;      ///< Row-major, without gaps.
+  bool reads_outputs = false;     ///< Or leaves a part of them as it was.
+  /// Gets the inputs and the outputs, or their copies on the context's device.
+  std::function<void(Context&, std::span<const ConstView>, std::span<const View>)> compute;
 };
 
 struct Outcome {
-  Device device;
+  Context* context;  ///< The one that did the work.
   std::string method;
   double seconds;  ///< Computing only.
 };
@@ -35,18 +35,18 @@ class StagedTask {
  public:
   StagedTask(Context& context, const Task& task);
 
-  /// Leaves the host's output as it was, so a failure here can be made good on another device.
+  /// Leaves the host's outputs as they were, so a failure here can be made good on another device.
   Outcome compute();
-  void fetch_output();
+  void fetch_outputs();
 
  private:
-  void reset_output();
+  void reset_outputs();
 
   Context& context_;
   const Task& task_;
   std::vector<Array> copies_;
   std::vector<ConstView> inputs_;
-  Array output_;
+  std::vector<View> outputs_;
 };
 
 /// --threads as a number, or 0 for the default.

@@ -21,10 +21,14 @@ ConstView Source::load(DType type) {
   for (const Array& array : loaded_) {
     if (array.dtype() == type) return array;
   }
-  console_.progress("reading " + info().name);
-  Array array = file_->load();
+  Array array = load_to_overwrite();
   if (array.dtype() != type) array = io::convert(array, type, info().name, console_.warner());
   return loaded_.emplace_back(std::move(array)).view();
+}
+
+Array Source::load_to_overwrite() {
+  console_.progress("reading " + info().name);
+  return file_->load();
 }
 
 double Source::load_bytes(DType type) const {

@@ -22,6 +22,8 @@ class Source {
 
   /// The whole array, which lives as long as this does.
   ConstView load(DType type);
+  /// The array in the file's type. Writing to it spoils later loads, but never the file.
+  Array load_to_overwrite();
   [[nodiscard]] double load_bytes(DType type) const;
 
  private:

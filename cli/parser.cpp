@@ -11,10 +11,12 @@ namespace {
 
 constexpr const char* overview = R"(  diatile adb a.npy d.npy b.npy -o c.npy     C = A·diag(d)·B
   diatile gram x.csv --weights w.csv         Xᴴ·diag(w)·X, printed as text
+  diatile transpose a.npy -o at.npy          Aᵀ, in the type of A
+  diatile ratios a.mtx -o l.mtx              the lower triangle over the diagonal
   diatile gram --help                        all of one subcommand's options
 
 Files are .npy, Matrix Market or delimited text; - is standard input.
-Exit status: 0 done, 2 bad input or usage, 3 device, memory or disk.)";
+Exit status: 0 done, 1 the answer is no, 2 bad input or usage, 3 device, memory or disk.)";
 
 void add_option(CLI::App& app, const Option& option) {
   if (const auto* flag = std::get_if<bool*>(&option.target)) {
@@ -85,16 +87,21 @@ std::string describe_extras(const CLI::App& app, std::vector<std::string> extras
                        similar.empty() ? "" : " (did you mean " + similar + "?)");
   }
   if (extras.empty()) return "there are too many arguments";
-  const bool takes_weights = app.get_option_no_throw("--weights") != nullptr;
-  return fmt::format("\"{}\" is one argument too many{}", extras.front(),
-                     takes_weights ? "; if it holds weights, put --weights before it" : "");
+  std::string_view advice;
+  if (app.get_option_no_throw("--weights") != nullptr) {
+    advice = "; if it holds weights, put --weights before it";
+  } else if (app.get_option_no_throw("--output") != nullptr) {
+    advice = "; if it is for the result, put -o before it";
+  }
+  return fmt::format("\"{}\" is one argument too many{}", extras.front(), advice);
 }
 
 }  // namespace
 
 const Command* parse_arguments(int argc, const char* const* argv,
                                const std::vector<Command>& commands, Settings& settings) {
-  CLI::App app("Weighted matrix products, A·diag(d)·B, on a GPU or a CPU.", "diatile");
+  CLI::App app("Weighted matrix products, A·diag(d)·B, and transposes, on a GPU or a CPU.",
+               "diatile");
   app.set_version_flag("--version", fmt::format("diatile {}", version()));
   app.require_subcommand(0, 1);
   add_settings(app, settings);

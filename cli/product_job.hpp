@@ -1,19 +1,17 @@
-// What adb and gram share: check the files against each other, load, compute, save and report.
+// What adb and gram share: check the files against each other, load them and compute.
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "cli/executor.hpp"
+#include "cli/job.hpp"
 #include "cli/operand.hpp"
 #include "cli/weights.hpp"
 #include "diatile/scalar.hpp"
 #include "io/number.hpp"
-#include "io/save.hpp"
 
 namespace diatile::cli {
 
@@ -49,26 +47,21 @@ class ProductJob {
   ProductJob(std::string name, const ProductArguments& arguments, const Settings& settings,
              Console& console);
 
-  Source& open(const std::string& path);
+  Source& open(const std::string& path) { return job_.open(path); }
   void run(const Product& product);
 
  private:
   [[nodiscard]] Extents open_weights_and_initial(const Product& product);
-  [[nodiscard]] DType promoted_type() const;
-  void check_memory(const Product& product, DType type, const Extents& shape) const;
+  [[nodiscard]] std::vector<MemoryUse> memory_uses(const Product& product, DType type,
+                                                   const Extents& shape) const;
   [[nodiscard]] Array starting_result(DType type, const Extents& shape);
   Outcome compute(const Product& product, const View& result);
-  void report(const ConstView& result, const Outcome& outcome);
 
-  std::string name_;
   const ProductArguments& arguments_;
-  const Settings& settings_;
   Console& console_;
   std::optional<DType> dtype_;
   io::Number alpha_, beta_;
-  std::optional<io::Destination> destination_;
-  Executor executor_;
-  std::map<std::string, Source> sources_;
+  Job job_;
   std::optional<Weights> weights_;
   std::optional<Operand> initial_;
 };

@@ -149,9 +149,8 @@ InputFile open_input(const std::string& path) {
     void* const start =
         mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
     if (start != MAP_FAILED) {
-      return {name, {static_cast<const char*>(start), size}, {start, [size](void* mapping) {
-                                                                munmap(mapping, size);
-                                                              }}};
+      const std::shared_ptr<void> owner(start, [size](void* mapping) { munmap(mapping, size); });
+      return {name, {static_cast<const char*>(start), size}, owner, true};
     }
   }
   return read_to_end(name, file.get());

@@ -11,6 +11,7 @@ struct InputFile {
   std::string name;  ///< For messages.
   std::string_view bytes;
   std::shared_ptr<void> owner;
+  bool is_mapped = false;
 };
 
 /// Maps a regular file, and reads a pipe to its end. "-" is standard input.

@@ -1,6 +1,7 @@
 // NumPy's .npy format, as numpy.lib.format describes it.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <bit>
@@ -151,7 +152,8 @@ class NpyFile final : public MatrixFile {
       : MatrixFile({file.name, header.type, header.shape, {}}),
         header_(header),
         data_(data),
-        owner_(file.owner) {}
+        owner_(file.owner),
+        is_mapped_(file.is_mapped) {}
 
   [[nodiscard]] Array load() const override {
     if (is_usable_in_place()) {
@@ -160,16 +162,23 @@ class NpyFile final : public MatrixFile {
       return {View(Device::cpu(), data, header_.type, header_.shape, header_.order), owner_};
     }
     Array array(header_.type, header_.shape, header_.order);
-    auto* const bytes = static_cast<char*>(array.view().data());
-    std::ranges::copy(data_, bytes);
-    if (header_.swapped && part_size() == 2) reverse_each<2>(bytes, data_.size());
-    if (header_.swapped && part_size() == 4) reverse_each<4>(bytes, data_.size());
-    if (header_.swapped && part_size() == 8) reverse_each<8>(bytes, data_.size());
+    constexpr std::size_t step = std::size_t{16} << 20U;
+    for (std::size_t at = 0; at < data_.size(); at += step) {
+      const std::string_view piece = data_.substr(at, step);
+      char* const bytes = static_cast<char*>(array.view().data()) + at;
+      std::ranges::copy(piece, bytes);
+      if (header_.swapped && part_size() == 2) reverse_each<2>(bytes, piece.size());
+      if (header_.swapped && part_size() == 4) reverse_each<4>(bytes, piece.size());
+      if (header_.swapped && part_size() == 8) reverse_each<8>(bytes, piece.size());
+      // Pages that have been copied need not stay resident beside the copy.
+      if (is_mapped_) madvise(owner_.get(), at + piece.size(), MADV_DONTNEED);
+    }
     return array;
   }
 
   [[nodiscard]] double load_bytes() const override {
-    return is_usable_in_place() ? 0 : MatrixFile::load_bytes();
+    const int copies = (is_mapped_ ? 0 : 1) + (is_usable_in_place() ? 0 : 1);
+    return copies * MatrixFile::load_bytes();
   }
 
  private:
@@ -182,6 +191,7 @@ class NpyFile final : public MatrixFile {
   Header header_;
   std::string_view data_;
   std::shared_ptr<void> owner_;
+  bool is_mapped_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 
@@ -20,6 +21,44 @@ constexpr std::size_t buffer_size = std::size_t{1} << 16U;
 
 // A signal handler can take no lock, so names are published through atomic pointers.
 std::array<std::atomic<const char*>, 16> unfinished;
+
+enum class Phase : std::uint8_t { writing, renaming, ending };
+std::atomic<Phase> phase = Phase::writing;
+
+// Keeps a signal from ending the program between two renames. This thread blocks signals, and a
+// handler on another thread waits.
+class Renaming {
+ public:
+  Renaming() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &mask_);
+    for (auto seen = Phase::writing; !phase.compare_exchange_weak(seen, Phase::renaming);) {
+      seen = Phase::writing;
+    }
+  }
+  Renaming(const Renaming&) = delete;
+  Renaming& operator=(const Renaming&) = delete;
+  ~Renaming() {
+    phase = Phase::writing;
+    pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
+  }
+
+ private:
+  sigset_t mask_{};
+};
+
+bool exchange_names(const std::string& first, const std::string& second) {
+  return renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), RENAME_EXCHANGE) == 0;
+}
+
+// Unlike fs::equivalent, this also compares pipes and devices.
+bool is_same_file(const fs::path& first, const fs::path& second) {
+  struct stat one{};
+  struct stat other{};
+  return stat(first.c_str(), &one) == 0 && stat(second.c_str(), &other) == 0 &&
+         one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
 
 fs::path folder_of(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
@@ -72,6 +111,15 @@ OutputPath::OutputPath(const std::string& path) : name_(path), target_(path) {
   }
   // Permissions do not tell everything, least of all to root.
   const OutputFile trial(*this);
+}
+
+bool OutputPath::is_same_as(const OutputPath& other) const {
+  if (is_standard_output_ || other.is_standard_output_) {
+    return is_standard_output_ == other.is_standard_output_;
+  }
+  return is_same_file(target_, other.target_) ||
+         (fs::path(target_).filename() == fs::path(other.target_).filename() &&
+          is_same_file(folder_of(target_), folder_of(other.target_)));
 }
 
 OutputFile::OutputFile(OutputPath path) : path_(std::move(path)) {
@@ -127,15 +175,42 @@ void OutputFile::write(std::string_view bytes) {
   }
 }
 
-void OutputFile::commit() {
+void OutputFile::close() {
   write_through(buffer_);
   buffer_.clear();
   // Without the sync, a crash could leave the new name on a file with no data.
   if (!path_.is_stream() && fdatasync(descriptor_.get()) != 0 && errno != EINVAL) fail_with_errno();
   if (!descriptor_.close()) fail_with_errno();
-  if (!path_.is_stream() && std::rename(temporary_.c_str(), path_.target().c_str()) != 0) {
-    fail_with_errno();
+}
+
+void OutputFile::commit(std::span<OutputFile* const> files) {
+  const Renaming renaming;
+  for (OutputFile* const file : files) {
+    if (file->path_.is_stream() || file->take_name(file != files.back())) continue;
+    const int error = errno;
+    for (OutputFile* const earlier : files) earlier->give_name_back();
+    errno = error;
+    file->fail_with_errno();
   }
+}
+
+bool OutputFile::take_name(bool reversibly) {
+  struct stat old{};
+  const bool replaces = lstat(path_.target().c_str(), &old) == 0;
+  // An exchange keeps the old file under the temporary name. Not every file system can do it.
+  if (reversibly && replaces && S_ISREG(old.st_mode) &&
+      exchange_names(temporary_, path_.target())) {
+    named_ = Named::by_exchange;
+    return true;
+  }
+  if (std::rename(temporary_.c_str(), path_.target().c_str()) != 0) return false;
+  named_ = replaces ? Named::for_good : Named::as_new_file;
+  return true;
+}
+
+void OutputFile::give_name_back() {
+  if (named_ == Named::by_exchange) exchange_names(temporary_, path_.target());
+  if (named_ == Named::as_new_file) unlink(path_.target().c_str());
 }
 
 void OutputFile::write_through(std::string_view bytes) {
@@ -161,6 +236,10 @@ void OutputFile::fail_with_errno() const {
 }
 
 void remove_unfinished_files() noexcept {
+  for (auto seen = Phase::writing;
+       !phase.compare_exchange_weak(seen, Phase::ending) && seen != Phase::ending;) {
+    seen = Phase::writing;
+  }
   for (const auto& slot : unfinished) {
     if (const char* const name = slot.load()) unlink(name);
   }

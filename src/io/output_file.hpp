@@ -2,6 +2,8 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -21,6 +23,8 @@ class OutputPath {
   [[nodiscard]] bool is_stream() const { return is_stream_; }
   /// With symbolic links followed, so that they survive.
   [[nodiscard]] const std::string& target() const { return target_; }
+  /// Whether both lead to one file, however they are spelled, and whether or not it exists yet.
+  [[nodiscard]] bool is_same_as(const OutputPath& other) const;
 
  private:
   std::string name_, target_;
@@ -38,9 +42,16 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
-  void commit();
+  /// Ends the writing, and waits for the disk.
+  void close();
+  /// Gives closed files their names: all of them, or after a failure none.
+  static void commit(std::span<OutputFile* const> files);
 
  private:
+  enum class Named : std::uint8_t { not_yet, as_new_file, by_exchange, for_good };
+
+  [[nodiscard]] bool take_name(bool reversibly);
+  void give_name_back();
   void create_temporary();
   void write_through(std::string_view bytes);
   [[noreturn]] void fail_with_errno() const;
@@ -50,9 +61,11 @@ class OutputFile {
   std::atomic<const char*>* registration_ = nullptr;
   Descriptor descriptor_;
   std::string buffer_;
+  Named named_ = Named::not_yet;
 };
 
-/// Removes the temporary file of every open OutputFile. A signal handler may call it.
+/// Removes the temporary file of every open OutputFile. It is for a signal handler that then ends
+/// the program: it waits for a commit in progress, and holds up later ones.
 void remove_unfinished_files() noexcept;
 
 }  // namespace diatile::io

@@ -1,5 +1,7 @@
 #include "io/save.hpp"
 
+#include <list>
+
 #include "core/layout.hpp"
 #include "diatile/copy.hpp"
 #include "io/elements.hpp"
@@ -39,6 +41,16 @@ void write(OutputFile& file, Format format, const ConstView& dense) {
   }
 }
 
+void write_with_any_strides(OutputFile& file, Format format, const ConstView& array) {
+  if (!array.is_conjugated() &&
+      (detail::is_dense(array, Order::row_major) || detail::is_dense(array, Order::column_major))) {
+    write(file, format, array);
+  } else {
+    Context host;
+    write(file, format, copy_to(host, array, Device::cpu()));
+  }
+}
+
 }  // namespace
 
 Destination::Destination(const std::string& path)
@@ -52,21 +64,28 @@ void Destination::check_holds(const Extents& shape) const {
   }
 }
 
-void Destination::save(const ConstView& array) const {
-  check_holds(array.shape());
-  if (array.device().is_cuda() || !is_file_type(array.dtype())) {
-    fail<TypeError>("{}: cannot save {} values that are on {}", path_.name(),
-                    to_string(array.dtype()), to_string(array.device()));
+void Destination::save(const ConstView& array) const { save_together({{this, array}}); }
+
+void save_together(const std::vector<Delivery>& deliveries) {
+  for (const auto& [destination, array] : deliveries) {
+    destination->check_holds(array.shape());
+    if (array.device().is_cuda() || !is_file_type(array.dtype())) {
+      fail<TypeError>("{}: cannot save {} values that are on {}", destination->path().name(),
+                      to_string(array.dtype()), to_string(array.device()));
+    }
   }
-  OutputFile file(path_);
-  if (!array.is_conjugated() &&
-      (detail::is_dense(array, Order::row_major) || detail::is_dense(array, Order::column_major))) {
-    write(file, format_, array);
-  } else {
-    Context host;
-    write(file, format_, copy_to(host, array, Device::cpu()));
+  std::list<OutputFile> files;
+  std::vector<OutputFile*> closed;
+  for (const bool streams : {false, true}) {
+    for (const auto& [destination, array] : deliveries) {
+      if (destination->path().is_stream() != streams) continue;
+      OutputFile& file = files.emplace_back(destination->path());
+      write_with_any_strides(file, destination->format(), array);
+      file.close();
+      closed.push_back(&file);
+    }
   }
-  file.commit();
+  OutputFile::commit(closed);
 }
 
 }  // namespace diatile::io

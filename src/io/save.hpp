@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "diatile/view.hpp"
 #include "io/matrix_file.hpp"
@@ -16,6 +17,7 @@ class Destination {
   explicit Destination(const std::string& path);
 
   [[nodiscard]] const OutputPath& path() const { return path_; }
+  [[nodiscard]] Format format() const { return format_; }
 
   /// Throws unless the format can keep this shape. Only .npy and text on a stream take a batch.
   void check_holds(const Extents& shape) const;
@@ -28,5 +30,14 @@ class Destination {
   OutputPath path_;
   Format format_;
 };
+
+struct Delivery {
+  const Destination* destination;
+  ConstView array;
+};
+
+/// Saves each array, or after a failure leaves every file as it was. Streams, which cannot be taken
+/// back, are written once the files are on the disk.
+void save_together(const std::vector<Delivery>& deliveries);
 
 }  // namespace diatile::io

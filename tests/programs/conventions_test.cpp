@@ -40,7 +40,7 @@ std::string read_when_ready(const io::Descriptor& source) {
 
 TEST_F(Conventions, HelpHasExamplesAndVersionHasTheNumber) {
   EXPECT_TRUE(contains(printed("--help"), "diatile adb a.npy d.npy b.npy -o c.npy"));
-  for (const std::string name : {"adb", "gram", "devices"}) {
+  for (const std::string name : {"adb", "gram", "transpose", "ratios", "devices"}) {
     EXPECT_TRUE(contains(printed(name + " --help"), "Examples:\n  diatile " + name));
   }
   EXPECT_EQ(printed("--version"), std::string("diatile ").append(version()) + "\n");
@@ -133,6 +133,9 @@ TEST_F(Conventions, AJobLargerThanMemoryIsRefused) {
   put("tall.mtx", banner + "1000000000000000 2 0\n");
   expect_failure("gram wide.mtx", 3, "the result (100000000×100000000 f64) takes");
   expect_failure("gram tall.mtx", 3, "tall.mtx (1000000000000000×2, held densely) takes");
+  expect_failure("transpose tall.mtx", 3, "the result (2×1000000000000000 f64) takes");
+  expect_failure("transpose tall.mtx --in-place", 3, "held densely) takes");
+  expect_failure("ratios tall.mtx --transposed lt.npy", 3, "the job needs 42.63 PiB");
 }
 
 TEST_F(Conventions, InputsMayBePipes) {

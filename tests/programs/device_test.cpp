@@ -21,6 +21,9 @@ TEST(AutoDevice, StartsCudaOnlyWhereItCouldPay) {
   EXPECT_TRUE(cli::could_gain_from_gpu(square_product(f64, 16384), 16));
   // The Gram matrix of 10⁹×8 takes seconds, but longer still to send.
   EXPECT_FALSE(cli::could_gain_from_gpu({f64, 64e9, 64e9}, 1));
+  // Nor does a transpose of any size pay, or one division for each entry.
+  EXPECT_FALSE(cli::could_gain_from_gpu({f64, 0, 1e12}, 1));
+  EXPECT_FALSE(cli::could_gain_from_gpu({f32, 1e12, 8e12}, 1));
 }
 
 TEST(AutoDevice, TakesTheFirstGpuThatFitsAndIsFaster) {
@@ -41,18 +44,19 @@ TEST(StagedTask, ComputesOnCopiesAndAddsToTheOutputOnce) {
   std::vector<double> x{1, 2, 3, 4};
   std::vector<double> c{10, 20, 30, 40};
   const ConstView input = matrix_view(Device::cpu(), x.data(), 2, 2);
-  const auto compute = [&](Context& context, std::span<const ConstView> inputs, const View& out) {
+  const auto compute = [&](Context& context, std::span<const ConstView> inputs,
+                           std::span<const View> outputs) {
     EXPECT_NE(inputs[0].data(), input.data());
     EXPECT_EQ(inputs[0].data(), inputs[1].data());
-    adb(context, inputs[0], std::nullopt, inputs[1], out, {.beta = 1});
+    adb(context, inputs[0], std::nullopt, inputs[1], outputs[0], {.beta = 1});
   };
   const cli::Task task{
-      {}, {input, input}, matrix_view(Device::cpu(), c.data(), 2, 2), true, compute};
+      {}, {input, input}, {matrix_view(Device::cpu(), c.data(), 2, 2)}, true, compute};
   Context context;
   cli::StagedTask staged(context, task);
   staged.compute();
   EXPECT_EQ(c, (std::vector<double>{10, 20, 30, 40}));
-  staged.fetch_output();
+  staged.fetch_outputs();
   EXPECT_EQ(c, (std::vector<double>{17, 30, 45, 62}));
 }
 
@@ -98,6 +102,30 @@ TEST_F(GpuProgram, AgreesWithTheCpuUnderEveryOption) {
     const Table on_cpu = table_of(result_of(arguments + " --device cpu"));
     EXPECT_TRUE(table_of(result_of(arguments + " --device cuda")) == on_cpu) << arguments;
   }
+}
+
+TEST_F(GpuProgram, TransposeMovesTheKnownValues) {
+  put("a.csv", "1,2\n3,4\n5,6\n7,8\n");
+  const Finished shown = shell("diatile transpose a.csv --device cuda");
+  EXPECT_EQ(shown.out, "1 3 5 7\n2 4 6 8\n");
+  EXPECT_TRUE(contains(shown.err, " on cuda:0 "));
+
+  // Two passes, and a scale that would show if the second run began with the first one's result.
+  put("b.npy",
+      npy("<f4", "2, 3, 2", bytes_of<float>({0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11}), true));
+  EXPECT_EQ(table_of(result_of("transpose b.npy --axes 0,1,2 --scale 2 --in-place --device cuda")),
+            (Table{{0, 2}, {4, 6}, {8, 10}, {12, 14}, {16, 18}, {20, 22}}));
+}
+
+TEST_F(GpuProgram, RatiosGivesBothResultsOrNamesTheZero) {
+  put("a.csv", "2,9\n3,4\n-5,1\n");
+  const Finished shown = shell("diatile ratios a.csv --transposed lt.txt --device cuda");
+  EXPECT_EQ(shown.out, "1 9\n1.5 1\n-2.5 0.25\n");
+  EXPECT_EQ(content_of("lt.txt"), "1 1.5 -2.5\n9 1 0.25\n");
+  EXPECT_TRUE(contains(shown.err, " on cuda:0 "));
+
+  put("b.npy", npy("<f4", "2, 2, 2", bytes_of<float>({1, 2, 3, 4, 5, 6, 7, 0})));
+  expect_failure("ratios b.npy --device cuda", 1, "at matrix 2, row 2, column 2");
 }
 
 }  // namespace

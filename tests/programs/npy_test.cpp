@@ -136,5 +136,19 @@ TEST(Convert, KeepsTheOrderAndRefusesToLoseAValue) {
   EXPECT_EQ(table_of(to(f32))[1][2], HUGE_VAL);
 }
 
+TEST_F(Npy, ALongBigEndianFileIsSwappedToItsEndAndCanBeLoadedAgain) {
+  constexpr std::uint32_t count = 4'200'000;  // Past one step of 16 MiB.
+  std::vector<std::uint32_t> swapped(count);
+  for (std::uint32_t i = 0; i < count; ++i) swapped[i] = __builtin_bswap32(i);
+  put("t", npy(">u4", std::to_string(count) + ",", bytes_of(swapped)));
+  const auto file = io::open_matrix("t", {});
+  for (const Array& array : {file->load(), file->load()}) {
+    const auto* const values = array.data<std::uint32_t>();
+    std::uint32_t right = 0;
+    while (right < count && values[right] == right) ++right;
+    EXPECT_EQ(right, count);
+  }
+}
+
 }  // namespace
 }  // namespace diatile::test

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <random>
@@ -56,6 +57,14 @@ TEST_F(Save, SpellsComplexNumbersIntegersAndSpecialValues) {
             "%%MatrixMarket matrix array integer general\n1 1\n65535\n");
 }
 
+TEST_F(Save, WritesWholeNumbersInFull) {
+  const std::vector<double> wide{100000, -17e17, -0.0, 1e20};
+  const std::vector<float> narrow{1e7F, 1e8F};
+  EXPECT_EQ(saved("t.csv", matrix_view(Device::cpu(), wide.data(), 1, 4)),
+            "100000,-1700000000000000000,-0,1e+20\n");
+  EXPECT_EQ(saved("t.csv", matrix_view(Device::cpu(), narrow.data(), 1, 2)), "10000000,1e+08\n");
+}
+
 TEST_F(Save, EveryBitComesBackFromEveryFormat) {
   std::mt19937 random(1);
   // With these bits, no float or double is NaN or infinite.
@@ -100,6 +109,24 @@ TEST_F(Save, AnUnfinishedFileLeavesTheOldOne) {
   }
   EXPECT_EQ(listing(), "t.txt");
   EXPECT_EQ(content_of("t.txt"), "old");
+}
+
+TEST_F(Save, AFailedRenameTakesBackTheOthers) {
+  put("old.txt", "old");
+  {
+    io::OutputFile replacing{io::OutputPath("old.txt")};
+    io::OutputFile creating{io::OutputPath("new.txt")};
+    io::OutputFile failing{io::OutputPath("taken")};
+    const std::array files{&replacing, &creating, &failing};
+    for (io::OutputFile* const file : files) {
+      file->write("new");
+      file->close();
+    }
+    ASSERT_EQ(mkdir("taken", 0777), 0);
+    EXPECT_THROW(io::OutputFile::commit(files), io::DiskError);
+  }
+  EXPECT_EQ(listing(), "old.txt taken");
+  EXPECT_EQ(content_of("old.txt"), "old");
 }
 
 TEST_F(Save, KeepsLinksAndPermissions) {

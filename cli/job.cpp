@@ -1,0 +1,193 @@
+#include "cli/job.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/host_memory.hpp"
+#include "io/elements.hpp"
+
+namespace diatile::cli {
+namespace {
+
+using io::fail;
+
+std::vector<std::optional<io::Destination>> destinations_for(
+    const std::vector<OutputArgument>& outputs, bool json) {
+  std::vector<std::optional<io::Destination>> destinations(outputs.size());
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i].path && (json || i > 0)) continue;
+    const io::OutputPath& path = destinations[i].emplace(outputs[i].path.value_or("-")).path();
+    if (json && path.is_standard_output()) {
+      fail("--json keeps standard output for its report; give {} a file", outputs[i].flag);
+    }
+    for (std::size_t earlier = 0; earlier < i; ++earlier) {
+      const auto& other = destinations[earlier];
+      if (other && other->path().is_same_as(path)) {
+        fail("both results would go to {}; give {} and {} different files", path.name(),
+             outputs[earlier].flag, outputs[i].flag);
+      }
+    }
+  }
+  return destinations;
+}
+
+std::string describe_seconds(double seconds) {
+  return seconds < 1 ? fmt::format("{:.3f} ms", 1e3 * seconds) : fmt::format("{:.2f} s", seconds);
+}
+
+}  // namespace
+
+MemoryUse memory_of_array(const std::string& name, DType type, const Extents& shape) {
+  return {fmt::format("{} ({} {})", name, to_string(shape), to_string(type)),
+          io::array_bytes(type, shape)};
+}
+
+MemoryUse memory_of_file(const io::FileInfo& file, double bytes) {
+  return {fmt::format("{} ({}, held densely)", file.name, to_string(file.shape)), bytes};
+}
+
+void check_memory(const std::vector<MemoryUse>& uses) {
+  double total = 0;
+  for (const MemoryUse& use : uses) total += use.bytes;
+  const auto limit = static_cast<double>(detail::host_memory_limit());
+  if (total <= limit) return;
+  const MemoryUse& largest = *std::ranges::max_element(uses, {}, &MemoryUse::bytes);
+  fail<MemoryError>("the job needs {} of memory, but this process can have {}; {} takes {}",
+                    detail::describe_bytes(total), detail::describe_bytes(limit), largest.holder,
+                    detail::describe_bytes(largest.bytes));
+}
+
+Job::Job(std::string name, std::vector<OutputArgument> outputs, const Settings& settings,
+         Console& console)
+    : name_(std::move(name)),
+      outputs_(std::move(outputs)),
+      json_(settings.json),
+      console_(console),
+      destinations_(destinations_for(outputs_, json_)),
+      executor_(settings, console) {}
+
+Source& Job::open(const std::string& path) {
+  return sources_.try_emplace(path, path, console_).first->second;
+}
+
+// As NumPy promotes, except that f16 is computed as f32, and integers alone as f64.
+DType Job::promoted_type(bool complex) const {
+  bool any_floating = false;
+  bool needs_double = false;
+  for (const auto& [path, source] : sources_) {
+    const DType type = source.info().dtype;
+    const bool floating = type.real_part().kind == Kind::real;
+    complex = complex || type.is_complex();
+    any_floating = any_floating || floating;
+    needs_double = needs_double || type.real_part().size > (floating ? 4 : 2);
+  }
+  if (needs_double || !any_floating) return complex ? c128 : f64;
+  return complex ? c64 : f32;
+}
+
+void Job::check_outputs_hold(const std::vector<Extents>& shapes) const {
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    if (const auto& destination = destinations_[i]) destination->check_holds(shapes[i]);
+  }
+}
+
+void Job::warn_if_not_finite(const ConstView& result) {
+  if (const auto entry = io::find_non_finite(result)) {
+    console_.warn(
+        fmt::format("the result holds NaN or infinity ({}): an input holds one, or {} overflowed",
+                    *entry, to_string(result.dtype())));
+  }
+}
+
+ExitStatus Job::finish(const std::vector<ConstView>& results, const Outcome& outcome) {
+  save(results);
+  if (json_) {
+    Json object = report(results[0], outcome, true);
+    console_.report(object);
+  } else {
+    summarise(results[0], outcome);
+  }
+  return ExitStatus::done;
+}
+
+ExitStatus Job::answer_no(const ConstView& result, const Outcome& outcome,
+                          const std::string& reason, const Extents& entry) {
+  // A line that was taken for a header may be the cause.
+  console_.summary(remarks(), true);
+  console_.error(reason + "; nothing was written");
+  if (json_) {
+    Json object = report(result, outcome, false);
+    object["reason"] = reason;
+    object["entry"] = std::vector(entry.begin(), entry.end());
+    console_.report(object);
+  }
+  return ExitStatus::answer_is_no;
+}
+
+void Job::save(const std::vector<ConstView>& results) {
+  std::vector<io::Delivery> deliveries;
+  std::string names;
+  bool any_stream = false;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const auto& destination = destinations_[i];
+    if (!destination) continue;
+    deliveries.push_back({&*destination, results[i]});
+    names += (names.empty() ? "" : " and ") + destination->path().name();
+    any_stream = any_stream || destination->path().is_stream();
+  }
+  // A stream may lead to the terminal that progress is drawn on.
+  if (any_stream || deliveries.empty()) {
+    console_.stop_progress();
+  } else {
+    console_.progress("writing " + names);
+  }
+  io::save_together(deliveries);
+}
+
+Json Job::report(const ConstView& result, const Outcome& outcome, bool saved) const {
+  Json object;
+  object["command"] = name_;
+  object["device"] = to_string(outcome.context->device());
+  object["seconds"] = outcome.seconds;
+  object["method"] = outcome.method;
+  object["threads"] = executor_.threads();
+  object["shape"] = std::vector(result.shape().begin(), result.shape().end());
+  object["dtype"] = to_string(result.dtype());
+  for (const OutputArgument& output : outputs_) {
+    object[output.key] = saved && output.path ? Json(*output.path) : Json();
+  }
+  return object;
+}
+
+void Job::summarise(const ConstView& result, const Outcome& outcome) {
+  bool printed = false;
+  std::string written;
+  for (const auto& destination : destinations_) {
+    if (!destination) continue;
+    if (destination->path().is_standard_output()) {
+      printed = true;
+    } else {
+      written += (written.empty() ? ", written to " : " and ") + destination->path().name();
+    }
+  }
+  const Device device = outcome.context->device();
+  console_.summary(
+      fmt::format("{}{}: {} {} in {} on {} ({}{}){}\n", remarks(), name_, to_string(result.shape()),
+                  to_string(result.dtype()), describe_seconds(outcome.seconds), to_string(device),
+                  device.is_cuda() ? "" : io::counted(executor_.threads(), "thread") + ", ",
+                  outcome.method, written),
+      printed);
+}
+
+std::string Job::remarks() const {
+  std::string text;
+  for (const auto& [path, source] : sources_) {
+    const io::FileInfo& file = source.info();
+    if (!file.remark.empty()) {
+      text += fmt::format("{}: {}; {}\n", file.name, to_string(file.shape), file.remark);
+    }
+  }
+  return text;
+}
+
+}  // namespace diatile::cli

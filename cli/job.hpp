@@ -1,0 +1,69 @@
+// What the subcommands that turn files into arrays share: inputs, outputs, device and report.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/executor.hpp"
+#include "cli/operand.hpp"
+#include "io/save.hpp"
+
+namespace diatile::cli {
+
+/// An option that names the file for a result.
+struct OutputArgument {
+  std::string flag;
+  std::string key;  ///< In the JSON report.
+  std::optional<std::string> path;
+};
+
+struct MemoryUse {
+  std::string holder;  ///< "the result (3×4 f64)".
+  double bytes;
+};
+
+MemoryUse memory_of_array(const std::string& name, DType type, const Extents& shape);
+MemoryUse memory_of_file(const io::FileInfo& file, double bytes);
+/// Throws MemoryError, and names the largest, unless they all fit.
+void check_memory(const std::vector<MemoryUse>& uses);
+
+class Job {
+ public:
+  /// Checks the settings and the outputs' names, before any file is read. The first output goes to
+  /// standard output if it has no path.
+  Job(std::string name, std::vector<OutputArgument> outputs, const Settings& settings,
+      Console& console);
+
+  Source& open(const std::string& path);
+  /// The floating type that the open files call for.
+  [[nodiscard]] DType promoted_type(bool complex = false) const;
+  /// Throws unless each output's format can keep the shape of its result.
+  void check_outputs_hold(const std::vector<Extents>& shapes) const;
+
+  Outcome compute(const Task& task) { return executor_.run(task); }
+  void warn_if_not_finite(const ConstView& result);
+
+  /// Saves a result for each output, all or none, and reports.
+  ExitStatus finish(const std::vector<ConstView>& results, const Outcome& outcome);
+  /// Saves nothing, and reports why. `entry` is the index of the input's entry at fault.
+  ExitStatus answer_no(const ConstView& result, const Outcome& outcome, const std::string& reason,
+                       const Extents& entry);
+
+ private:
+  void save(const std::vector<ConstView>& results);
+  [[nodiscard]] Json report(const ConstView& result, const Outcome& outcome, bool saved) const;
+  void summarise(const ConstView& result, const Outcome& outcome);
+  [[nodiscard]] std::string remarks() const;
+
+  std::string name_;
+  std::vector<OutputArgument> outputs_;
+  bool json_;
+  Console& console_;
+  std::vector<std::optional<io::Destination>> destinations_;  // One for each output.
+  Executor executor_;
+  std::map<std::string, Source> sources_;
+};
+
+}  // namespace diatile::cli
