@@ -88,6 +88,8 @@ int check_includes(const fs::path& root, const fs::path& path) {
       continue;
     }
     ++count;
+    EXPECT_TRUE(layer->may_use_cuda || !target.starts_with("include/diatile/cuda/"))
+        << file << " includes " << target;
     const Layer* used = layer_of(target);
     const bool points_down = used == layer || (used != nullptr && used->level < layer->level);
     EXPECT_TRUE(points_down && !crosses_back_ends(file, target)) << file << " includes " << target;
