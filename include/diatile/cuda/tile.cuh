@@ -20,7 +20,7 @@ struct GlobalMatrix {
   T* data;
   std::int64_t rows;
   std::int64_t columns;
-  std::int64_t row_stride;
+  std::int64_t row_stride = columns;
   std::int64_t column_stride = 1;
 
   __host__ __device__ constexpr GlobalMatrix transposed() const {
@@ -39,6 +39,8 @@ struct GlobalMatrix {
 template <class T, int Rows, int Columns>
 class Tile {
   static_assert(Rows > 0 && Columns > 0);
+  // Not "trivially copyable", which __half2 is not.
+  static_assert(std::is_trivially_destructible_v<T>, "a tile's elements are never destroyed");
 
  public:
   __device__ T& operator()(int row, int column) {

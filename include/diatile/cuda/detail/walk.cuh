@@ -3,7 +3,6 @@
 
 #include <cassert>
 #include <cstdint>
-#include <type_traits>
 #include <utility>
 
 namespace diatile::detail::tiles {
@@ -18,6 +17,14 @@ __device__ __forceinline__ int block_threads() {
     __trap();
   }
   return Threads;
+}
+
+/// How many of a block's threads copy: whole warps, or else a power of two. A warp that began
+/// part-way along a line would end on the next, and meet its own banks there.
+__host__ __device__ constexpr int workers_among(int threads) {
+  if (threads >= 32) return threads & ~31;
+  while ((threads & (threads - 1)) != 0) threads &= threads - 1;
+  return threads;
 }
 
 /// One direction of a tile within a matrix.
@@ -44,30 +51,33 @@ struct Place {
 template <int Threads, int Lines, int Length, class Global>
 class Walk {
   static constexpr bool is_fixed = Threads != 0;
-  static constexpr int divisor = is_fixed ? Threads : 1;
-  static constexpr bool within_line = is_fixed && Threads <= Length;
-  static constexpr bool may_wrap = !is_fixed || (Threads % Length != 0 && Length % divisor != 0);
+  static constexpr int fixed_workers = is_fixed ? workers_among(Threads) : 1;
+  static constexpr bool within_line = is_fixed && fixed_workers <= Length;
+  static constexpr bool may_wrap =
+      !is_fixed || (fixed_workers % Length != 0 && Length % fixed_workers != 0);
 
  public:
   /// Zero if the thread count is only known at run time.
-  static constexpr int fixed_steps = is_fixed ? (Lines * Length - 1) / divisor + 1 : 0;
+  static constexpr int fixed_steps = is_fixed ? (Lines * Length - 1) / fixed_workers + 1 : 0;
 
   __device__ Walk(Global* data, Axis across, Axis along)
-      : across_(across), along_(along), threads_(block_threads<Threads>()) {
+      : across_(across), along_(along), workers_(workers_among(block_threads<Threads>())) {
     const unsigned thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+    is_idle_ = fixed_workers != Threads && thread >= static_cast<unsigned>(workers_);
     line_ = within_line ? 0 : static_cast<int>(thread / Length);
     position_ = static_cast<int>(within_line ? thread : thread % Length);
     start_ =
         data + ((across.first + line_) * across.stride + (along.first + position_) * along.stride);
   }
 
+  __device__ bool is_idle() const { return is_idle_; }
   __device__ bool is_interior() const { return across_.covers(Lines) && along_.covers(Length); }
-  __device__ bool has_step(int step) const { return step * threads_ < Lines * Length; }
+  __device__ bool has_step(int step) const { return step * workers_ < Lines * Length; }
 
   // All threads advance alike, so with a fixed count a step is two constants and one addition.
   template <bool Interior>
   __device__ __forceinline__ Place<Global> at(int step) const {
-    const auto skipped = static_cast<unsigned>(step * threads_);
+    const auto skipped = static_cast<unsigned>(step * workers_);
     auto lines = static_cast<int>(skipped / Length);
     auto positions = static_cast<int>(skipped % Length);
     if (may_wrap && position_ + positions >= Length) {
@@ -76,7 +86,7 @@ class Walk {
     }
     const int line = line_ + lines;
     const int position = position_ + positions;
-    const bool in_tile = (is_fixed && (step + 1) * Threads <= Lines * Length) || line < Lines;
+    const bool in_tile = (is_fixed && (step + 1) * fixed_workers <= Lines * Length) || line < Lines;
     // Not &&, whose branches would keep the loads apart.
     const bool in_matrix = Interior ? in_tile : in_tile & across_.has(line) & along_.has(position);
     return {line, position, start_ + (lines * across_.stride + positions * along_.stride), in_tile,
@@ -86,7 +96,8 @@ class Walk {
  private:
   Axis across_;
   Axis along_;
-  int threads_;
+  int workers_;
+  bool is_idle_;
   int line_;
   int position_;
   Global* start_;
@@ -144,8 +155,8 @@ __device__ __forceinline__ void store_steps(const Walk& walk, Cell cell, Transfo
 template <int Threads, int Lines, int Length, class T, class Cell>
 __device__ __forceinline__ void load(Cell cell, const T* data, Axis across, Axis along,
                                      const T& fill) {
-  static_assert(std::is_trivially_copyable_v<T>);
   const Walk<Threads, Lines, Length, const T> walk(data, across, along);
+  if (walk.is_idle()) return;
   if (walk.is_interior()) {
     load_steps<true>(walk, cell, fill);
   } else {
@@ -156,8 +167,8 @@ __device__ __forceinline__ void load(Cell cell, const T* data, Axis across, Axis
 template <int Threads, int Lines, int Length, class T, class Cell, class Transform>
 __device__ __forceinline__ void store(Cell cell, T* data, Axis across, Axis along,
                                       Transform& transform) {
-  static_assert(std::is_trivially_copyable_v<T>);
   const Walk<Threads, Lines, Length, T> walk(data, across, along);
+  if (walk.is_idle()) return;
   if (walk.is_interior()) {
     store_steps<true>(walk, cell, transform);
   } else {
