@@ -16,6 +16,11 @@ set_property(SOURCE main.cpp report.cpp PROPERTY COMPILE_OPTIONS -O0)
 add_executable(diatile-demo demo.cpp)
 target_link_libraries(diatile-demo PRIVATE diatile_measure)
 
+if(DIATILE_HAS_CUDA)
+  add_executable(diatile-tile-lessons tile_lessons.cu)
+  target_link_libraries(diatile-tile-lessons PRIVATE diatile_internal CUDA::cudart_static)
+endif()
+
 # Results are checked, so tiny cases test the benchmark and its peers.
 add_test(NAME bench.TinyCases COMMAND diatile-bench --device cpu --repeats 1 --no-ceilings
          gram:c64:300x20 gram:f64:300x20:order=c:wide-weights adb:f32:30x20x10:batch=9:positive

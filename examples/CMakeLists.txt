@@ -7,4 +7,10 @@ if(DIATILE_HAS_CUDA)
   target_link_libraries(example-adb-cuda PRIVATE diatile::diatile CUDA::cudart_static)
   add_test(NAME example.AdbOnGpu COMMAND example-adb-cuda)
   set_property(TEST example.AdbOnGpu PROPERTY SKIP_RETURN_CODE 77)
+
+  # It is not linked to the library, which the headers must not need.
+  add_executable(example-tiled-kernel tiled_kernel.cu)
+  target_include_directories(example-tiled-kernel PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  add_test(NAME example.TiledKernelOnGpu COMMAND example-tiled-kernel)
+  set_property(TEST example.TiledKernelOnGpu PROPERTY SKIP_RETURN_CODE 77)
 endif()
