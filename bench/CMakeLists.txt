@@ -1,17 +1,18 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_library(diatile_measure STATIC cases.cpp measure.cpp operands.cpp rig.cpp rig_cpu.cpp)
+add_library(diatile_measure STATIC cases.cpp measure.cpp operands.cpp race.cpp rig.cpp rig_cpu.cpp)
 target_link_libraries(diatile_measure PUBLIC diatile_support)
 if(DIATILE_HAS_CUDA)
   target_sources(diatile_measure PRIVATE kernels.cu rig_gpu.cpp)
 endif()
 
-add_executable(diatile-bench main.cpp report.cpp)
+add_executable(diatile-bench main.cpp movement_cases.cpp movement_measure.cpp
+               movement_operands.cpp report.cpp table.cpp)
 target_link_libraries(diatile-bench PRIVATE diatile_measure CLI11::CLI11
                       nlohmann_json::nlohmann_json)
-# Neither is timed, and their headers are slow to optimise.
-set_property(SOURCE main.cpp report.cpp PROPERTY COMPILE_OPTIONS -O0)
+# These are not timed, and their headers are slow to optimise.
+set_property(SOURCE main.cpp movement_cases.cpp report.cpp table.cpp PROPERTY COMPILE_OPTIONS -O0)
 
 add_executable(diatile-demo demo.cpp)
 target_link_libraries(diatile-demo PRIVATE diatile_measure)
@@ -24,4 +25,5 @@ endif()
 # Results are checked, so tiny cases test the benchmark and its peers.
 add_test(NAME bench.TinyCases COMMAND diatile-bench --device cpu --repeats 1 --no-ceilings
          gram:c64:300x20 gram:f64:300x20:order=c:wide-weights adb:f32:30x20x10:batch=9:positive
-         adb:c128:20x30x10:order=crc:lower)
+         adb:c128:20x30x10:order=crc:lower transpose:u8:67x301 permute:f64:5x40x33:axes=2,0,1
+         in-place:f16:3x301x53 ratios:f32:70x90 ratios:c128:2x90x70)

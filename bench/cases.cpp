@@ -1,42 +1,14 @@
 #include "cases.hpp"
 
-#include <charconv>
 #include <span>
 #include <string_view>
 
-#include "core/fail.hpp"
+#include "fields.hpp"
 
 namespace diatile::bench {
 namespace {
 
 using detail::fail;
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos;) {
-    parts.push_back(text.substr(0, end));
-    text.remove_prefix(end + 1);
-  }
-  parts.push_back(text);
-  return parts;
-}
-
-// The peers count in 32 bits.
-Index parse_size(const Case& spec, std::string_view text) {
-  int size = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
-  if (error != std::errc() || end != text.data() + text.size() || size < 1) {
-    fail("{}: \"{}\" is not a size from 1 to 2147483647", spec.name, text);
-  }
-  return size;
-}
-
-DType parse_type(const Case& spec, std::string_view text) {
-  for (const DType type : {f32, f64, c64, c128}) {
-    if (text == to_string(type)) return type;
-  }
-  fail("{}: the type is \"{}\", but must be f32, f64, c64 or c128", spec.name, text);
-}
 
 void parse_orders(Case& spec, std::string_view letters) {
   const bool fits = spec.is_gram ? letters.size() == 1 : letters.size() == 2 || letters.size() == 3;
@@ -53,7 +25,7 @@ void parse_orders(Case& spec, std::string_view letters) {
 void parse_option(Case& spec, std::string_view option) {
   const std::string_view value = option.substr(option.find('=') + 1);
   if (option.starts_with("batch=")) {
-    spec.batch = parse_size(spec, value);
+    spec.batch = parse_number(spec.name, value);
   } else if (option.starts_with("order=")) {
     parse_orders(spec, value);
   } else if (option == "positive") {
@@ -139,12 +111,15 @@ Case parse_case(const std::string& text) {
   spec.is_gram = fields[0] == "gram";
   const auto sizes = split(fields.size() < 3 ? "" : fields[2], 'x');
   if ((!spec.is_gram && fields[0] != "adb") || sizes.size() != (spec.is_gram ? 2 : 3)) {
-    fail("{}: a case starts with gram:TYPE:ROWSxCOLUMNS or adb:TYPE:MxNxK", text);
+    fail(
+        "{}: a product starts with gram:TYPE:ROWSxCOLUMNS or adb:TYPE:MxNxK; --help shows the "
+        "other cases",
+        text);
   }
-  spec.type = parse_type(spec, fields[1]);
-  spec.n = parse_size(spec, sizes[1]);
-  spec.m = spec.is_gram ? spec.n : parse_size(spec, sizes[0]);
-  spec.k = parse_size(spec, spec.is_gram ? sizes[0] : sizes[2]);
+  spec.type = parse_type(text, fields[1], floating_types);
+  spec.n = parse_number(spec.name, sizes[1]);
+  spec.m = spec.is_gram ? spec.n : parse_number(spec.name, sizes[0]);
+  spec.k = parse_number(spec.name, spec.is_gram ? sizes[0] : sizes[2]);
   for (std::size_t i = 3; i < fields.size(); ++i) parse_option(spec, fields[i]);
   return spec;
 }
@@ -152,7 +127,7 @@ Case parse_case(const std::string& text) {
 std::vector<Case> standard_cases(Device device) {
   std::vector<Case> cases;
   for (const Row& row : device.is_cuda() ? std::span<const Row>(gpu_rows) : cpu_rows) {
-    for (const DType type : {f32, f64, c64, c128}) {
+    for (const DType type : floating_types) {
       if (type.is_complex() && !row.has_complex) continue;
       Case spec = parse_case(fmt::format("{}:{}:{}", row.operation, to_string(type), row.shape));
       spec.targets = type == f32 ? row.for_f32 : row.for_f64;

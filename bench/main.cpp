@@ -10,6 +10,7 @@
 #include "ops/product/cpu/methods.hpp"
 #include "ops/product/gpu/methods.hpp"
 #include "report.hpp"
+#include "support/movement.hpp"
 
 namespace diatile::bench {
 namespace {
@@ -46,9 +47,10 @@ void declare(CLI::App& app, Options& options) {
   app.add_flag("--list", options.list, "Print the names of the cases, and stop");
   app.add_flag("--no-ceilings", options.no_ceilings, "Do not measure the device's ceilings");
   app.footer(
-      "A case is gram:TYPE:ROWSxCOLUMNS or adb:TYPE:MxNxK, then any of :batch=B, :order=rc,\n"
-      ":positive, :wide-weights and :lower. For example:\n"
-      "  diatile-bench gram:f32:4000000x50 adb:c128:64x64x64:batch=1000");
+      "A product is gram:TYPE:ROWSxCOLUMNS or adb:TYPE:MxNxK, then any of :batch=B, :order=rc,\n"
+      ":positive, :wide-weights and :lower. A movement is transpose:TYPE:MxN, in-place:TYPE:MxN,\n"
+      "ratios:TYPE:MxN or permute:TYPE:SHAPE:axes=AXES. For example:\n"
+      "  diatile-bench adb:c128:64x64x64:batch=1000 permute:u8:64x224x224x3:axes=0,3,1,2");
 }
 
 DeviceInfo find_device(const std::string& name) {
@@ -66,8 +68,11 @@ DeviceInfo find_device(const std::string& name) {
 
 void check_methods(const std::vector<std::string>& methods, Device device) {
   using Names = std::span<const std::string_view>;
-  const Names known =
+  const Names of_products =
       device.is_cuda() ? Names(detail::gpu::method_names) : Names(detail::cpu::method_names);
+  std::vector<std::string> known = support::in_place_methods(device);
+  std::erase(known, "");
+  known.insert(known.begin(), of_products.begin(), of_products.end());
   for (const std::string& method : methods) {
     if (method != "auto" && std::ranges::find(known, method) == known.end()) {
       fail("{} has no method \"{}\"; it has auto, {}", to_string(device), method,
@@ -76,41 +81,59 @@ void check_methods(const std::vector<std::string>& methods, Device device) {
   }
 }
 
-std::vector<Case> chosen_cases(const Options& options, Device device) {
-  std::vector<Case> cases;
-  if (options.cases.empty()) cases = standard_cases(device);
-  for (const std::string& text : options.cases) cases.push_back(parse_case(text));
+struct Cases {
+  std::vector<Case> products;
+  std::vector<Movement> movements;
+};
+
+Cases chosen_cases(const Options& options, Device device) {
+  Cases cases;
+  if (options.cases.empty()) cases = {standard_cases(device), standard_movements(device)};
+  for (const std::string& text : options.cases) {
+    if (const std::optional<Movement> movement = parse_movement(text)) {
+      cases.movements.push_back(*movement);
+    } else {
+      cases.products.push_back(parse_case(text));
+    }
+  }
   try {
     const std::regex filter(options.filter);
-    std::erase_if(cases, [&](const Case& spec) { return !std::regex_search(spec.name, filter); });
+    const auto is_left_out = [&](const auto& spec) {
+      return !std::regex_search(spec.name, filter);
+    };
+    std::erase_if(cases.products, is_left_out);
+    std::erase_if(cases.movements, is_left_out);
   } catch (const std::regex_error& error) {
     fail("--filter \"{}\" is not a regular expression: {}", options.filter, error.what());
   }
-  if (cases.empty()) fail("no case matches \"{}\"; --list shows them all", options.filter);
+  if (cases.products.empty() && cases.movements.empty()) {
+    fail("no case matches \"{}\"; --list shows them all", options.filter);
+  }
   return cases;
 }
 
 Status run(const Options& options) {
   const DeviceInfo device = find_device(options.device);
   check_methods(options.methods, device.device);
-  const std::vector<Case> cases = chosen_cases(options, device.device);
+  const auto [products, movements] = chosen_cases(options, device.device);
   if (options.list) {
-    for (const Case& spec : cases) fmt::print("{}\n", spec.name);
+    for (const Case& spec : products) fmt::print("{}\n", spec.name);
+    for (const Movement& spec : movements) fmt::print("{}\n", spec.name);
     return success;
   }
 
   Context context(device.device, {.threads = options.threads});
   const auto rig = make_rig(context);
   Setting setting{device, context.threads(), options.repeats, std::nullopt};
-  if (!options.no_ceilings) setting.ceilings = rig->measure_ceilings();
+  if (!options.no_ceilings && !products.empty()) setting.ceilings = rig->measure_ceilings();
   const Format table = options.markdown ? Format::markdown : Format::table;
   Report report(options.json ? Format::json : table, setting);
   Status status = success;
-  for (const Case& spec : cases) {
+  const auto run_case = [&](auto& bench, const auto& spec) {
     try {
-      const std::vector<Result> results = measure(*rig, spec, options.methods, options.repeats);
+      const auto results = measure(bench, spec, options.methods, options.repeats);
       if (results.empty()) fmt::print(stderr, "{}: none of the methods can do it\n", spec.name);
-      for (const Result& result : results) {
+      for (const auto& result : results) {
         report.add(result);
         if (!result.is_right()) status = wrong_result;
       }
@@ -120,7 +143,10 @@ Status run(const Options& options) {
     } catch (const DeviceError& error) {
       fail<DeviceError>("{}, method {}: {}", spec.name, context.last_method(), error.what());
     }
-  }
+  };
+  for (const Case& spec : products) run_case(*rig, spec);
+  MovementOperands operands(*rig);
+  for (const Movement& spec : movements) run_case(operands, spec);
   report.finish();
   return status;
 }
@@ -131,7 +157,7 @@ Status run(const Options& options) {
 int main(int argc, char** argv) {
   using namespace diatile::bench;
   try {
-    CLI::App app("Times adb and gram beside scaling followed by the vendor's BLAS.");
+    CLI::App app("Times products beside the vendor's BLAS, and movements beside a plain copy.");
     Options options;
     declare(app, options);
     try {

@@ -5,17 +5,9 @@
 #include <vector>
 
 #include "cases.hpp"
-#include "rig.hpp"
+#include "race.hpp"
 
 namespace diatile::bench {
-
-/// diatile under one method, or the peer.
-struct Measurement {
-  std::string method;
-  double seconds = 0;  ///< The median.
-  double spread = 0;   ///< The interquartile range, as a share of the median.
-  double error = 0;    ///< Of the worst sampled entry, relative to |a|·|d|·|b|, in unit roundoffs.
-};
 
 struct Result {
   Case spec;

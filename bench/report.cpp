@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -17,18 +16,18 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-struct Column {
-  const char* title;
-  int width;
-  bool is_number;
-};
-
-constexpr std::array columns{
+constexpr std::array product_columns{
     Column{"case", 30, false}, Column{"method", 10, false}, Column{"ms", 8, true},
     Column{"±%", 3, true},     Column{"peer", 5, false},    Column{"ms", 8, true},
     Column{"±%", 3, true},     Column{"ratio", 5, true},    Column{"bar", 4, true},
     Column{"goal", 4, true},   Column{"floor", 5, true},    Column{"error", 5, true},
     Column{"peer's", 6, true}, Column{"result", 0, false}};
+
+constexpr std::array movement_columns{Column{"case", 52, false}, Column{"method", 9, false},
+                                      Column{"ms", 8, true},     Column{"±%", 3, true},
+                                      Column{"GB/s", 5, true},   Column{"share", 5, true},
+                                      Column{"geam's", 6, true}, Column{"bar", 4, true},
+                                      Column{"goal", 4, true},   Column{"result", 0, false}};
 
 std::string milliseconds(double seconds) {
   return fmt::format("{:.{}f}", seconds * 1e3, seconds < 1e-3 ? 4 : seconds < 1 ? 3 : 0);
@@ -38,6 +37,7 @@ std::string roundoffs(double error) {
 }
 std::string percent(double share) { return fmt::format("{:.0f}", 100 * share); }
 std::string target(double ratio) { return ratio == 0 ? "-" : fmt::format("{}", ratio); }
+std::string share_or_dash(double share) { return share == 0 ? "-" : percent(share) + "%"; }
 
 Json or_null(double value) { return value == 0 ? Json() : Json(value); }
 
@@ -60,41 +60,92 @@ void print_heading(const Setting& setting) {
     fmt::print("Ceilings: copy {:.4g} GB/s, f32 {:.3g} TFLOP/s, f64 {:.3g} TFLOP/s.\n",
                ceilings->bytes / 1e9, ceilings->f32_flops / 1e12, ceilings->f64_flops / 1e12);
   }
-  fmt::print("Errors are in unit roundoffs, and ±% is the interquartile range.\n\n");
+}
+
+const char* verdict_on(double share, Shares targets) {
+  if (targets.bar == 0) return "right";
+  if (share < targets.bar) return "SLOW";
+  return targets.goal > 0 && share >= targets.goal ? "goal" : "bar";
+}
+
+const char* verdict_on(const MovementResult& result) {
+  if (!result.is_right()) return "WRONG";
+  const bool behind = result.geam && result.share() < 0.97 * result.geam_share();
+  return behind && result.spec.targets.bar > 0 ? "SLOW"
+                                               : verdict_on(result.share(), result.spec.targets);
+}
+
+Json timing(const Measurement& measurement) {
+  Json json = to_json(measurement);
+  json.erase("error");
+  return json;
+}
+
+Json to_json(const MovementResult& result) {
+  return {{"case", result.spec.name},
+          {"ours", timing(result.ours)},
+          {"copy", timing(result.copy)},
+          {"geam", result.geam ? timing(*result.geam) : Json()},
+          {"bytes_per_second", result.bytes_per_second()},
+          {"share", result.share()},
+          {"geam_share", or_null(result.geam_share())},
+          {"bar", or_null(result.spec.targets.bar)},
+          {"goal", or_null(result.spec.targets.goal)},
+          {"result", verdict_on(result)}};
 }
 
 }  // namespace
 
-Report::Report(Format format, Setting setting) : format_(format), setting_(std::move(setting)) {
-  if (format == Format::json) return;
-  print_heading(setting_);
-  std::vector<std::string> titles;
-  std::vector<std::string> rules;
-  for (const Column& column : columns) {
-    titles.emplace_back(column.title);
-    rules.emplace_back(column.is_number ? "---:" : "---");
-  }
-  print_row(titles);
-  if (format == Format::markdown) print_row(rules);
+Report::Report(Format format, Setting setting)
+    : format_(format),
+      setting_(std::move(setting)),
+      product_table_(format, product_columns,
+                     "Errors are in unit roundoffs, and ±% is the interquartile range."),
+      movement_table_(
+          format, movement_columns,
+          "A share is of the speed of a plain copy, and ±% is the interquartile range.") {
+  if (format != Format::json) print_heading(setting_);
 }
 
 void Report::add(const Result& result) {
   results_.push_back(result);
-  if (format_ == Format::json) return;
   const auto& [spec, ours, peer] = result;
   const Targets& targets = spec.targets;
   const std::optional<double> share = floor_share(result);
-  print_row({format_ == Format::markdown ? "`" + spec.name + "`" : spec.name, ours.method,
-             milliseconds(ours.seconds), percent(ours.spread), peer.method,
-             milliseconds(peer.seconds), percent(peer.spread),
-             fmt::format("{:.2f}", result.ratio()), target(targets.bar),
-             targets.floor_goal > 0 ? percent(targets.floor_goal) + "%" : target(targets.goal),
-             share ? percent(*share) + "%" : "-", roundoffs(ours.error), roundoffs(peer.error),
-             verdict(result)});
+  product_table_.add(
+      {product_table_.as_code(spec.name), ours.method, milliseconds(ours.seconds),
+       percent(ours.spread), peer.method, milliseconds(peer.seconds), percent(peer.spread),
+       fmt::format("{:.2f}", result.ratio()), target(targets.bar),
+       targets.floor_goal > 0 ? percent(targets.floor_goal) + "%" : target(targets.goal),
+       share ? percent(*share) + "%" : "-", roundoffs(ours.error), roundoffs(peer.error),
+       verdict(result)});
 }
 
-void Report::finish() const {
+void Report::add(const MovementResult& result) {
+  movements_.push_back(result);
+  const Measurement& ours = result.ours;
+  const Shares targets = result.spec.targets;
+  movement_table_.add(
+      {movement_table_.as_code(result.spec.name), ours.method, milliseconds(ours.seconds),
+       percent(ours.spread), fmt::format("{:.0f}", result.bytes_per_second() / 1e9),
+       share_or_dash(result.share()), share_or_dash(result.geam_share()),
+       share_or_dash(targets.bar), share_or_dash(targets.goal), verdict_on(result)});
+}
+
+void Report::finish() {
+  Json random_permutations;
+  for (const auto& [name, count, share, targets] :
+       summarise_random(movements_, setting_.device.device)) {
+    movement_table_.add({fmt::format("{} of {} random permutations", name, count), "", "", "", "",
+                         share_or_dash(share), "", share_or_dash(targets.bar),
+                         share_or_dash(targets.goal),
+                         targets.bar > 0 ? verdict_on(share, targets) : ""});
+    random_permutations["count"] = count;
+    random_permutations[name] = {
+        {"share", share}, {"bar", or_null(targets.bar)}, {"goal", or_null(targets.goal)}};
+  }
   if (format_ != Format::json) return;
+
   Json report{{"version", version()},         {"device", to_string(setting_.device.device)},
               {"name", setting_.device.name}, {"architecture", setting_.device.architecture},
               {"threads", setting_.threads},  {"repeats", setting_.repeats},
@@ -115,6 +166,9 @@ void Report::finish() const {
                                  {"floor_share", or_null(floor_share(result).value_or(0))},
                                  {"result", verdict(result)}});
   }
+  report["movements"] = Json::array();
+  for (const MovementResult& result : movements_) report["movements"].push_back(to_json(result));
+  report["random_permutations"] = random_permutations;
   fmt::print("{}\n", report.dump(2));
 }
 
@@ -135,22 +189,6 @@ const char* Report::verdict(const Result& result) const {
       (targets.goal > 0 && result.ratio() >= targets.goal) ||
       (targets.floor_goal > 0 && floor_share(result).value_or(0) >= targets.floor_goal);
   return at_goal ? "goal" : "bar";
-}
-
-void Report::print_row(const std::vector<std::string>& cells) const {
-  std::string line = format_ == Format::markdown ? "|" : "";
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    const Column& column = columns.at(i);
-    if (format_ == Format::markdown) {
-      line += " " + cells[i] + " |";
-    } else {
-      line += i == 0 ? "" : " ";
-      line += column.is_number ? fmt::format("{:>{}}", cells[i], column.width)
-                               : fmt::format("{:<{}}", cells[i], column.width);
-    }
-  }
-  fmt::print("{}\n", line);
-  std::fflush(stdout);
 }
 
 }  // namespace diatile::bench

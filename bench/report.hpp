@@ -1,16 +1,15 @@
 // Prints results on standard output.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <vector>
 
 #include "diatile/device.hpp"
 #include "measure.hpp"
+#include "movement_measure.hpp"
+#include "table.hpp"
 
 namespace diatile::bench {
-
-enum class Format : std::uint8_t { table, markdown, json };
 
 struct Setting {
   DeviceInfo device;
@@ -24,16 +23,19 @@ class Report {
  public:
   Report(Format format, Setting setting);
   void add(const Result& result);
-  void finish() const;
+  void add(const MovementResult& result);
+  void finish();
 
  private:
   [[nodiscard]] std::optional<double> floor_share(const Result& result) const;
   [[nodiscard]] const char* verdict(const Result& result) const;
-  void print_row(const std::vector<std::string>& cells) const;
 
   Format format_;
   Setting setting_;
   std::vector<Result> results_;
+  std::vector<MovementResult> movements_;
+  Table product_table_;
+  Table movement_table_;
 };
 
 }  // namespace diatile::bench

@@ -33,6 +33,12 @@ class Rig {
   virtual void fill(const View& view, const Fill& numbers) = 0;
   virtual bool is_all_finite(const ConstView& view) = 0;
 
+  /// The device's own plain copy, on all of the context's threads.
+  virtual void copy_bytes(const void* from, void* to, Index bytes) = 0;
+
+  /// The vendor's transposition of a row-major matrix without gaps. Empty if it has none.
+  virtual Work vendor_transpose(const ConstView& /*a*/, const View& /*out*/) { return {}; }
+
   /// Runs the steps back to back, and gives the seconds that each took on the device.
   virtual std::vector<double> time(std::span<const Work> steps) = 0;
 
@@ -45,6 +51,7 @@ class Rig {
  protected:
   /// The shortest of a few runs.
   double best_time(const Work& work);
+  double copy_rate(Index bytes);
 
  private:
   Context* context_;

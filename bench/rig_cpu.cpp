@@ -40,6 +40,16 @@ class CpuRig final : public Rig {
                : all_finite(static_cast<const double*>(view.data()), reals_in(view));
   }
 
+  void copy_bytes(const void* from, void* to, Index bytes) override {
+    const int threads = context().threads();
+    const Index share = detail::round_up(detail::ceil_div(bytes, threads), 4096);
+#pragma omp parallel for num_threads(threads)
+    for (Index start = 0; start < bytes; start += share) {
+      std::memcpy(static_cast<std::byte*>(to) + start, static_cast<const std::byte*>(from) + start,
+                  std::min(share, bytes - start));
+    }
+  }
+
   std::vector<double> time(std::span<const Work> steps) override {
     using Clock = std::chrono::steady_clock;
     std::vector<double> seconds;
@@ -56,28 +66,15 @@ class CpuRig final : public Rig {
     return support::reference_product(a, d, b, {a.extent(0)});
   }
 
-  Ceilings measure_ceilings() override { return {copy_rate(), gemm_rate(f32), gemm_rate(f64)}; }
+  Ceilings measure_ceilings() override {
+    return {copy_rate(512 * detail::mib), gemm_rate(f32), gemm_rate(f64)};
+  }
 
  private:
   Array random_array(DType type, const Extents& shape) {
     Array array(type, shape);
     fill(array, {});
     return array;
-  }
-
-  double copy_rate() {
-    const int threads = context().threads();
-    const Index share = 512 * detail::mib / f64.size / threads;
-    const Array from = random_array(f64, {threads, share});
-    Array to(f64, from.shape());
-    const double seconds = best_time([&] {
-#pragma omp parallel for num_threads(threads)
-      for (Index i = 0; i < threads; ++i) {
-        std::memcpy(to.data<double>() + i * share, from.data<double>() + i * share,
-                    share * sizeof(double));
-      }
-    });
-    return 2.0 * static_cast<double>(threads * share * f64.size) / seconds;
   }
 
   // At this size the peer's scaling is lost beside its GEMM.

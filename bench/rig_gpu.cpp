@@ -41,6 +41,28 @@ class GpuRig final : public Rig {
     return *copy_to(context(), flag, Device::cpu()).data<int>() == 0;
   }
 
+  void copy_bytes(const void* from, void* to, Index bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream()), "cudaMemcpyAsync");
+  }
+
+  // To cuBLAS, a is n×m with leading dimension n, and out is m×n with leading dimension m.
+  Work vendor_transpose(const ConstView& a, const View& out) override {
+    const DType real = a.dtype().real_part();
+    if (a.rank() != 2 || (real != f32 && real != f64)) return {};
+    // Either is also a real number, and zero has the same bits in every type.
+    static constexpr cuComplex one_f32{1, 0};
+    static constexpr cuDoubleComplex one_f64{1, 0};
+    static constexpr cuDoubleComplex zero{0, 0};
+    const void* one = real == f32 ? static_cast<const void*>(&one_f32) : &one_f64;
+    const auto m = static_cast<int>(a.extent(0));
+    const auto n = static_cast<int>(a.extent(1));
+    return [=, geam = support::CublasRoutine(a.dtype(), "geam"),
+            handle = support::cublas_handle(context())] {
+      geam(handle, CUBLAS_OP_T, CUBLAS_OP_N, m, n, one, a.data(), n, &zero, out.data(), m,
+           out.data(), m);
+    };
+  }
+
   // Everything is queued before anything is awaited, so the GPU does not idle between steps.
   std::vector<double> time(std::span<const Work> steps) override {
     while (events_.size() <= steps.size()) events_.push_back(make_event());
@@ -78,7 +100,7 @@ class GpuRig final : public Rig {
 
   // f32 can be done in FP64, or as three FP16 products.
   Ceilings measure_ceilings() override {
-    const double bytes = copy_rate();
+    const double bytes = copy_rate(1024 * detail::mib);
     const double fp64 = gemm_rate(f64, CUDA_R_64F, CUBLAS_COMPUTE_64F, 4096, 1.0);
     const double fp16 = gemm_rate(f16, CUDA_R_16F, CUBLAS_COMPUTE_32F, 8192, 1.0F);
     return {bytes, std::max(fp64, fp16 / 3), fp64};
@@ -86,18 +108,6 @@ class GpuRig final : public Rig {
 
  private:
   [[nodiscard]] Stream stream() const { return context().stream(); }
-
-  double copy_rate() {
-    constexpr Index bytes = 1024 * detail::mib;
-    Array from(context(), f32, {bytes / f32.size});
-    Array to(context(), f32, from.shape());
-    fill(from, {});
-    return 2.0 * bytes / best_time([&] {
-             check(cudaMemcpyAsync(to.data<float>(), from.data<float>(), bytes,
-                                   cudaMemcpyDeviceToDevice, stream()),
-                   "cudaMemcpyAsync");
-           });
-  }
 
   template <class Scale>
   double gemm_rate(DType type, cudaDataType data, cublasComputeType_t compute, int n, Scale one) {

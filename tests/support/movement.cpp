@@ -110,6 +110,17 @@ void copy_element(std::byte* to, const std::byte* from, int size) {
 
 }  // namespace
 
+std::vector<std::string> permute_methods(Device device) {
+  if (device.is_cuda()) return {"", "elements", "runs", "squares"};
+  return {"", "elements", "tiles"};
+}
+
+std::vector<std::string> in_place_methods(Device device) {
+  std::vector<std::string> methods = permute_methods(device);
+  methods.emplace_back("slabs");
+  return methods;
+}
+
 bool matches(DType type, const std::byte* got, const std::byte* expected, Match match) {
   if (std::memcmp(got, expected, type.size) == 0) return true;
   if (match == Match::bits) return false;

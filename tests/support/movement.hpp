@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "diatile/transpose.hpp"
@@ -10,6 +11,12 @@
 #include "diatile/view.hpp"
 
 namespace diatile::support {
+
+/// "" for the default plan, and then each method of permute that can be forced on the device.
+std::vector<std::string> permute_methods(Device device);
+
+/// The same, and "slabs".
+std::vector<std::string> in_place_methods(Device device);
 
 /// How closely an element must agree with the oracle's.
 enum class Match : std::uint8_t {

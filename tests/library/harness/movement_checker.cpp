@@ -75,17 +75,6 @@ std::string shown(const std::byte* element, DType type) {
 
 }  // namespace
 
-std::vector<std::string> permute_methods(Device device) {
-  if (device.is_cuda()) return {"", "elements", "runs", "squares"};
-  return {"", "elements", "tiles"};
-}
-
-std::vector<std::string> in_place_methods(Device device) {
-  std::vector<std::string> methods = permute_methods(device);
-  methods.emplace_back("slabs");
-  return methods;
-}
-
 View MovementChecker::Block::on(Array& memory) const {
   return footprint.view_at(memory.device(), memory.data<std::uint8_t>() + start);
 }

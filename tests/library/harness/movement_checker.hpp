@@ -13,11 +13,8 @@
 
 namespace diatile::test {
 
-/// "" for the default plan, and then each method of permute that can be forced on the device.
-std::vector<std::string> permute_methods(Device device);
-
-/// The same, and "slabs".
-std::vector<std::string> in_place_methods(Device device);
+using support::in_place_methods;
+using support::permute_methods;
 
 /// Many movements share an allocation, an upload and a download, and so run later than add().
 class MovementChecker {
