@@ -2,6 +2,10 @@ add_executable(example-gram-cpu gram_cpu.cpp)
 target_link_libraries(example-gram-cpu PRIVATE diatile::diatile)
 add_test(NAME example.GramOnCpu COMMAND example-gram-cpu)
 
+add_executable(example-transpose-cpu transpose_cpu.cpp)
+target_link_libraries(example-transpose-cpu PRIVATE diatile::diatile)
+add_test(NAME example.TransposeOnCpu COMMAND example-transpose-cpu)
+
 if(DIATILE_HAS_CUDA)
   add_executable(example-adb-cuda adb_cuda.cpp)
   target_link_libraries(example-adb-cuda PRIVATE diatile::diatile CUDA::cudart_static)
