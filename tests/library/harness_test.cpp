@@ -1,9 +1,12 @@
 // The other tests are worth only as much as the reference and the checks that they rest on.
+#include <gtest/gtest-spi.h>
+
 #include <array>
 #include <cmath>
 #include <limits>
 
 #include "harness/devices.hpp"
+#include "harness/movement_checker.hpp"
 #include "harness/trial.hpp"
 
 namespace diatile::test {
@@ -70,6 +73,34 @@ TEST(Trials, CatchPlantedFaults) {
   EXPECT_PRED_FORMAT2(IsSubstring, "offset -1", fault_after(full, -1, one_bit_off));
   EXPECT_PRED_FORMAT2(IsSubstring, "offset 1", fault_after(lower, 1, one_bit_off));
   EXPECT_PRED_FORMAT2(IsSubstring, "symmetry", fault_after(symmetric, 1, one_bit_off));
+}
+
+TEST(Movements, MatchOnlyWhatTheirRuleAllows) {
+  using support::Match;
+  const auto matches = [](Number got, Number expected, Match match) {
+    return support::matches(c128, reinterpret_cast<const std::byte*>(&got),
+                            reinterpret_cast<const std::byte*>(&expected), match);
+  };
+  EXPECT_FALSE(matches(-nan, nan, Match::bits));
+  EXPECT_TRUE(matches(-nan, nan, Match::value));
+  EXPECT_FALSE(matches({nan, 1}, {nan, 2}, Match::value));
+  EXPECT_FALSE(matches(-0.0, 0.0, Match::value));
+  EXPECT_FALSE(matches(1 + 0x1p-52, 1, Match::value));
+  EXPECT_TRUE(matches({1, 0x1p-50}, 1, Match::near));
+  EXPECT_FALSE(matches({1, 0x1p-49}, 1, Match::near));
+  EXPECT_FALSE(matches(nan, 1, Match::near));
+  EXPECT_FALSE(matches(1, infinity, Match::near));
+}
+
+TEST(Movements, ThatNeverRanAreCaught) {
+  const auto skip = [](const Movement& movement) {
+    MovementChecker(Device::cpu(), {.methods = {""}, .around = [](const auto& /*queue*/) {}})
+        .add(movement);
+  };
+  EXPECT_NONFATAL_FAILURE(skip({.shape = {3, 2}}), "entry (0, 0) of the result");
+  EXPECT_NONFATAL_FAILURE(skip({.call = Call::in_place, .shape = {3, 3}}), "6 of 9 are wrong");
+  EXPECT_NONFATAL_FAILURE(skip({.call = Call::ratios_in_place, .type = c64, .shape = {3, 3}}),
+                          "6 of 9 are wrong");
 }
 
 }  // namespace

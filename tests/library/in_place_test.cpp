@@ -52,18 +52,16 @@ TEST_P(InPlace, QuickTourOfMethods) {
 }
 
 void check_every_shape(Device device, DType type) {
-  MovementChecker checker(device, {.methods = {""}});
+  MovementChecker checker(device);
   for (Index m = 1; m <= 70; ++m) {
     for (Index n = 1; n <= 70; ++n) checker.add(in_place(type, {m, n}));
   }
 }
 
-TEST_P(InPlace, EveryShapeTo70Of1And2Bytes) {
-  for (const DType type : {u8, f16}) check_every_shape(device(), type);
-}
-TEST_P(InPlace, EveryShapeTo70Of4And8Bytes) {
-  for (const DType type : {f32, f64}) check_every_shape(device(), type);
-}
+TEST_P(InPlace, EveryShapeTo70Of1Byte) { check_every_shape(device(), u8); }
+TEST_P(InPlace, EveryShapeTo70Of2Bytes) { check_every_shape(device(), f16); }
+TEST_P(InPlace, EveryShapeTo70Of4Bytes) { check_every_shape(device(), f32); }
+TEST_P(InPlace, EveryShapeTo70Of8Bytes) { check_every_shape(device(), f64); }
 TEST_P(InPlace, EveryShapeTo70Of16Bytes) { check_every_shape(device(), c128); }
 
 // Each takes a dozen launches, so the sizes take turns.
@@ -76,7 +74,7 @@ TEST_P(InPlace, EveryShapeTo70InSlabs) {
 }
 
 TEST_P(InPlace, SquaresOfManyTiles) {
-  MovementChecker checker(device(), {.methods = {""}});
+  MovementChecker checker(device());
   for (const DType type : each_size) {
     for (const Index n : {127, 128, 129, 256, 272, 521, 1031}) checker.add(in_place(type, {n, n}));
   }
@@ -107,7 +105,7 @@ TEST_P(InPlace, BatchesInEitherOrder) {
 }
 
 TEST_P(InPlace, BatchesOfMoreThan65535) {
-  MovementChecker checker(device(), {.methods = {""}});
+  MovementChecker checker(device());
   checker.add(in_place(f32, {70'001, 2, 3}));
   checker.add(in_place(f64, {70'001, 3, 3}));
 }
@@ -125,7 +123,7 @@ TEST_P(InPlace, NarrowAndWide) {
 
 TEST_P(InPlace, MatricesLargerThanTheWorkspace) {
   Random random = test_random();
-  MovementChecker checker(device(), {.methods = {""}, .workspace_limit = detail::mib});
+  MovementChecker checker(device(), {.workspace_limit = detail::mib});
   for (int i = 0; i < 16; ++i) {
     const DType type = i < 5 ? each_size.at(i) : random_type(random);
     const Extents shape = random_shape(random, 2, random.between(1200, 3000) * 1024 / type.size);

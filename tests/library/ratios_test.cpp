@@ -62,7 +62,7 @@ TEST_P(Ratios, QuickTourOfTypes) {
 
 TEST_P(Ratios, EveryShapeTo70) {
   Random random = test_random();
-  MovementChecker checker(device(), {.methods = {""}});
+  MovementChecker checker(device());
   for (Index m = 1; m <= 70; ++m) {
     for (Index n = 1; n <= 70; ++n) {
       checker.add({.call = random.one_of({Call::ratios, Call::ratios_in_place}),
@@ -90,7 +90,7 @@ TEST_P(Ratios, AnyLayoutsAndBatches) {
 // In place, a tile far from the diagonal needs entries that another tile replaces with 1.
 TEST_P(Ratios, ManyTilesInEachTriangle) {
   Random random = test_random();
-  MovementChecker checker(device(), {.methods = {""}});
+  MovementChecker checker(device());
   for (const DType type : floating_types) {
     for (const Triangle triangle : triangles) {
       for (const Call call : calls) {
@@ -108,7 +108,7 @@ TEST_P(Ratios, ManyTilesInEachTriangle) {
 
 TEST_P(Ratios, ManyTilesInAnyLayouts) {
   Random random = test_random();
-  MovementChecker checker(device(), {.methods = {""}});
+  MovementChecker checker(device());
   for (int i = 0; i < 32; ++i) {
     checker.add(varied_movement(random, calls.at(i / 4 % 2), floating_types.at(i % 4),
                                 random_shape(random, 2, 60'000)));
@@ -116,8 +116,8 @@ TEST_P(Ratios, ManyTilesInAnyLayouts) {
 }
 
 // More tiles than a GPU runs at once.
-TEST_P(Ratios, InPlaceOnMillionsOfEntries) {
-  MovementChecker checker(device(), {.methods = {""}});
+TEST_P(Ratios, InPlaceOnALargeMatrix) {
+  MovementChecker checker(device());
   checker.add({.call = Call::ratios_in_place,
                .shape = {2503, 2203},
                .triangle = Triangle::both,
@@ -125,7 +125,7 @@ TEST_P(Ratios, InPlaceOnMillionsOfEntries) {
 }
 
 TEST_P(Ratios, TallWideAndLongBatches) {
-  MovementChecker checker(device(), {.methods = {""}, .workspace_limit = detail::mib});
+  MovementChecker checker(device(), {.workspace_limit = detail::mib});
   for (const Call call : calls) {
     for (const Extents& shape : {Extents{70'001, 3}, {3, 70'001}, {70'001, 2, 2}}) {
       checker.add(
@@ -155,7 +155,7 @@ TEST_P(Ratios, ExtremeAndNonFiniteNumbers) {
 }
 
 TEST_P(Ratios, ReportsTheFirstOfManyZeros) {
-  MovementChecker checker(device(), {.methods = {""}});
+  MovementChecker checker(device());
   for (const DType type : floating_types) {
     for (const Call call : calls) {
       Movement movement{
@@ -182,7 +182,7 @@ TEST_P(Ratios, AStatusOutlivesLaterCalls) {
 }
 
 TEST_P(Ratios, EmptyArraysHaveNoZero) {
-  MovementChecker checker(device(), {.methods = {""}});
+  MovementChecker checker(device());
   for (const Extents& shape : {Extents{0, 0}, {0, 5}, {5, 0}, {0, 3, 3}, {2, 0, 4}}) {
     for (const Call call : calls)
       checker.add({.call = call, .shape = shape, .transposed = Layout{}});
