@@ -9,6 +9,9 @@
   ((HWY_AVX3 - 1) | HWY_SSE4 | HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | \
    HWY_RVV)
 
+// Whether the set being compiled is more than an imitation of vectors in plain C++.
+#define DIATILE_HAS_VECTORS (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
+
 namespace diatile::detail::cpu {
 
 /// The set that kernels use on this machine, such as "AVX2".

@@ -10,6 +10,8 @@
 #include <atomic>
 #include <exception>
 
+#include "core/arithmetic.hpp"
+
 namespace diatile::detail::cpu {
 namespace {
 
@@ -46,6 +48,16 @@ void parallel_for(int workers, Index tasks, const std::function<void(Index, int)
     if (!failed.test_and_set()) failure = std::current_exception();
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+void parallel_ranges(int workers, Index count, const std::function<void(Index, Index, int)>& body) {
+  if (workers == 1) return body(0, count, 0);
+  // Several each, so that a thread which is held up does not leave the others idle.
+  constexpr Index ranges_for_worker = 8;
+  const Index length = std::max<Index>(ceil_div(count, ranges_for_worker * workers), 1);
+  parallel_for(workers, ceil_div(count, length), [&](Index task, int worker) {
+    body(task * length, std::min(count, (task + 1) * length), worker);
+  });
 }
 
 }  // namespace diatile::detail::cpu

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <vector>
 
 #include "diatile/view.hpp"
 
@@ -12,5 +14,24 @@ namespace diatile::detail::cpu {
 /// there may be only one, so a result must depend on the task alone. If a call throws, the tasks
 /// not yet begun are dropped and the exception is thrown again here.
 void parallel_for(int workers, Index tasks, const std::function<void(Index, int)>& body);
+
+/// Cuts `count` items into a few ranges for each worker, and calls `body(first, end, worker)`.
+void parallel_ranges(int workers, Index count, const std::function<void(Index, Index, int)>& body);
+
+/// An object for each worker, which that worker makes when it first asks for it.
+template <class T>
+class PerWorker {
+ public:
+  explicit PerWorker(int workers) : objects_(workers) {}
+
+  template <class... Arguments>
+  T& get(int worker, const Arguments&... arguments) {
+    if (!objects_[worker]) objects_[worker] = std::make_unique<T>(arguments...);
+    return *objects_[worker];
+  }
+
+ private:
+  std::vector<std::unique_ptr<T>> objects_;
+};
 
 }  // namespace diatile::detail::cpu

@@ -1,83 +1,109 @@
+// Carries out a plan for a permutation.
 #include <algorithm>
-#include <complex>
-#include <cstring>
+#include <array>
 #include <vector>
 
 #include "core/backend.hpp"
-#include "core/dispatch.hpp"
-#include "ops/permute/problem.hpp"
-#include "ops/permute/segments.hpp"
+#include "cpu/threads.hpp"
+#include "ops/permute/cpu/plan.hpp"
+#include "ops/permute/cpu/route.hpp"
 
-namespace diatile::detail {
+namespace diatile::detail::cpu::tiles {
 namespace {
 
-void move_element(const std::byte* from, std::byte* to, int size, const Scaling& scaling) {
-  std::memmove(to, from, size);
-  if (scaling.is_identity()) return;
-  if (scaling.type == f16) {
-    _Float16 x;
-    std::memcpy(&x, to, 2);
-    x = static_cast<_Float16>(static_cast<float>(x) * static_cast<float>(scaling.re));
-    std::memcpy(to, &x, 2);
-    return;
+// The elements from `first` up to `end`, counted in the output's order.
+void move_elements(const Permutation& p, Index first, Index end) {
+  constexpr Index staged_bytes = 4 * kib;
+  alignas(line_bytes) std::array<std::byte, staged_bytes> staged;
+  const Kernels& loops = kernels();
+  const std::array<Offset, 1> here{};
+  const int size = p.element_bytes;
+  const Axis inner = p.axes()[0];
+  const Index longest = p.scaling.is_identity() ? inner.extent : staged_bytes / size;
+
+  PerAxis index{};
+  for (Index axis = 0, rest = first; rest > 0; rest /= p.all_axes[axis++].extent) {
+    index[axis] = rest % p.all_axes[axis].extent;
   }
-  dispatch_floating(scaling.type, [&]<class T>() {
-    using Real = RealOf<T>;
-    Real x[2]{};
-    std::memcpy(x, to, sizeof(T));
-    const auto re = static_cast<Real>(scaling.re);
-    const auto im = static_cast<Real>(scaling.im);
-    if (scaling.conjugate) x[1] = -x[1];
-    const Real y[2]{im != 0 ? x[0] * re - x[1] * im : x[0] * re,
-                    im != 0 ? x[0] * im + x[1] * re : x[1] * re};
-    std::memcpy(to, scaling.multiplies() ? y : x, sizeof(T));
-  });
+  while (first < end) {
+    const Index count = std::min({inner.extent - index[0], end - first, longest});
+    const auto [from, to] = offset_of(index, p.axes());
+    if (p.scaling.is_identity()) {
+      loops.copy_rows({p.from + from, p.to + to, here, {}}, {{count, inner.from, inner.to}, size});
+    } else {
+      loops.copy_rows({p.from + from, staged.data(), here, {}}, {{count, inner.from, size}, size});
+      loops.scale(staged.data(), count * size, p.scaling);
+      loops.copy_rows({staged.data(), p.to + to, here, {}}, {{count, size, inner.to}, size});
+    }
+    first += count;
+    index[0] += count;
+    for (int axis = 0; axis + 1 < p.rank && index[axis] == p.all_axes[axis].extent; ++axis) {
+      index[axis] = 0;
+      ++index[axis + 1];
+    }
+  }
 }
+
+class TileMover {
+ public:
+  TileMover(const Permutation& permutation, const Plan& plan)
+      : p_(permutation),
+        grid_(plan.grid),
+        buffer_(grid_.tile_bytes()),
+        carries_(plan.streams ? grid_.panel() : 0) {}
+
+  void move(Index first, Index end) {
+    Tile tile = grid_.tile(first);
+    Move next = move_of(tile);
+    for (Index number = first; number < end; ++number) {
+      const Move now = next;
+      Carries* const carries = carries_.empty() ? nullptr : &carries_[tile.column];
+      next = number + 1 < end ? move_of(tile = grid_.tile(number + 1)) : Move{};
+      const Ahead ahead = next.input();
+      // Storing leaves more room for reads than loading does.
+      now.route->load(now.from, buffer_.data(), ahead.share(0, 1, 3));
+      kernels().scale(buffer_.data(), now.route->bytes(), p_.scaling);
+      now.route->store(buffer_.data(), now.to, ahead.share(1, 3, 3), carries);
+    }
+    for (Carries& carries : carries_) carries.finish();
+  }
+
+ private:
+  Move move_of(const Tile& tile) {
+    const auto [from, to] = offset_of(tile.first, p_.axes());
+    return routes_.move(tile, p_.from + from, p_.to + to, p_.element_bytes, p_.axes());
+  }
+
+  const Permutation& p_;
+  const Grid& grid_;
+  Routes routes_;
+  Buffer buffer_;
+  std::vector<Carries> carries_;
+};
 
 }  // namespace
 
-void run_on_cpu(Backend& backend, const Permutation& p) {
-  backend.last_method = "elements";
-  for (Index i = 0, count = p.elements(); i < count; ++i) {
-    Index from = 0;
-    Index to = 0;
-    Index rest = i;
-    for (const auto& axis : p.axes()) {
-      from += rest % axis.extent * axis.from;
-      to += rest % axis.extent * axis.to;
-      rest /= axis.extent;
-    }
-    move_element(p.from + from, p.to + to, p.element_bytes, p.scaling);
+void run(const Permutation& permutation, const Plan& plan) {
+  if (plan.method == Method::elements) {
+    parallel_ranges(plan.workers, permutation.elements(),
+                    [&](Index first, Index end, int) { move_elements(permutation, first, end); });
+    return;
   }
+  PerWorker<TileMover> movers(plan.workers);
+  parallel_ranges(plan.workers, plan.grid.count(), [&](Index first, Index end, int worker) {
+    movers.get(worker, permutation, plan).move(first, end);
+  });
 }
 
-void run_on_cpu(Backend& /*backend*/, const Squares& s) {
-  for (Index member = 0; member < s.batch; ++member) {
-    for (Index i = 0; i < s.size; ++i) {
-      for (Index j = 0; j <= i; ++j) {
-        std::byte* x = s.data + member * s.batch_stride + i * s.long_stride + j * s.short_stride;
-        std::byte* y = s.data + member * s.batch_stride + j * s.long_stride + i * s.short_stride;
-        std::array<std::byte, 16> held{};
-        move_element(x, held.data(), s.element_bytes, s.scaling);
-        move_element(y, x, s.element_bytes, s.scaling);
-        std::memcpy(y, held.data(), s.element_bytes);
-      }
-    }
-  }
-}
+}  // namespace diatile::detail::cpu::tiles
 
-void run_on_cpu(Backend& /*backend*/, const Segments& s) {
-  for (Index chain = 0; chain < s.columns; ++chain) {
-    for (Index place = s.empty_place(chain); !s.ends_chain(place); place = s.source(place)) {
-      std::memcpy(s.address(place), s.address(s.source(place)), s.bytes);
-    }
-  }
-  for (Index leader = s.columns; leader < s.slabs * s.columns; ++leader) {
-    if (!s.leads_cycle(leader)) continue;
-    for (Index place = leader; s.source(place) != leader; place = s.source(place)) {
-      std::swap_ranges(s.address(place), s.address(place) + s.bytes, s.address(s.source(place)));
-    }
-  }
+namespace diatile::detail {
+
+void run_on_cpu(Backend& backend, const Permutation& permutation) {
+  const cpu::tiles::Plan plan =
+      cpu::tiles::make_plan(permutation, {backend.threads()}, backend.forced_method);
+  backend.last_method = name_of(plan.method);
+  cpu::tiles::run(permutation, plan);
 }
 
 }  // namespace diatile::detail
