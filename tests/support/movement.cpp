@@ -111,7 +111,7 @@ void copy_element(std::byte* to, const std::byte* from, int size) {
 }  // namespace
 
 std::vector<std::string> permute_methods(Device device) {
-  if (device.is_cuda()) return {"", "elements", "runs", "squares"};
+  if (device.is_cuda()) return {"", "runs", "tiles"};
   return {"", "elements", "tiles"};
 }
 

@@ -1,1 +1,6 @@
-target_sources(diatile PRIVATE stub.cpp)
+target_sources(diatile PRIVATE plan.cpp)
+if(DIATILE_HAS_CUDA)
+  target_sources(diatile PRIVATE divide.cu run.cpp)
+else()
+  target_sources(diatile PRIVATE stub.cpp)
+endif()

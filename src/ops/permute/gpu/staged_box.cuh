@@ -1,0 +1,288 @@
+// A block's box in shared memory: list its runs, load it, and store it. See box.hpp.
+#pragma once
+
+#include <cuda_pipeline_primitives.h>
+
+#include <algorithm>
+
+#include "cuda/ptx/shared.cuh"
+#include "ops/permute/gpu/box.hpp"
+#include "ops/permute/gpu/words.cuh"
+
+namespace diatile::detail::gpu {
+
+inline constexpr int max_box_threads = 512;
+
+__device__ inline std::byte* box_memory() {
+  extern __shared__ uint4 dynamic_shared[];
+  return reinterpret_cast<std::byte*>(dynamic_shared);
+}
+
+/// Calls `visit(axis, place)` with a box's place along each axis, counted in boxes.
+template <class Visit>
+__device__ void for_each_place(const Box& box, unsigned number, const Visit& visit) {
+#pragma unroll 1
+  for (int i = 0; i < box.rank; ++i) {
+    const int axis = box.order[i];
+    const unsigned rest = number / box.axes[axis].count;
+    visit(axis, number - rest * box.axes[axis].count);
+    number = rest;
+  }
+}
+
+/// Elements have `Size` bytes, and a lane loads `LoadBytes` and stores `StoreBytes` at once. Every
+/// thread makes each call, and the caller puts a barrier between listing, loading and storing.
+template <int Size, int LoadBytes = Size, int StoreBytes = Size>
+class StagedBox {
+  using Element = Word<Size>;
+  static constexpr bool is_packed = LoadBytes > Size;
+
+ public:
+  /// `memory` has the plan's shared_bytes().
+  __device__ StagedBox(const BoxPlan& plan, std::byte* memory) : plan_(plan), memory_(memory) {}
+
+  /// `offset` is the sum of a place in the box times the strides in shared memory.
+  template <class T = Element>
+  __device__ T& at(int offset) const {
+    return *reinterpret_cast<T*>(memory_ + plan_.box.skewed(offset, LoadBytes));
+  }
+
+  __device__ void list_runs(unsigned number) const {
+    Run* const list = runs_of(0);
+    const int total = static_cast<int>(runs_of(plan_.side_count) - list);
+    for (int entry = threadIdx.x; entry < total; entry += blockDim.x) {
+      int array = 0;
+      int run = entry;
+      while (run >= plan_.sides[array].runs) run -= plan_.sides[array++].runs;
+      const Side& side = plan_.sides[array];
+      const Line line = locate(side, number, run);
+      list[entry] = array == 0 ? input_run(side, line) : output_run(side, line);
+    }
+  }
+
+  /// Only starts the copies; see wait_for_loads.
+  __device__ void load() const {
+    if (!is_packed && !plan_.sides[0].is_plain) return load_words<true>();
+    load_words<false>();
+  }
+
+  __device__ static void wait_for_loads() {
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
+  }
+
+  __device__ void store(int array, const Scaling& scaling) const {
+    const Side& side = plan_.sides[array];
+    // The common cases get loops without the arithmetic that they do not need.
+    if ((Size > 1 && !scaling.is_identity()) || (!is_packed && !side.is_plain)) {
+      store_words<Side::max_carries, true>(array, scaling);
+    } else if (side.carry_count == 0) {
+      store_words<0, false>(array, scaling);
+    } else if (side.carry_count == 1) {
+      store_words<1, false>(array, scaling);
+    } else {
+      store_words<Side::max_carries, false>(array, scaling);
+    }
+    if constexpr (is_packed) store_ends(array, scaling);
+  }
+
+ private:
+  /// A run within its line, which is all the elements that continue it.
+  struct Line {
+    std::byte* start;
+    int shared;
+    int before, after;  ///< Elements before `start`, and from it on. Large counts are capped.
+  };
+
+  // Tells the compiler what it cannot see of an address that was read from a list.
+  __device__ static std::byte* global(std::byte* address) {
+    __builtin_assume(__isGlobal(address));
+    return address;
+  }
+
+  __device__ static Run read(const Run* run) { return same_bits<Run>(ptx::load_shared(run)); }
+
+  // Elements from the last address without the bits of `mask`, and to the next one.
+  __device__ static int past(const std::byte* address, unsigned mask) {
+    return static_cast<int>((reinterpret_cast<std::uintptr_t>(address) & mask) / Size);
+  }
+  __device__ static int short_of(const std::byte* address, unsigned mask) {
+    return static_cast<int>((-reinterpret_cast<std::uintptr_t>(address) & mask) / Size);
+  }
+
+  __device__ Run* runs_of(int array) const {
+    Run* list = reinterpret_cast<Run*>(memory_ + plan_.box.bytes);
+    for (int i = 0; i < Traffic::max_arrays; ++i) list += i < array ? plan_.sides[i].runs : 0;
+    return list;
+  }
+
+  __device__ Line locate(const Side& side, unsigned number, int run) const {
+    const Box& box = plan_.box;
+    Index offset = 0;
+    Index along = 0;
+    int shared = 0;
+    unsigned drift = box.drift;
+    bool inside = true;
+    for_each_place(box, number, [&](int axis, unsigned place) {
+      const Box::Axis& cut = box.axes[axis];
+      const int rest = side.digits[axis].quotient(run);
+      const int digit = run - rest * side.digits[axis].value;
+      const Index index = Index{place} * cut.step + digit;
+      run = rest;
+      inside &= index < cut.extent;
+      offset += index * side.strides[axis];
+      shared += digit * cut.shared;
+      drift += place * cut.drift;
+      if (axis == side.last) along = index;
+    });
+    const auto elements = [&](Index count) {
+      return static_cast<int>(std::min(count, Index{SmallDivisor::limit})) * side.inner;
+    };
+    return {side.data + offset, shared + static_cast<int>(is_packed ? drift & 3 : 0),
+            elements(along), inside ? elements(box.axes[side.last].extent - along) : 0};
+  }
+
+  // A word that holds the end of a run is loaded whole, unless it also holds the end of the line.
+  __device__ Run input_run(const Side& side, const Line& line) const {
+    const int length = std::min(line.after, side.length);
+    int begin = 0;
+    int end = length;
+    if (is_packed && length > 0) {
+      constexpr unsigned mask = LoadBytes - 1;
+      const std::byte* const stop = line.start + length * Size;
+      const int early = past(line.start, mask);
+      const int late = short_of(stop, mask);
+      begin = early <= line.before ? -early : short_of(line.start, mask);
+      end =
+          std::max(begin, length + late <= line.after ? length + late : length - past(stop, mask));
+      const auto copy = [&](int i) {
+        at(line.shared + i * Size) = reinterpret_cast<const Element*>(line.start)[i];
+      };
+#pragma unroll 1
+      for (int i = 0; i < std::min(begin, length); ++i) copy(i);
+#pragma unroll 1
+      for (int i = std::max(end, 0); i < length; ++i) copy(i);
+    }
+    Run run{};
+    run.start = line.start + begin * Size;
+    run.shared = line.shared + begin * Size;
+    run.words = (end - begin) / (LoadBytes / Size);
+    return run;
+  }
+
+  __device__ static Run output_run(const Side& side, const Line& line) {
+    const auto address = [&](int index) { return line.start + index * Size; };
+    const int end =
+        std::min(line.after, side.length + short_of(address(side.length), side.cut_mask));
+    const int begin = std::min(end, line.before > 0 ? short_of(line.start, side.cut_mask) : 0);
+    constexpr unsigned mask = is_packed ? StoreBytes - 1 : 0;
+    const int first = std::min(end, begin + short_of(address(begin), mask));
+    constexpr int per_word = StoreBytes / Size;
+    Run run{};
+    run.start = address(first);
+    run.shared = line.shared;
+    run.first = first;
+    run.words = (end - first) / per_word;
+    run.idle_lanes = past(run.start, side.lane_mask) / per_word;
+    run.head = first - begin;
+    run.tail = (end - first) % per_word;
+    return run;
+  }
+
+  template <bool MayIdle, class Visit>
+  __device__ void for_each_word(int array, const Visit& visit) const {
+    const Side& side = plan_.sides[array];
+    const int lanes = side.team_lanes.value;
+    const int team = side.team_lanes.quotient(threadIdx.x);
+    const int lane = threadIdx.x - team * lanes;
+    if (team >= side.teams) return;
+    const Run* const list = runs_of(array);
+#pragma unroll 1
+    for (int index = team; index < side.runs; index += side.teams) {
+      const Run run = read(list + index);
+#pragma unroll 1
+      for (int word = MayIdle ? lane - run.idle_lanes : lane; word < run.words; word += lanes) {
+        if (!MayIdle || word >= 0) visit(run, word);
+      }
+    }
+  }
+
+  // A run that is not plain moves in parts that are surely aligned.
+  template <int Bytes, bool General>
+  using Part = Word<General && Size >= 8 ? Size / 2 : Bytes>;
+
+  template <int Bytes, bool General>
+  __device__ static auto* word_of(const Side& side, const Run& run, unsigned word) {
+    const Index step = General && !is_packed ? side.step : Bytes;
+    return reinterpret_cast<Part<Bytes, General>*>(global(run.start + word * step));
+  }
+
+  template <bool General>
+  __device__ void load_words() const {
+    using Piece = Part<LoadBytes, General>;
+    const Side& side = plan_.sides[0];
+    for_each_word<false>(0, [&](const Run& run, unsigned word) {
+      Piece* const to = &at<Piece>(run.shared + word * LoadBytes);
+      const Piece* const from = word_of<LoadBytes, General>(side, run, word);
+#pragma unroll
+      for (unsigned part = 0; part < LoadBytes / sizeof(Piece); ++part) {
+        if constexpr (sizeof(Piece) >= 4) {
+          __pipeline_memcpy_async(to + part, from + part, sizeof(Piece));
+        } else {
+          *to = *from;
+        }
+      }
+    });
+  }
+
+  template <int Carries, bool General>
+  __device__ Element fetch(const Side& side, const Run& run, int index,
+                           const Scaling& scaling) const {
+    const Element element = at(run.shared + side.offset_of<Carries>(index));
+    return General && !scaling.is_identity() ? scaled(element, scaling) : element;
+  }
+
+  template <class Piece, class Bits>
+  __device__ static void write(Piece* to, Bits bits) {
+    using Pieces = std::array<Piece, sizeof(Bits) / sizeof(Piece)>;
+    *reinterpret_cast<Pieces*>(to) = same_bits<Pieces>(bits);
+  }
+
+  template <int Carries, bool General>
+  __device__ void store_words(int array, const Scaling& scaling) const {
+    constexpr int per_word = StoreBytes / Size;
+    const Side& side = plan_.sides[array];
+    for_each_word<true>(array, [&](const Run& run, unsigned word) {
+      std::array<Element, per_word> parts;
+#pragma unroll
+      for (int i = 0; i < per_word; ++i) {
+        parts[i] = fetch<Carries, General>(side, run, run.first + word * per_word + i, scaling);
+      }
+      if (General && !side.is_plain) {
+        write(word_of<StoreBytes, true>(side, run, word), parts);
+      } else {
+        write(word_of<StoreBytes, false>(side, run, word), parts);
+      }
+    });
+  }
+
+  // The elements that share their word with another block, or with no one.
+  __device__ void store_ends(int array, const Scaling& scaling) const {
+    const Side& side = plan_.sides[array];
+    for (int index = threadIdx.x; index < side.runs; index += blockDim.x) {
+      const Run run = read(runs_of(array) + index);
+#pragma unroll 1
+      for (int i = -run.head; i < run.tail; ++i) {
+        const int place = i < 0 ? i : i + run.words * (StoreBytes / Size);
+        reinterpret_cast<Element*>(global(run.start))[place] =
+            fetch<Side::max_carries, true>(side, run, run.first + place, scaling);
+      }
+    }
+  }
+
+  const BoxPlan& plan_;
+  std::byte* memory_;
+};
+
+}  // namespace diatile::detail::gpu

@@ -1,0 +1,40 @@
+#include "ops/ratios/gpu/plan.hpp"
+
+#include <algorithm>
+
+namespace diatile::detail::gpu {
+namespace {
+
+constexpr int half_warp = 16;
+
+}  // namespace
+
+RatiosPlan plan_ratios(const Ratios& ratios, const cuda::Limits& limits, BoxRules rules) {
+  Traffic traffic{ratios.type.size, 3, {ratios.batch, ratios.rows, ratios.columns}, 0, {}};
+  for (const Ratios::Matrices& array : {ratios.a, ratios.out, ratios.twin}) {
+    if (array.data == nullptr) continue;
+    traffic.arrays[traffic.array_count++] = {
+        array.data, {array.batch_stride, array.row_stride, array.column_stride}};
+  }
+  rules.in_place = ratios.is_in_place();
+  // The divisors are at most as many as the elements.
+  rules.shared_limit = limits.shared_per_block / 2;
+
+  const BoxPlan boxes = plan_boxes(traffic, rules);
+  const Box::Axis& rows = boxes.box.axes[RatiosPlan::row_axis];
+  const Box::Axis& columns = boxes.box.axes[RatiosPlan::column_axis];
+  const auto divided = static_cast<int>(std::min<Index>(columns.span, ratios.diagonal()));
+  const int divisors = boxes.box.axes[RatiosPlan::member_axis].span * divided;
+  const bool goes_down = rows.shared < columns.shared;
+  const int column_lanes =
+      std::min(rows.span, std::max(boxes.threads / divisors, goes_down ? half_warp : 1));
+  return {boxes,
+          SmallDivisor(divided),
+          column_lanes,
+          goes_down,
+          SmallDivisor(goes_down ? column_lanes : divisors),
+          ratios.is_in_place() && rows.count > 1,
+          boxes.shared_bytes() + divisors * ratios.type.size};
+}
+
+}  // namespace diatile::detail::gpu
