@@ -106,7 +106,6 @@ std::byte* pull_slices(const Segments& s, Index place, Index last, Index offset,
   const std::array<Offset, 1> here{};
   const Kernels& loops = kernels();
   std::byte* to = s.address(place) + offset;
-  if (s.ends_chain(place)) return to;
   place = s.source(place);
   for (std::byte* from = s.address(place) + offset; place != last;) {
     const bool ends = s.ends_chain(place);

@@ -19,9 +19,13 @@ inline constexpr Index vector_bytes = 2 * chunk_bytes;
 /// Shuffles work on this many spots at once.
 inline constexpr Index spots_in_group = 4;
 
-/// The side of the smaller square that is transposed in registers. The larger has twice that.
-constexpr Index square_side(Index element_bytes) {
+/// The sides of the squares that are transposed in registers. For other sizes than 4 and 8 bytes,
+/// a larger one is no faster.
+constexpr Index small_side(Index element_bytes) {
   return element_bytes < 4 ? chunk_bytes / element_bytes : 4;
+}
+constexpr Index large_side(Index element_bytes) {
+  return element_bytes == 4 || element_bytes == 8 ? 8 : small_side(element_bytes);
 }
 
 /// Calls `body.operator()<Size>()` with an element's size in bytes.
@@ -45,7 +49,7 @@ struct Row {
 };
 
 /// Entry k has the offsets of the input's row k and the output's row k.
-using Square = std::array<Offset, 2 * square_side(1)>;
+using Square = std::array<Offset, large_side(1)>;
 
 /// The bytes that one chunk of the input gives to one vector of the output.
 struct Shuffle {

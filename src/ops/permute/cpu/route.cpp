@@ -257,7 +257,7 @@ void Route::plan_loads(Axes axes, int size) {
 
   if (!has_rows && kernels_.shuffle != nullptr) {
     std::optional<Block> part;
-    for (const Index side : {2 * square_side(size), square_side(size)}) {
+    for (const Index side : {large_side(size), small_side(size)}) {
       // Squares overlap less in a larger matrix.
       for (const Index enough : {4 * side, side}) {
         if (!part) part = matrix_block(axes, size, side_ = side, enough);

@@ -98,8 +98,8 @@ void transpose_squares(const Job job, std::span<const Square> squares) {
 inline void transpose(const Job& job, std::span<const Square> squares, Index side,
                       int element_bytes) {
   dispatch_size(element_bytes, [&]<int Size>() {
-    if (side == square_side(Size)) return transpose_squares<Size, square_side(Size)>(job, squares);
-    transpose_squares<Size, 2 * square_side(Size)>(job, squares);
+    if (side == small_side(Size)) return transpose_squares<Size, small_side(Size)>(job, squares);
+    transpose_squares<Size, large_side(Size)>(job, squares);
   });
 }
 
