@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/ptx/barrier.cuh"
+#include "cuda/ptx/shared.cuh"
 
 namespace diatile::detail::ptx {
 
@@ -19,8 +20,6 @@ __device__ void copy_async(Shared to, const void* from, bool real) {
                  : "memory");
   }
 }
-
-__device__ inline void wait_for_own_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
 /// One thread starts it, and `landed` counts the bytes. Everything is a multiple of 16 bytes.
 __device__ inline void copy_bulk(Shared to, const void* from, int bytes, Barrier landed) {

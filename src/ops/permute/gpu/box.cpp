@@ -15,6 +15,9 @@ namespace {
 // Aligning the lanes of a shorter run would leave too many of them idle.
 constexpr int least_aligned_run_bytes = 128;
 
+// A prefetch takes 256 bytes, and may waste as many at each end of a line.
+constexpr int least_prefetched_line_bytes = 2048;
+
 // A run that takes a team more turns wastes little of the last one.
 constexpr int most_turns = 4;
 
@@ -30,13 +33,13 @@ class Planner {
     steps_ = choose_steps(traffic, chains_, rules);
     plan_.element_bytes = size;
     plan_.load_bytes = packed ? 4 : size;
-    plan_.store_bytes = packed ? rules.packed_store_bytes : size;
-    plan_.threads = rules.threads;
+    plan_.store_bytes = packed ? packed_store_bytes(rules.mirrored) : size;
     plan_.side_count = traffic.array_count;
 
     cut_axes();
     for (int array = traffic.array_count - 1; array > 0; --array) add_margin(array);
     order_boxes();
+    plan_.threads = rules.threads > 0 ? rules.threads : choose_threads();
     for (int array = 0; array < traffic.array_count; ++array) list_runs(array);
     lay_out_box(plan_, traffic, chains_, steps_);
   }
@@ -89,14 +92,14 @@ class Planner {
     const Chain::Reach run = reach(array);
     Box::Axis& axis = plan_.box.axes[run.last];
     const int size = traffic_.element_bytes;
-    if (rules_.in_place || rules_.cut_bytes <= size || axis.count == 1 || !is_gapless(array) ||
-        !starts_align(array, size) || starts_align(array, rules_.cut_bytes)) {
+    if (rules_.in_place || axis.count == 1 || !is_gapless(array) || !starts_align(array, size) ||
+        starts_align(array, sector_bytes)) {
       return;
     }
-    const int margin = ceil_div(rules_.cut_bytes / size - 1, run.inner);
-    if (100 * margin > rules_.margin_percent * axis.step) return;
+    const int margin = ceil_div(sector_bytes / size - 1, run.inner);
+    if (4 * margin > axis.step) return;
     axis.span = std::max(axis.span, axis.step + margin);
-    plan_.sides[array].cut_mask = rules_.cut_bytes - 1;
+    plan_.sides[array].cut_mask = sector_bytes - 1;
   }
 
   // Boxes that continue each other's runs should run together: first those of the output, unless
@@ -116,6 +119,20 @@ class Planner {
     if (along > static_cast<unsigned>(rules_.nearby_boxes) && along > box.axes[read].count) {
       bring_forward(read);
     }
+  }
+
+  // Few large boxes fit a multiprocessor, and each then needs more threads to hide its latency.
+  [[nodiscard]] int choose_threads() const {
+    int bytes = traffic_.element_bytes;
+    for (int axis = 0; axis < traffic_.rank; ++axis) bytes *= plan_.box.axes[axis].span;
+    const bool is_widest = traffic_.element_bytes == 16 && traffic_.array_count == 2;
+    return bytes > 22 * kib || is_widest ? 512 : 256;
+  }
+
+  // Packed elements are bound by instructions, which small teams save. Others are bound by memory.
+  [[nodiscard]] int least_team_bytes() const {
+    if (rules_.least_team > 0) return rules_.least_team;
+    return traffic_.element_bytes < 4 ? 64 : traffic_.element_bytes == 4 ? 128 : 512;
   }
 
   void list_runs(int array) {
@@ -141,15 +158,13 @@ class Planner {
 
     const int bytes = side.length * size;
     if (array == 0) {
+      side.prefetches = chains_[0].line_length(traffic_) * size >= least_prefetched_line_bytes;
       const int spill = word == size || starts_align(array, word) ? 0 : word - size;
       return form_teams(side, ceil_div(bytes + spill, word), word, word);
     }
-    int piece = std::max(word, rules_.lane_bytes);
-    if (side.cut_mask != 0) {
-      piece = rules_.cut_bytes;
-    } else if (!side.is_plain || bytes < least_aligned_run_bytes) {
-      piece = word;
-    }
+    const bool is_long = side.is_plain && bytes >= least_aligned_run_bytes;
+    const int piece = is_long || side.cut_mask != 0 ? sector_bytes : word;
+    side.end_lanes = side.cut_mask != 0 || starts_align(array, word) ? 1 : word / size;
     side.lane_mask = piece > word ? piece - 1 : 0;
     const bool idles = piece > word && side.cut_mask == 0 && !starts_align(array, piece);
     form_teams(side, ceil_div(bytes + (idles ? piece - word : 0), word), word, piece);
@@ -157,9 +172,9 @@ class Planner {
 
   // Picks the size of team that issues the fewest instructions for runs of `words`.
   void form_teams(Side& side, int words, int word_bytes, int piece_bytes) const {
-    const int threads = rules_.threads;
+    const int threads = plan_.threads;
     const int multiple = std::max(piece_bytes / word_bytes, 1);
-    const int least = std::min({words, threads, rules_.least_team_bytes / word_bytes});
+    const int least = std::min({words, threads, least_team_bytes() / word_bytes});
     int fewest = std::numeric_limits<int>::max();
     const auto consider = [&](int wanted) {
       const int lanes = std::min(round_up(wanted, multiple), threads);
@@ -198,7 +213,7 @@ int BoxPlan::shared_bytes() const {
 }
 
 BoxPlan plan_boxes(const Traffic& traffic, BoxRules rules) {
-  for (;; rules.most_bytes /= 2) {
+  for (;; rules.most_box /= 2) {
     const BoxPlan plan = Planner(traffic, rules).plan();
     // A Run holds its place in 16 bits.
     const bool fits = plan.shared_bytes() * (rules.mirrored ? 2 : 1) <= rules.shared_limit &&

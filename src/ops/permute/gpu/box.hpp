@@ -92,6 +92,8 @@ struct Side {
   unsigned cut_mask;   ///< Ends between boxes move up to addresses without these bits.
   unsigned lane_mask;  ///< A run's first lane stands for an address without these bits.
   bool is_plain;       ///< Elements are aligned to their size, and a run has no gaps.
+  bool prefetches;     ///< An input's lines are so long that what lies beside a run is needed too.
+  int end_lanes;       ///< For the packed elements at the ends of each of an output's runs.
   int shared_step;
   int carry_count;
   std::array<Carry, max_carries> carries;
@@ -123,6 +125,7 @@ struct Traffic {
   std::array<Array, max_arrays> arrays;
 };
 
+/// Sizes count bytes. The defaults come from a sweep over the benchmark's shapes on an H100.
 struct BoxRules {
   /// An output is the input, so a box may not read its neighbours' elements.
   bool in_place = false;
@@ -130,19 +133,20 @@ struct BoxRules {
   bool mirrored = false;
   int shared_limit = 64 * 1024;
 
-  int threads = 256;
-  int least_bytes = 16 * 1024;  ///< A box grows until it has this many,
-  int least_run_bytes = 256;    ///< and its runs have this many,
-  int most_bytes = 36 * 1024;   ///< but not past this.
-  int output_percent = 100;     ///< How long an output's runs should be, beside the input's.
-  /// Blocks and warps write whole pieces of this size where they can.
-  int cut_bytes = 32;
-  int lane_bytes = 32;
-  int margin_percent = 26;  ///< The most that a box may read twice for that.
-  int nearby_boxes = 512;   ///< Boxes this close in number meet in the L2 cache.
-  int packed_store_bytes = 4;
-  int least_team_bytes = 128;  ///< What a team moves at once, if its runs are that long.
+  int least_box = 16 * 1024;   ///< A box grows until it is this large,
+  int least_run = 256;         ///< and its runs are this long,
+  int most_box = 36 * 1024;    ///< but not past this.
+  bool favours_input = false;  ///< Which run grows first, when they are equally long.
+  int nearby_boxes = 512;      ///< Boxes this close in number meet in the L2 cache.
+  int threads = 0;             ///< Zero chooses by the size of the box.
+  int least_team = 0;          ///< What a team moves at once, if runs are that long. Zero chooses.
 };
+
+/// The unit in which the L2 cache is written.
+inline constexpr int sector_bytes = 32;
+
+/// Elements of 1 and 2 bytes are loaded in words of 4 bytes, and stored in words of this many.
+constexpr int packed_store_bytes(bool mirrored) { return mirrored ? 8 : 4; }
 
 struct BoxPlan {
   [[nodiscard]] Index boxes() const;

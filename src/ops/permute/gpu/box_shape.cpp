@@ -32,11 +32,10 @@ class Grower {
     for (;;) {
       int neediest = -1;
       int least = std::numeric_limits<int>::max();
-      // Outputs win ties, since a short write costs more than a short read.
       for (int array = traffic_.array_count - 1; array >= 0; --array) {
         const int bytes = run_length(array, steps_) * traffic_.element_bytes;
-        const int score = bytes * (array == 0 ? rules_.output_percent : 100);
-        if (stuck[array] || (is_large() && bytes >= rules_.least_run_bytes)) continue;
+        const int score = array == 0 && rules_.favours_input ? bytes - 1 : bytes;
+        if (stuck[array] || (is_large() && bytes >= rules_.least_run)) continue;
         if (score < least) std::tie(least, neediest) = std::pair(score, array);
       }
       if (neediest < 0) return;
@@ -82,13 +81,13 @@ class Grower {
   }
 
   [[nodiscard]] bool is_large() const {
-    return volume(steps_) * traffic_.element_bytes >= rules_.least_bytes;
+    return volume(steps_) * traffic_.element_bytes >= rules_.least_box;
   }
 
   [[nodiscard]] bool fits(const Steps& steps) const {
     const int elements = volume(steps);
     const int copies = rules_.mirrored ? 2 : 1;
-    if (elements * traffic_.element_bytes * copies > rules_.most_bytes) return false;
+    if (elements * traffic_.element_bytes * copies > rules_.most_box) return false;
     for (int array = 0; array < traffic_.array_count; ++array) {
       const int length = run_length(array, steps);
       if (length > most_run_elements || elements / length > most_runs) return false;
@@ -159,6 +158,12 @@ Chain::Reach Chain::reach(const Traffic& traffic, const Steps& steps) const {
     reach.last = axes_[++reach.whole];
   }
   return reach;
+}
+
+Index Chain::line_length(const Traffic& traffic) const {
+  Index length = 1;
+  for (int link = 0; link < size_; ++link) length *= traffic.extents[axes_[link]];
+  return length;
 }
 
 Steps choose_steps(const Traffic& traffic, const Chains& chains, const BoxRules& rules) {

@@ -19,6 +19,9 @@ class Chain {
   };
   [[nodiscard]] Reach reach(const Traffic& traffic, const Steps& steps) const;
 
+  /// The elements along the whole chain.
+  [[nodiscard]] Index line_length(const Traffic& traffic) const;
+
   [[nodiscard]] int operator[](int link) const { return axes_[link]; }
 
  private:

@@ -63,13 +63,14 @@ std::optional<Matrices> as_matrices(const Traffic& traffic) {
                    to.strides[batch] / size}};
 }
 
-// Tiles need less arithmetic than boxes, but must be nearly full and write whole sectors.
+// Tiles need less arithmetic than boxes, but must be nearly full and aligned.
 bool suits_tiles(const Matrices& a, const BoxRules& rules) {
   const TileShape shape = tile_shape(a.element_bytes);
   const Index covered = round_up(a.rows, shape.rows) * round_up(a.columns, shape.columns);
-  const Index bits = address(a.to) | (a.to_stride | a.batch.to) * a.element_bytes;
+  const Index bits = address(a.from) | address(a.to) |
+                     (a.from_stride | a.to_stride | a.batch.from | a.batch.to) * a.element_bytes;
   const Index down = ceil_div(a.rows, shape.rows);
-  return 8 * a.rows * a.columns >= 7 * covered && bits % rules.cut_bytes == 0 &&
+  return 8 * a.rows * a.columns >= 7 * covered && bits % (2 * sector_bytes) == 0 &&
          (down <= rules.nearby_boxes || down <= ceil_div(a.columns, shape.columns) ||
           a.columns == shape.columns);
 }

@@ -27,11 +27,12 @@ struct Matrices {
 };
 
 struct TileShape {
-  int rows, columns;
+  int rows, columns, threads;
 };
 
+/// The fastest of those tried on an H100.
 constexpr TileShape tile_shape(int element_bytes) {
-  return {element_bytes == 16 ? 32 : 64, element_bytes == 4 ? 64 : 32};
+  return element_bytes == 4 ? TileShape{64, 64, 512} : TileShape{32, 32, 256};
 }
 
 /// A BoxPlan is the method `runs`, which can do any problem.

@@ -45,12 +45,12 @@ __global__ void __launch_bounds__(max_box_threads)
   each_box([&](const Staged& box, unsigned) { box.store(1, scaling); });
 }
 
-template <class Body>
+template <bool Mirrored, class Body>
 void dispatch_words(const BoxPlan& plan, const Body& body) {
   dispatch_size(plan.element_bytes, [&]<int Size>() {
     if constexpr (Size < 4) {
-      if (plan.store_bytes == 4) return body.template operator()<StagedBox<Size, 4, 4>>();
-      if (plan.store_bytes == 8) return body.template operator()<StagedBox<Size, 4, 8>>();
+      using Packed = StagedBox<Size, 4, packed_store_bytes(Mirrored)>;
+      if (plan.load_bytes > Size) return body.template operator()<Packed>();
     }
     body.template operator()<StagedBox<Size>>();
   });
@@ -59,7 +59,7 @@ void dispatch_words(const BoxPlan& plan, const Body& body) {
 }  // namespace
 
 void launch_move_boxes(cuda::Gpu& gpu, const BoxPlan& plan, const Scaling& scaling) {
-  dispatch_words(plan, [&]<class Staged>() {
+  dispatch_words<false>(plan, [&]<class Staged>() {
     cuda::launch(gpu, {"move_boxes", plan.boxes(), dim3(plan.threads), plan.shared_bytes()},
                  move_boxes<Staged>, plan, scaling);
   });
@@ -69,7 +69,7 @@ void launch_swap_boxes(cuda::Gpu& gpu, const BoxPlan& plan, const Scaling& scali
   const Index count = plan.box.axes[0].count;
   const int shared_bytes = plan.shared_bytes() * (count == 1 ? 1 : 2);
   const Index blocks = plan.boxes() / count * pairs_in_row(plan.box);
-  dispatch_words(plan, [&]<class Staged>() {
+  dispatch_words<true>(plan, [&]<class Staged>() {
     cuda::launch(gpu, {"swap_boxes", blocks, dim3(plan.threads), shared_bytes}, swap_boxes<Staged>,
                  plan, scaling, plan.shared_bytes());
   });

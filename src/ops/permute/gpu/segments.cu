@@ -14,14 +14,18 @@ namespace {
 
 constexpr int warp_lanes = 32;
 constexpr int block_warps = 4;
+constexpr int block_threads = block_warps * warp_lanes;
 
 // Cycles are few, and each warp that shares in one must first find it.
 constexpr Index enough_cycle_warps = 8192;
 
+// A chain can be hundreds of moves long, so a warp waits for several loads at once.
+constexpr int moves_in_flight = 4;
+
 // What one warp moves of each segment.
 template <int Bytes>
 class Piece {
-  static constexpr int per_lane = Bytes == 16 ? 4 : 8;
+  static constexpr int per_lane = std::min(8, 32 / Bytes);
 
  public:
   static constexpr Index bytes = Index{Bytes} * per_lane * warp_lanes;
@@ -31,12 +35,14 @@ class Piece {
       : offset_(number * bytes + threadIdx.x * Bytes),
         left_(static_cast<int>(std::min(segments.bytes - offset_, Index{bytes}))) {}
 
+  // A null segment is skipped.
   __device__ Words load(const std::byte* segment) const {
+    const int left = segment == nullptr ? 0 : left_;
     Words words{};
     const auto* const from = reinterpret_cast<const Word<Bytes>*>(segment + offset_);
 #pragma unroll
     for (int i = 0; i < per_lane; ++i) {
-      if (i * warp_lanes * Bytes < left_) words[i] = from[i * warp_lanes];
+      if (i * warp_lanes * Bytes < left) words[i] = from[i * warp_lanes];
     }
     return words;
   }
@@ -54,45 +60,57 @@ class Piece {
   int left_;
 };
 
-// Fills `place` from its source, then that from its own, until `is_last`. Returns the one left
-// empty.
-template <int Bytes, class IsLast>
-__device__ std::byte* pull(const Segments& segments, const Piece<Bytes>& piece, Index place,
-                           const IsLast& is_last) {
-  std::byte* to = segments.address(place);
-  while (!is_last(place)) {
-    place = segments.source(place);
-    std::byte* const from = segments.address(place);
-    piece.store(to, piece.load(from));
-    to = from;
+// Fills `start` from its source, then that from its own, to the end of a chain or round a cycle.
+// Returns the segment that is left empty.
+template <int Bytes>
+__device__ std::byte* pull(const Segments& segments, const Piece<Bytes>& piece, Index start) {
+  std::byte* to = segments.address(start);
+  for (Index next = segments.source(start); next != start;) {
+    std::array<std::byte*, moves_in_flight> from{};
+    std::array<typename Piece<Bytes>::Words, moves_in_flight> words;
+#pragma unroll
+    for (int i = 0; i < moves_in_flight; ++i) {
+      if (next == start) continue;
+      from[i] = segments.address(next);
+      next = segments.ends_chain(next) ? start : segments.source(next);
+    }
+#pragma unroll
+    for (int i = 0; i < moves_in_flight; ++i) words[i] = piece.load(from[i]);
+#pragma unroll
+    for (int i = 0; i < moves_in_flight; ++i) {
+      if (from[i] == nullptr) continue;
+      piece.store(to, words[i]);
+      to = from[i];
+    }
   }
   return to;
 }
 
-// Warps have `shares` for each 32 places that may lead a cycle, and then `pieces` for each chain.
+// The grid has `shares` warps for each 32 places that may lead a cycle, and then a warp for each
+// piece of each chain.
 template <int Bytes>
-__global__ void __launch_bounds__(block_warps* warp_lanes)
+__global__ void __launch_bounds__(block_threads)
     move_segments(const __grid_constant__ Segments segments, Index pieces, Index shares,
                   Index cycle_warps) {
   const Index warp = Index{blockIdx.x} * block_warps + threadIdx.y;
-  if (warp >= cycle_warps) {
-    const Index chain = (warp - cycle_warps) / pieces;
-    if (chain >= segments.columns) return;
-    pull(segments, Piece<Bytes>(segments, (warp - cycle_warps) % pieces),
-         segments.empty_place(chain), [&](Index place) { return segments.ends_chain(place); });
-    return;
-  }
-  const Index first = segments.columns + warp / shares * warp_lanes;
+  const bool has_chain = warp >= cycle_warps;
+  const Index sharers = has_chain ? pieces : shares;
+  const Index rank = has_chain ? warp - cycle_warps : warp;
+  const Index job = rank / sharers;
+
+  // Bit i stands for the place first + i.
+  const Index first = has_chain ? segments.empty_place(job) : segments.columns + job * warp_lanes;
   const Index own = first + threadIdx.x;
-  unsigned leaders =
-      __ballot_sync(~0U, own < segments.slabs * segments.columns && segments.leads_cycle(own));
-  for (; leaders != 0; leaders &= leaders - 1) {
-    const Index leader = first + __ffs(static_cast<int>(leaders)) - 1;
-    for (Index number = warp % shares; number < pieces; number += shares) {
+  unsigned starts = __ballot_sync(
+      ~0U, has_chain ? threadIdx.x == 0 && job < segments.columns
+                     : own < segments.slabs * segments.columns && segments.leads_cycle(own));
+  for (; starts != 0; starts &= starts - 1) {
+    const Index start = first + __ffs(static_cast<int>(starts)) - 1;
+    for (Index number = rank - job * sharers; number < pieces; number += sharers) {
       const Piece<Bytes> piece(segments, number);
-      const auto held = piece.load(segments.address(leader));
-      const auto closes = [&](Index place) { return segments.source(place) == leader; };
-      piece.store(pull(segments, piece, leader, closes), held);
+      const auto held = piece.load(has_chain ? nullptr : segments.address(start));
+      std::byte* const emptied = pull(segments, piece, start);
+      if (!has_chain) piece.store(emptied, held);
     }
   }
 }

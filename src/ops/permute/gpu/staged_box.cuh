@@ -1,8 +1,6 @@
 // A block's box in shared memory: list its runs, load it, and store it. See box.hpp.
 #pragma once
 
-#include <cuda_pipeline_primitives.h>
-
 #include <algorithm>
 
 #include "cuda/ptx/shared.cuh"
@@ -62,20 +60,21 @@ class StagedBox {
 
   /// Only starts the copies; see wait_for_loads.
   __device__ void load() const {
-    if (!is_packed && !plan_.sides[0].is_plain) return load_words<true>();
-    load_words<false>();
+    const Side& side = plan_.sides[0];
+    if (!is_packed && (Size < 4 || !side.is_plain)) return load_words<true, false>();
+    if (side.prefetches) return load_words<false, true>();
+    load_words<false, false>();
   }
 
   __device__ static void wait_for_loads() {
-    __pipeline_commit();
-    __pipeline_wait_prior(0);
+    ptx::wait_for_own_copies();
     __syncthreads();
   }
 
   __device__ void store(int array, const Scaling& scaling) const {
     const Side& side = plan_.sides[array];
     // The common cases get loops without the arithmetic that they do not need.
-    if ((Size > 1 && !scaling.is_identity()) || (!is_packed && !side.is_plain)) {
+    if ((Size > 1 && !scaling.is_identity()) || (!is_packed && (Size < 4 || !side.is_plain))) {
       store_words<Side::max_carries, true>(array, scaling);
     } else if (side.carry_count == 0) {
       store_words<0, false>(array, scaling);
@@ -218,7 +217,7 @@ class StagedBox {
     return reinterpret_cast<Part<Bytes, General>*>(global(run.start + word * step));
   }
 
-  template <bool General>
+  template <bool General, bool Prefetch>
   __device__ void load_words() const {
     using Piece = Part<LoadBytes, General>;
     const Side& side = plan_.sides[0];
@@ -227,11 +226,7 @@ class StagedBox {
       const Piece* const from = word_of<LoadBytes, General>(side, run, word);
 #pragma unroll
       for (unsigned part = 0; part < LoadBytes / sizeof(Piece); ++part) {
-        if constexpr (sizeof(Piece) >= 4) {
-          __pipeline_memcpy_async(to + part, from + part, sizeof(Piece));
-        } else {
-          *to = *from;
-        }
+        ptx::copy_to_shared<Prefetch>(to + part, from + part);
       }
     });
   }
@@ -270,10 +265,11 @@ class StagedBox {
   // The elements that share their word with another block, or with no one.
   __device__ void store_ends(int array, const Scaling& scaling) const {
     const Side& side = plan_.sides[array];
-    for (int index = threadIdx.x; index < side.runs; index += blockDim.x) {
-      const Run run = read(runs_of(array) + index);
+    const int lanes = side.end_lanes;
+    for (int slot = threadIdx.x; slot < side.runs * lanes; slot += blockDim.x) {
+      const Run run = read(runs_of(array) + (lanes == 1 ? slot : slot / (StoreBytes / Size)));
 #pragma unroll 1
-      for (int i = -run.head; i < run.tail; ++i) {
+      for (int i = (slot & (lanes - 1)) - run.head; i < run.tail; i += lanes) {
         const int place = i < 0 ? i : i + run.words * (StoreBytes / Size);
         reinterpret_cast<Element*>(global(run.start))[place] =
             fetch<Side::max_carries, true>(side, run, run.first + place, scaling);

@@ -8,11 +8,9 @@
 namespace diatile::detail::gpu {
 namespace {
 
-constexpr int tile_threads = 256;
-
 // Neighbouring blocks go down the input, and so along the output's rows.
-template <class Element, int Rows, int Columns>
-__global__ void __launch_bounds__(tile_threads)
+template <class Element, int Rows, int Columns, int Threads>
+__global__ void __launch_bounds__(Threads)
     transpose_tiles(const __grid_constant__ Matrices a, const __grid_constant__ Scaling scaling,
                     unsigned down, unsigned across) {
   __shared__ Tile<Element, Rows, Columns> tile;
@@ -25,11 +23,11 @@ __global__ void __launch_bounds__(tile_threads)
   const GlobalMatrix<Element> to{reinterpret_cast<Element*>(a.to) + member * a.batch.to, a.columns,
                                  a.rows, a.to_stride};
 
-  load_tile<tile_threads>(tile, from, row, column);
+  load_tile<Threads>(tile, from, row, column);
   __syncthreads();
-  if (scaling.is_identity()) return store_tile_transposed<tile_threads>(tile, to, column, row);
-  store_tile_transposed<tile_threads>(tile, to, column, row,
-                                      [&](Element element) { return scaled(element, scaling); });
+  if (scaling.is_identity()) return store_tile_transposed<Threads>(tile, to, column, row);
+  store_tile_transposed<Threads>(tile, to, column, row,
+                                 [&](Element element) { return scaled(element, scaling); });
 }
 
 }  // namespace
@@ -39,8 +37,9 @@ void launch_transpose_tiles(cuda::Gpu& gpu, const Matrices& a, const Scaling& sc
     constexpr TileShape shape = tile_shape(Size);
     const Index down = ceil_div(a.rows, shape.rows);
     const Index across = ceil_div(a.columns, shape.columns);
-    cuda::launch(gpu, {"transpose_tiles", down * across * a.batch.extent, dim3(tile_threads)},
-                 transpose_tiles<Word<Size>, shape.rows, shape.columns>, a, scaling, down, across);
+    cuda::launch(gpu, {"transpose_tiles", down * across * a.batch.extent, dim3(shape.threads)},
+                 transpose_tiles<Word<Size>, shape.rows, shape.columns, shape.threads>, a, scaling,
+                 down, across);
   });
 }
 

@@ -17,6 +17,9 @@ RatiosPlan plan_ratios(const Ratios& ratios, const cuda::Limits& limits, BoxRule
         array.data, {array.batch_stride, array.row_stride, array.column_stride}};
   }
   rules.in_place = ratios.is_in_place();
+  rules.favours_input = true;
+  // With no margins, larger boxes write fewer sectors in part.
+  if (rules.in_place) rules.least_box *= 2;
   // The divisors are at most as many as the elements.
   rules.shared_limit = limits.shared_per_block / 2;
 
