@@ -110,7 +110,36 @@ std::optional<Block> matrix_block(Axes axes, Index size, Index side, Index enoug
   return block;
 }
 
-// One that can be read in chunks and written in vectors.
+// The block and side with which squares take the least time.
+struct Squaring {
+  Block block;
+  Index side;
+  double repeats;  // How often each element is moved, since squares overlap at the edges.
+};
+
+std::optional<Squaring> best_squaring(Axes axes, Index size) {
+  const PerAxis extents = extents_of(axes);
+  const auto elements = static_cast<double>(count_of(in_order(axes), extents, ones));
+  // Measured on a Zen 3.
+  const auto cost = [&](const Squaring& way) {
+    return way.repeats * (way.side < large_side(size) ? 1.3 : 1);
+  };
+  std::optional<Squaring> best;
+  for (const Index side : {large_side(size), small_side(size)}) {
+    for (const Index enough : {side, 4 * side}) {
+      const std::optional<Block> block = matrix_block(axes, size, side, enough);
+      if (!block) continue;
+      const Index moved = count_of(in_order(axes), extents, block->extents) *
+                          round_up(block->input.elements, side) *
+                          round_up(block->output.elements, side);
+      const Squaring way{*block, side, static_cast<double>(moved) / elements};
+      if (!best || cost(way) < cost(*best)) best = way;
+    }
+  }
+  return best;
+}
+
+// A block that can be read in chunks and written in vectors.
 std::optional<Block> shuffled_block(Axes axes, Index size) {
   const Index in_chunk = chunk_bytes / size;
   const Index in_vector = vector_bytes / size;
@@ -256,20 +285,18 @@ void Route::plan_loads(Axes axes, int size) {
   PerAxis block = ones;
 
   if (!has_rows && kernels_.shuffle != nullptr) {
-    std::optional<Block> part;
-    for (const Index side : {large_side(size), small_side(size)}) {
-      // Squares overlap less in a larger matrix.
-      for (const Index enough : {4 * side, side}) {
-        if (!part) part = matrix_block(axes, size, side_ = side, enough);
-      }
-    }
-    if (part) {
-      squares_ = squares_of(axes, *part, size, side_);
-    } else if (part = shuffled_block(axes, size); part) {
-      shuffles_ = shuffles_of(axes, *part, size);
+    const std::optional<Squaring> squaring = best_squaring(axes, size);
+    const std::optional<Block> shuffled =
+        !squaring || squaring->repeats > 2 ? shuffled_block(axes, size) : std::nullopt;
+    if (shuffled) {
+      block = shuffled->extents;
+      shuffles_ = shuffles_of(axes, *shuffled, size);
       vectors_ = std::ranges::count(shuffles_, true, &Shuffle::completes);
+    } else if (squaring) {
+      block = squaring->block.extents;
+      side_ = squaring->side;
+      squares_ = squares_of(axes, squaring->block, size, side_);
     }
-    if (part) block = part->extents;
   }
   int inner = 0;
   if (squares_.empty() && shuffles_.empty()) {
