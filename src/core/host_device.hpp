@@ -7,6 +7,13 @@
 #define DIATILE_HOST_DEVICE
 #endif
 
+// Keeps the next loop of a kernel from being unrolled.
+#ifdef __CUDA_ARCH__
+#define DIATILE_ROLLED _Pragma("unroll 1")
+#else
+#define DIATILE_ROLLED
+#endif
+
 namespace diatile::detail {
 
 /// A product that is rounded before it is added. On the host that takes -ffp-contract=off.

@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <set>
 #include <vector>
 
 #include "harness/case.hpp"
 #include "ops/permute/gpu/plan.hpp"
+#include "ops/permute/gpu/run_finder.hpp"
 #include "ops/ratios/gpu/plan.hpp"
 #include "support/random.hpp"
 
@@ -70,6 +72,68 @@ void expect_sound(const BoxPlan& plan, int shared_bytes) {
     EXPECT_GE(side.teams, 1);
     EXPECT_LE(side.teams * side.team_lanes.value, plan.threads);
   }
+}
+
+// What the blocks of a kernel do, one after another.
+template <int Size, int WordBytes>
+void move_on_host(const BoxPlan& plan) {
+  using Finder = RunFinder<Size, WordBytes, WordBytes>;
+  constexpr int per_word = WordBytes / Size;
+  const auto& [from, to, unused] = plan.sides;
+  for (unsigned number = 0; number < plan.boxes(); ++number) {
+    std::vector<std::byte> shared(plan.box.bytes);
+    const auto at = [&](int offset) { return &shared.at(plan.box.skewed(offset, WordBytes)); };
+    for (int index = 0; index < from.runs; ++index) {
+      const Run run = Finder(plan.box, from, number, index).input([&](int offset, const void* one) {
+        std::memcpy(at(offset), one, Size);
+      });
+      for (int word = 0; word < run.words; ++word) {
+        std::memcpy(at(run.shared + word * WordBytes), run.start + word * from.step * per_word,
+                    WordBytes);
+      }
+    }
+    for (int index = 0; index < to.runs; ++index) {
+      const Run run = Finder(plan.box, to, number, index).output();
+      for (int i = -run.head; i < run.words * per_word + run.tail; ++i) {
+        std::memcpy(run.start + i * to.step, at(run.shared + to.offset_of(run.first + i)), Size);
+      }
+    }
+  }
+}
+
+template <int Size>
+void expect_boxes_to_move_each_element(support::Random& random) {
+  std::vector<Index> shape(random.between(2, 5));
+  for (Index& extent : shape) extent = random_extent(random, 18 / static_cast<int>(shape.size()));
+  std::vector<Index> from = random_strides(random, shape, Size);
+  std::vector<Index> to = random_strides(random, shape, Size);
+  std::vector<Permutation::Axis> axes;
+  // Neither array starts aligned, and both end where their memory does.
+  const Index first_from = Size * random.between(1, 40);
+  const Index first_to = Size * random.between(1, 40);
+  std::vector<std::pair<Index, Index>> places{{first_from, first_to}};
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    const Permutation::Axis axis{shape[i], std::abs(from[i]), std::abs(to[i])};
+    axes.push_back(axis);
+    for (Index k = 0, inner = std::ssize(places); k < (axis.extent - 1) * inner; ++k) {
+      places.emplace_back(places[k].first + axis.from, places[k].second + axis.to);
+    }
+  }
+  std::vector<std::byte> source(places.back().first + Size);
+  for (std::byte& value : source) value = static_cast<std::byte>(random.between(1, 255));
+  std::vector<std::byte> result(places.back().second + Size);
+  std::vector<std::byte> expected = result;
+  for (const auto& [read, written] : places) std::memcpy(&expected[written], &source[read], Size);
+
+  // With a scale, the plan keeps the size of the elements.
+  const BoxPlan plan =
+      boxes_of({&source[first_from], &result[first_to], Size, axes, {f32, false, 2}});
+  if (plan.load_bytes == Size) {
+    move_on_host<Size, Size>(plan);
+  } else {
+    move_on_host<Size, std::max(Size, 4)>(plan);
+  }
+  EXPECT_TRUE(result == expected) << to_string(plan);
 }
 
 TEST(SmallDivisor, IsExactBelowItsLimit) {
@@ -149,11 +213,19 @@ TEST(GpuMovePlan, AnyPermutationFitsTheSmallestGpu) {
     for (Index& extent : shape) extent = random_extent(random, 36 / static_cast<int>(shape.size()));
     const std::vector<Index> from = random_strides(random, shape, size);
     const std::vector<Index> to = random_strides(random, shape, size);
-    std::vector<Permutation::Axis> axes;
-    for (std::size_t i = 0; i < shape.size(); ++i)
-      axes.push_back({shape[i], from[i], std::abs(to[i])});
+    std::vector<Permutation::Axis> axes(shape.size());
+    for (std::size_t i = 0; i < shape.size(); ++i) axes[i] = {shape[i], from[i], std::abs(to[i])};
     const BoxPlan plan = boxes_of({input, output + size * (trial % 3), size, axes}, turing);
     expect_sound(plan, plan.shared_bytes());
+  }
+}
+
+TEST(GpuMovePlan, TheRunsOfAllBoxesMoveEachElementToItsPlace) {
+  support::Random random = test::test_random();
+  for (int trial = 0; trial < 150 && !HasFailure(); ++trial) {
+    expect_boxes_to_move_each_element<1>(random);
+    expect_boxes_to_move_each_element<2>(random);
+    expect_boxes_to_move_each_element<8>(random);
   }
 }
 

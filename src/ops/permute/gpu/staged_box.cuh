@@ -1,10 +1,8 @@
 // A block's box in shared memory: list its runs, load it, and store it. See box.hpp.
 #pragma once
 
-#include <algorithm>
-
 #include "cuda/ptx/shared.cuh"
-#include "ops/permute/gpu/box.hpp"
+#include "ops/permute/gpu/run_finder.hpp"
 #include "ops/permute/gpu/words.cuh"
 
 namespace diatile::detail::gpu {
@@ -14,18 +12,6 @@ inline constexpr int max_box_threads = 512;
 __device__ inline std::byte* box_memory() {
   extern __shared__ uint4 dynamic_shared[];
   return reinterpret_cast<std::byte*>(dynamic_shared);
-}
-
-/// Calls `visit(axis, place)` with a box's place along each axis, counted in boxes.
-template <class Visit>
-__device__ void for_each_place(const Box& box, unsigned number, const Visit& visit) {
-#pragma unroll 1
-  for (int i = 0; i < box.rank; ++i) {
-    const int axis = box.order[i];
-    const unsigned rest = number / box.axes[axis].count;
-    visit(axis, number - rest * box.axes[axis].count);
-    number = rest;
-  }
 }
 
 /// Elements have `Size` bytes, and a lane loads `LoadBytes` and stores `StoreBytes` at once. Every
@@ -53,8 +39,11 @@ class StagedBox {
       int run = entry;
       while (run >= plan_.sides[array].runs) run -= plan_.sides[array++].runs;
       const Side& side = plan_.sides[array];
-      const Line line = locate(side, number, run);
-      list[entry] = array == 0 ? input_run(side, line) : output_run(side, line);
+      const RunFinder<Size, LoadBytes, StoreBytes> finder(plan_.box, side, number, run);
+      const auto load_alone = [&](int offset, const std::byte* from) {
+        at(offset) = *reinterpret_cast<const Element*>(from);
+      };
+      list[entry] = array == 0 ? finder.input(load_alone) : finder.output();
     }
   }
 
@@ -87,13 +76,6 @@ class StagedBox {
   }
 
  private:
-  /// A run within its line, which is all the elements that continue it.
-  struct Line {
-    std::byte* start;
-    int shared;
-    int before, after;  ///< Elements before `start`, and from it on. Large counts are capped.
-  };
-
   // Tells the compiler what it cannot see of an address that was read from a list.
   __device__ static std::byte* global(std::byte* address) {
     __builtin_assume(__isGlobal(address));
@@ -102,91 +84,10 @@ class StagedBox {
 
   __device__ static Run read(const Run* run) { return same_bits<Run>(ptx::load_shared(run)); }
 
-  // Elements from the last address without the bits of `mask`, and to the next one.
-  __device__ static int past(const std::byte* address, unsigned mask) {
-    return static_cast<int>((reinterpret_cast<std::uintptr_t>(address) & mask) / Size);
-  }
-  __device__ static int short_of(const std::byte* address, unsigned mask) {
-    return static_cast<int>((-reinterpret_cast<std::uintptr_t>(address) & mask) / Size);
-  }
-
   __device__ Run* runs_of(int array) const {
     Run* list = reinterpret_cast<Run*>(memory_ + plan_.box.bytes);
     for (int i = 0; i < Traffic::max_arrays; ++i) list += i < array ? plan_.sides[i].runs : 0;
     return list;
-  }
-
-  __device__ Line locate(const Side& side, unsigned number, int run) const {
-    const Box& box = plan_.box;
-    Index offset = 0;
-    Index along = 0;
-    int shared = 0;
-    unsigned drift = box.drift;
-    bool inside = true;
-    for_each_place(box, number, [&](int axis, unsigned place) {
-      const Box::Axis& cut = box.axes[axis];
-      const int rest = side.digits[axis].quotient(run);
-      const int digit = run - rest * side.digits[axis].value;
-      const Index index = Index{place} * cut.step + digit;
-      run = rest;
-      inside &= index < cut.extent;
-      offset += index * side.strides[axis];
-      shared += digit * cut.shared;
-      drift += place * cut.drift;
-      if (axis == side.last) along = index;
-    });
-    const auto elements = [&](Index count) {
-      return static_cast<int>(std::min(count, Index{SmallDivisor::limit})) * side.inner;
-    };
-    return {side.data + offset, shared + static_cast<int>(is_packed ? drift & 3 : 0),
-            elements(along), inside ? elements(box.axes[side.last].extent - along) : 0};
-  }
-
-  // A word that holds the end of a run is loaded whole, unless it also holds the end of the line.
-  __device__ Run input_run(const Side& side, const Line& line) const {
-    const int length = std::min(line.after, side.length);
-    int begin = 0;
-    int end = length;
-    if (is_packed && length > 0) {
-      constexpr unsigned mask = LoadBytes - 1;
-      const std::byte* const stop = line.start + length * Size;
-      const int early = past(line.start, mask);
-      const int late = short_of(stop, mask);
-      begin = early <= line.before ? -early : short_of(line.start, mask);
-      end =
-          std::max(begin, length + late <= line.after ? length + late : length - past(stop, mask));
-      const auto copy = [&](int i) {
-        at(line.shared + i * Size) = reinterpret_cast<const Element*>(line.start)[i];
-      };
-#pragma unroll 1
-      for (int i = 0; i < std::min(begin, length); ++i) copy(i);
-#pragma unroll 1
-      for (int i = std::max(end, 0); i < length; ++i) copy(i);
-    }
-    Run run{};
-    run.start = line.start + begin * Size;
-    run.shared = line.shared + begin * Size;
-    run.words = (end - begin) / (LoadBytes / Size);
-    return run;
-  }
-
-  __device__ static Run output_run(const Side& side, const Line& line) {
-    const auto address = [&](int index) { return line.start + index * Size; };
-    const int end =
-        std::min(line.after, side.length + short_of(address(side.length), side.cut_mask));
-    const int begin = std::min(end, line.before > 0 ? short_of(line.start, side.cut_mask) : 0);
-    constexpr unsigned mask = is_packed ? StoreBytes - 1 : 0;
-    const int first = std::min(end, begin + short_of(address(begin), mask));
-    constexpr int per_word = StoreBytes / Size;
-    Run run{};
-    run.start = address(first);
-    run.shared = line.shared;
-    run.first = first;
-    run.words = (end - first) / per_word;
-    run.idle_lanes = past(run.start, side.lane_mask) / per_word;
-    run.head = first - begin;
-    run.tail = (end - first) % per_word;
-    return run;
   }
 
   template <bool MayIdle, class Visit>

@@ -7,13 +7,8 @@
 #include <cstdint>
 
 #include "core/arithmetic.hpp"
+#include "core/host_device.hpp"
 #include "ops/product/problem.hpp"
-
-#ifdef __CUDACC__
-#define DIATILE_HOST_DEVICE __host__ __device__
-#else
-#define DIATILE_HOST_DEVICE
-#endif
 
 namespace diatile::detail::gpu {
 
