@@ -26,16 +26,21 @@ struct DiagonalZero {
 /// Where a call of ratios divided by zero. It stays on the device until it is asked for.
 class RatiosStatus {
  public:
-  explicit RatiosStatus(Array first_zeros) : first_zeros_(std::move(first_zeros)) {}
+  RatiosStatus(Array first_zeros, Stream stream)
+      : first_zeros_(std::move(first_zeros)), stream_(stream) {}
 
-  /// The first zero of the first matrix that has one. Waits for the context's stream.
+  /// The first zero of the first matrix that has one. Waits for the context's stream, which must be
+  /// that of the call.
   [[nodiscard]] std::optional<DiagonalZero> first_zero(Context& context) const;
 
-  /// An i64 for each matrix, on the device: the index of its first zero, or -1.
-  [[nodiscard]] ConstView first_zeros() const { return first_zeros_; }
+  /// An i64 for each matrix, on the device: the index of its first zero, or -1. Once the status is
+  /// gone, a later call may overwrite it.
+  [[nodiscard]] ConstView first_zeros() const& { return first_zeros_; }
+  [[nodiscard]] ConstView first_zeros() const&& = delete;
 
  private:
   Array first_zeros_;
+  Stream stream_;
 };
 
 /// out[i][j] = a[i][j] / a[j][j] within the chosen triangle, and a[i][j] outside it.

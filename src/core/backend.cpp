@@ -62,6 +62,8 @@ std::shared_ptr<void> Backend::status_memory(Index bytes) {
   for (const auto& [size, memory] : statuses_) {
     if (size >= bytes && memory.use_count() == 1) return memory;
   }
+  constexpr std::size_t most_kept = 16;
+  if (statuses_.size() == most_kept) statuses_.erase(statuses_.begin());
   const auto size = static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(bytes)));
   return statuses_.emplace_back(size, allocate(size)).second;
 }

@@ -1,6 +1,9 @@
 // transpose_in_place. The checker also checks the view that each call returns.
 #include <gmock/gmock.h>
 
+#include <cstring>
+#include <numeric>
+
 #include "harness/devices.hpp"
 #include "harness/errors.hpp"
 #include "harness/movement_checker.hpp"
@@ -42,6 +45,7 @@ TEST_P(InPlace, QuickTourOfMethods) {
     plain.add(in_place(type, {3, 37, 21}));
   }
   plain.add({.call = Call::in_place, .type = c64, .shape = {70, 70}, .options = {.scale = 3}});
+  plain.add(in_place(f16, {1501, 1501}));
   plain.expect_methods_ran({"swap", "workspace"});
 
   MovementChecker forced(device(), {.methods = {"slabs"}, .unpacked = true});
@@ -163,6 +167,40 @@ TEST_P(InPlace, EmptyArraysAreReshaped) {
   }
 }
 
+TEST_P(InPlace, ElementsOfOddSizesAndAlignments) {
+  Context context(device());
+  constexpr Index edge = 67;
+  for (const int size : {2, 4, 6, 12, 24, 32}) {
+    // A complex type need only be aligned as its parts are.
+    const Index offset = std::gcd(size / 2, 16);
+    const Index bytes = offset + edge * edge * size;
+    Array host(u8, {bytes});
+    auto* const before = host.data<std::uint8_t>();
+    for (Index i = 0; i < bytes; ++i) before[i] = static_cast<std::uint8_t>(i % 251);
+    Array memory = copy_to(context, host, device());
+    const View a(device(), memory.data<std::uint8_t>() + offset, {Kind::complex, size},
+                 {edge, edge});
+    EXPECT_EQ(transpose_in_place(context, a).data(), a.data());
+
+    const Array after = copy_to(context, memory, Device::cpu());
+    for (Index i = 0; i < edge * edge; ++i) {
+      const Index mirrored = i % edge * edge + i / edge;
+      ASSERT_EQ(std::memcmp(after.data<std::uint8_t>() + offset + i * size,
+                            before + offset + mirrored * size, size),
+                0)
+          << "entry " << i << " of size " << size;
+    }
+  }
+}
+
+TEST_P(InPlace, AWorkspaceLimitBelowOneRowIsNamed) {
+  Context context(device(), {.workspace_limit = 1 << 20});
+  Array a(context, {Kind::unsigned_integer, 1 << 19}, {4, 3});
+  DIATILE_EXPECT_ERROR(
+      MemoryError, "needs 1572864 bytes of workspace, but the context's workspace_limit is 1048576",
+      transpose_in_place(context, a));
+}
+
 TEST_P(InPlace, RefusesBadArguments) {
   Context context(device());
   Array array(context, f32, {4, 6});
@@ -173,6 +211,9 @@ TEST_P(InPlace, RefusesBadArguments) {
                        transpose_in_place(context, a.sliced(1, 0, 5)));
   DIATILE_EXPECT_ERROR(ValueError, "must have no gaps",
                        transpose_in_place(context, a.sliced(1, 0, 6, 2)));
+  DIATILE_EXPECT_ERROR(
+      ValueError, "one after another",
+      transpose_in_place(context, Array(context, f32, {4, 3, 2}, Order::column_major)));
   DIATILE_EXPECT_ERROR(ValueError, "several of its entries in one place",
                        transpose_in_place(context, View(device(), a.data(), f32, {4, 4}, {1, 1})));
   DIATILE_EXPECT_ERROR(TypeError, "must be real",

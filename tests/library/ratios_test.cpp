@@ -58,6 +58,7 @@ TEST_P(Ratios, QuickTourOfTypes) {
     checker.add(
         {.call = Call::ratios, .type = type, .shape = {5, 70}, .a = {.column_major = true}});
   }
+  checker.add({.call = Call::ratios, .type = f32, .shape = {1103, 1001}, .transposed = Layout{}});
 }
 
 TEST_P(Ratios, EveryShapeTo70) {
@@ -164,6 +165,28 @@ TEST_P(Ratios, ReportsTheFirstOfManyZeros) {
       checker.add(movement);
     }
   }
+}
+
+template <class Status>
+constexpr bool lends_first_zeros = requires { std::declval<Status>().first_zeros(); };
+static_assert(lends_first_zeros<const RatiosStatus&> && !lends_first_zeros<RatiosStatus>,
+              "a view of a temporary status would be overwritten by the next call");
+
+TEST_P(Ratios, ManyStatusesAreKeptApart) {
+  Context context(device());
+  const Array a = uploaded(context, {2, 1, 1}, {0, 1});
+  Array out(context, f64, {1, 1});
+  std::vector<RatiosStatus> statuses;
+  statuses.reserve(40);
+  for (int i = 0; i < 40; ++i)
+    statuses.push_back(ratios(context, a.view().selected(0, i % 2), out));
+  for (int i = 0; i < 40; ++i) EXPECT_EQ(statuses[i].first_zero(context).has_value(), i % 2 == 0);
+  if (!on_gpu()) return;
+  int other_stream = 0;  // It is only compared.
+  const RatiosStatus elsewhere(Array(context, dtype_of<Index>, {}),
+                               reinterpret_cast<Stream>(&other_stream));
+  DIATILE_EXPECT_ERROR(ValueError, "not on the stream that ran ratios",
+                       elsewhere.first_zero(context));
 }
 
 TEST_P(Ratios, AStatusOutlivesLaterCalls) {

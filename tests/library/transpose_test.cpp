@@ -45,6 +45,9 @@ TEST_P(Transpose, QuickTourOfMethods) {
                  .options = {.scale = 0.3, .conjugate = true}});
   }
   checker.add({.call = Call::permute, .shape = {5, 7, 36}, .axes = {1, 0, 2}});
+  // Only plans of many tiles search for a padding.
+  checker.add({.type = u8, .shape = {3001, 2803}, .a = {.offset = 1}});
+  checker.add({.type = f32, .shape = {4, 300'001}});
   checker.expect_methods_ran(permute_methods(device()));
 }
 

@@ -85,8 +85,9 @@ Order dense_order(const ConstView& a) {
   if (detail::is_dense(matrix, Order::column_major)) return Order::column_major;
   fail(
       "transpose_in_place: a matrix that is not square must have no gaps, but a is {} with strides "
-      "({}); use transpose",
-      to_string(a.shape()), fmt::join(a.strides(), ", "));
+      "({}); use transpose{}",
+      to_string(a.shape()), fmt::join(a.strides(), ", "),
+      a.rank() > 2 ? ", or store the matrices of the batch one after another" : "");
 }
 
 View reshaped_to_transpose(const View& a) {

@@ -6,6 +6,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/backend.hpp"
+#include "core/fail.hpp"
 #include "ops/permute/segments.hpp"
 
 namespace diatile::detail {
@@ -18,6 +19,13 @@ constexpr Index least_swapped_size = 24;
 
 Index allowed_bytes(const Backend& backend, Index data_bytes) {
   return std::min(std::max(data_bytes / 20, 16 * mib), backend.workspace_limit());
+}
+
+// An element of another size or alignment is so many words, and each word has a matrix of its own.
+int word_bytes(const InPlace& a) {
+  const int word = std::gcd(a.element_bytes, 16);
+  const auto alignment = static_cast<int>(std::gcd(reinterpret_cast<Index>(a.data), word));
+  return word >= 8 && 2 * alignment == word ? word : alignment;
 }
 
 template <class Problem>
@@ -70,6 +78,12 @@ class Slabs {
         tall_(a.rows >= a.columns),
         rows_(std::max(a.rows, a.columns)),
         columns_(std::min(a.rows, a.columns)) {
+    if (columns_ * size_ > backend.workspace_limit()) {
+      fail<MemoryError>(
+          "transpose_in_place: a {}×{} matrix needs {} bytes of workspace, but the context's "
+          "workspace_limit is {}",
+          a.rows, a.columns, columns_ * size_, backend.workspace_limit());
+    }
     // The workspace holds a slab and the rows that are left over, which are fewer.
     const Index room = std::max<Index>(allowed / (columns_ * size_), 1);
     const Index aligned = room >= 1024 ? 32 / std::gcd(size_, 32) : 1;
@@ -159,8 +173,7 @@ void turn_in_place(Backend& backend, const InPlace& a) {
   const Index allowed = allowed_bytes(backend, a.batch * bytes);
 
   if (a.rows == a.columns && (a.rows >= least_swapped_size || bytes > allowed)) {
-    // An element of another size is so many words, and each word has a matrix of its own.
-    const int word = std::gcd(a.element_bytes, 16);
+    const int word = word_bytes(a);
     for (Index offset = 0; offset < size; offset += word) {
       run_on_device(backend, Squares{a.data + offset, word, a.scaling, a.rows, a.row_stride,
                                      a.column_stride, a.batch, a.batch_stride});

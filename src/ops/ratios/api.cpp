@@ -103,10 +103,13 @@ RatiosStatus ratios(Context& context, const ConstView& a, const View& out,
       detail::run_on_cpu(backend, problem);
     });
   }
-  return RatiosStatus(Array(status, std::move(memory)));
+  return {Array(status, std::move(memory)), backend.stream()};
 }
 
 std::optional<DiagonalZero> RatiosStatus::first_zero(Context& context) const {
+  if (first_zeros().device().is_cuda() && context.stream() != stream_) {
+    fail("first_zero: the context is not on the stream that ran ratios, and would not wait for it");
+  }
   const Array on_host = copy_to(context, first_zeros_, Device::cpu());
   const std::span indices(on_host.data<Index>(), static_cast<std::size_t>(on_host.view().size()));
   const auto found = std::ranges::find_if(indices, [](Index index) { return index >= 0; });
