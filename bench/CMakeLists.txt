@@ -1,18 +1,21 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_library(diatile_measure STATIC cases.cpp measure.cpp operands.cpp race.cpp rig.cpp rig_cpu.cpp)
+add_library(diatile_measure STATIC cases.cpp measure.cpp movement_cases.cpp movement_measure.cpp
+            movement_operands.cpp operands.cpp race.cpp rig.cpp rig_cpu.cpp)
+diatile_compile_together(diatile_measure)
 target_link_libraries(diatile_measure PUBLIC diatile_support)
 if(DIATILE_HAS_CUDA)
   target_sources(diatile_measure PRIVATE kernels.cu rig_gpu.cpp)
+  set_property(SOURCE kernels.cu PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 
-add_executable(diatile-bench main.cpp movement_cases.cpp movement_measure.cpp
-               movement_operands.cpp report.cpp table.cpp)
+add_executable(diatile-bench main.cpp report.cpp table.cpp)
 target_link_libraries(diatile-bench PRIVATE diatile_measure CLI11::CLI11
                       nlohmann_json::nlohmann_json)
 # These are not timed, and their headers are slow to optimise.
-set_property(SOURCE main.cpp movement_cases.cpp report.cpp table.cpp PROPERTY COMPILE_OPTIONS -O0)
+target_compile_options(diatile-bench PRIVATE -O0)
+diatile_compile_together(diatile-bench)
 
 add_executable(diatile-demo demo.cpp)
 target_link_libraries(diatile-demo PRIVATE diatile_measure)

@@ -22,3 +22,8 @@ if(DIATILE_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
 endif()
+
+# For tests and benchmarks, whose headers take the compiler and the linter longer than they do.
+function(diatile_compile_together target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+endfunction()

@@ -34,17 +34,29 @@ if $rewrite; then
   exit
 fi
 
+# Prints what a build compiles for a file: the file itself, or the unity source that includes it.
+unit_of() {
+  local unit
+  if grep -qF "/$1\"" "$2/compile_commands.json"; then
+    echo "$1"
+    return
+  fi
+  while read -r unit; do
+    if grep -qF "/$1\"" "$unit"; then echo "$unit"; fi
+  done < <(sed -n 's/^ *"file": "\(.*\.cxx\)",*$/\1/p' "$2/compile_commands.json")
+}
+
 # Each file is checked with the flags of a build that compiles it. A CPU-only build has the stubs,
 # and only a build with CUDA has the files that need its headers.
 tidy() {
-  local file build jobs=()
+  local file build unit jobs=()
   cmake --preset default >/dev/null && cmake --preset sanitize >/dev/null || return
   for file in "${host[@]}"; do
     for build in build build-sanitize; do
-      if grep -qF "/$file\"" $build/compile_commands.json; then
-        jobs+=("-p=$build" "$file")
-        continue 2
-      fi
+      unit=$(unit_of "$file" $build)
+      [[ -n $unit ]] || continue
+      [[ " ${jobs[*]} " == *" $unit "* ]] || jobs+=("-p=$build" "$unit")
+      continue 2
     done
     echo "diatile: clang-tidy skips $file, which is not built on this machine" >&2
   done

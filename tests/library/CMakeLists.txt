@@ -1,14 +1,19 @@
+file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.cpp)
+add_library(diatile_harness OBJECT ${harness_sources})
+target_include_directories(diatile_harness PUBLIC .)
+target_link_libraries(diatile_harness PUBLIC diatile_support GTest::gmock_main)
+diatile_compile_together(diatile_harness)
+
 file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(diatile-tests ${test_sources})
+target_link_libraries(diatile-tests PRIVATE diatile_harness hwy::hwy)
+target_compile_definitions(diatile-tests PRIVATE DIATILE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Test bodies are slow to optimise and gain nothing by it; the harness has the hot loops.
+target_compile_options(diatile-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+diatile_compile_together(diatile-tests)
 if(DIATILE_HAS_CUDA)
   file(GLOB cuda_test_sources CONFIGURE_DEPENDS *_test.cu)
+  set_property(SOURCE ${cuda_test_sources} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  target_sources(diatile-tests PRIVATE ${cuda_test_sources})
 endif()
-file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.cpp)
-
-add_executable(diatile-tests ${harness_sources} ${test_sources} ${cuda_test_sources})
-target_include_directories(diatile-tests PRIVATE .)
-target_link_libraries(diatile-tests PRIVATE diatile_support hwy::hwy GTest::gmock_main)
-set_property(SOURCE layering_test.cpp PROPERTY COMPILE_DEFINITIONS
-             DIATILE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-# Test bodies are slow to optimise and gain nothing by it; the harness has the hot loops.
-set_property(SOURCE ${test_sources} APPEND PROPERTY COMPILE_OPTIONS -O0)
 gtest_discover_tests(diatile-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)

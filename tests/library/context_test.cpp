@@ -8,7 +8,7 @@
 namespace diatile::test {
 namespace {
 
-constexpr std::size_t mib = std::size_t{1} << 20U;
+constexpr std::size_t least_limit = std::size_t{1} << 20U;
 
 DIATILE_ON_EACH_DEVICE(Allocators);
 
@@ -28,7 +28,7 @@ TEST_P(Allocators, SupplyBoundedWorkspaceThatIsReused) {
   int workspaces = 0;
   for (const Operation operation : {Operation::adb, Operation::gram}) {
     const auto allocator = std::make_shared<CountingAllocator>(device());
-    Context context(device(), {.workspace_limit = mib, .allocator = allocator});
+    Context context(device(), {.workspace_limit = least_limit, .allocator = allocator});
     Trial trial(context, plain_case(random, operation, f32, {70, 90, 5000}));
     const std::size_t operands = allocator->live_bytes;
     const int calls_for_operands = allocator->calls;
@@ -36,7 +36,7 @@ TEST_P(Allocators, SupplyBoundedWorkspaceThatIsReused) {
       SCOPED_TRACE(method);
       context.backend().forced_method = method;
       EXPECT_EQ(trial.fault_in(trial.run(), 160), "");
-      EXPECT_LE(allocator->live_bytes, operands + mib);
+      EXPECT_LE(allocator->live_bytes, operands + least_limit);
       const int calls = allocator->calls;
       trial.run();
       EXPECT_EQ(allocator->calls, calls);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "harness/case.hpp"
+#include "harness/gpus.hpp"
 #include "ops/permute/gpu/plan.hpp"
 #include "ops/permute/gpu/run_finder.hpp"
 #include "ops/ratios/gpu/plan.hpp"
@@ -16,8 +17,8 @@
 namespace diatile::detail::gpu {
 namespace {
 
-constexpr cuda::Limits hopper{90, 132, 232'448};
-constexpr cuda::Limits turing{75, 40, 65'536};
+using test::hopper;
+using test::turing;
 
 // Plans look only at the alignment of their arrays.
 alignas(256) std::array<std::byte, 768> memory;

@@ -7,6 +7,7 @@
 
 #include "core/backend.hpp"
 #include "harness/case.hpp"
+#include "harness/gpus.hpp"
 #include "harness/products.hpp"
 #include "ops/product/gpu/plan.hpp"
 #include "ops/product/gpu/split_layout.hpp"
@@ -17,9 +18,9 @@ namespace {
 using test::adb_of;
 using test::gram_of;
 
-constexpr cuda::Limits hopper{90, 132, 232'448};
-constexpr cuda::Limits turing{75, 40, 65'536};
-constexpr cuda::Limits blackwell{120, 170, 101'376};
+using test::blackwell;
+using test::hopper;
+using test::turing;
 
 Method chosen(const Product& product, const cuda::Limits& limits = hopper) {
   return choose_plan(product, {limits, 256 * mib}).method;

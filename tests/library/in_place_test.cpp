@@ -55,18 +55,18 @@ TEST_P(InPlace, QuickTourOfMethods) {
   forced.expect_methods_ran({"slabs"});
 }
 
-void check_every_shape(Device device, DType type) {
+void turn_every_shape(Device device, DType type) {
   MovementChecker checker(device);
   for (Index m = 1; m <= 70; ++m) {
     for (Index n = 1; n <= 70; ++n) checker.add(in_place(type, {m, n}));
   }
 }
 
-TEST_P(InPlace, EveryShapeTo70Of1Byte) { check_every_shape(device(), u8); }
-TEST_P(InPlace, EveryShapeTo70Of2Bytes) { check_every_shape(device(), f16); }
-TEST_P(InPlace, EveryShapeTo70Of4Bytes) { check_every_shape(device(), f32); }
-TEST_P(InPlace, EveryShapeTo70Of8Bytes) { check_every_shape(device(), f64); }
-TEST_P(InPlace, EveryShapeTo70Of16Bytes) { check_every_shape(device(), c128); }
+TEST_P(InPlace, EveryShapeTo70Of1Byte) { turn_every_shape(device(), u8); }
+TEST_P(InPlace, EveryShapeTo70Of2Bytes) { turn_every_shape(device(), f16); }
+TEST_P(InPlace, EveryShapeTo70Of4Bytes) { turn_every_shape(device(), f32); }
+TEST_P(InPlace, EveryShapeTo70Of8Bytes) { turn_every_shape(device(), f64); }
+TEST_P(InPlace, EveryShapeTo70Of16Bytes) { turn_every_shape(device(), c128); }
 
 // Each takes a dozen launches, so the sizes take turns.
 TEST_P(InPlace, EveryShapeTo70InSlabs) {

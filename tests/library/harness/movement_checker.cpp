@@ -19,7 +19,7 @@ namespace {
 
 using support::Match;
 
-constexpr int most_failures = 3;
+constexpr int most_reports = 3;
 constexpr Index packed_bytes = 4 * detail::mib;
 constexpr Index guard_bytes = 256;
 
@@ -103,7 +103,7 @@ MovementChecker::Block MovementChecker::reserve(std::vector<std::byte>& image, D
 }
 
 void MovementChecker::add(Movement movement) {
-  if (failures_ >= most_failures) return;
+  if (failures_ >= most_reports) return;
   if (options_.unpacked) movement.a.guarded = false;
   const DType type = movement.type;
   const Extents& shape = movement.shape;
@@ -162,7 +162,7 @@ void MovementChecker::flush() {
     Array outputs(context_, u8, {std::ssize(before_)});
     got_.resize(before_.size());
     for (const std::string& method : options_.methods) {
-      if (failures_ >= most_failures) break;
+      if (failures_ >= most_reports) break;
       copy(context_, bytes_of(before_), outputs);
       context_.backend().forced_method = method;
       options_.around([&] {
@@ -183,7 +183,7 @@ void MovementChecker::flush() {
     report(*latest, fmt::format("this call threw, or an earlier one failed (CUDA_LAUNCH_BLOCKING=1 "
                                 "shows which): {}",
                                 error.what()));
-    failures_ = most_failures;
+    failures_ = most_reports;
   }
   jobs_.clear();
   inputs_.clear();
@@ -245,7 +245,7 @@ std::string MovementChecker::fault_in(const Job& job, const Block& block, const 
 }
 
 void MovementChecker::compare(Job& job) {
-  if (failures_ >= most_failures) return;
+  if (failures_ >= most_reports) return;
   std::string fault = std::exchange(job.fault, "");
   if (fault.empty()) fault = fault_in(job, job.out, "the result");
   if (fault.empty() && job.transposed) {
