@@ -113,7 +113,7 @@ ExitStatus Job::finish(const std::vector<ConstView>& results, const Outcome& out
 ExitStatus Job::answer_no(const ConstView& result, const Outcome& outcome,
                           const std::string& reason, const Extents& entry) {
   // A line that was taken for a header may be the cause.
-  console_.summary(remarks(), true);
+  console_.summary(remarks_as_text(), true);
   console_.error(reason + "; nothing was written");
   if (json_) {
     Json object = report(result, outcome, false);
@@ -156,6 +156,7 @@ Json Job::report(const ConstView& result, const Outcome& outcome, bool saved) co
   for (const OutputArgument& output : outputs_) {
     object[output.key] = saved && output.path ? Json(*output.path) : Json();
   }
+  object["remarks"] = remarks();
   return object;
 }
 
@@ -172,21 +173,28 @@ void Job::summarise(const ConstView& result, const Outcome& outcome) {
   }
   const Device device = outcome.context->device();
   console_.summary(
-      fmt::format("{}{}: {} {} in {} on {} ({}{}){}\n", remarks(), name_, to_string(result.shape()),
-                  to_string(result.dtype()), describe_seconds(outcome.seconds), to_string(device),
+      fmt::format("{}{}: {} {} in {} on {} ({}{}){}\n", remarks_as_text(), name_,
+                  to_string(result.shape()), to_string(result.dtype()),
+                  describe_seconds(outcome.seconds), to_string(device),
                   device.is_cuda() ? "" : io::counted(executor_.threads(), "thread") + ", ",
                   outcome.method, written),
       printed);
 }
 
-std::string Job::remarks() const {
-  std::string text;
+std::vector<std::string> Job::remarks() const {
+  std::vector<std::string> lines;
   for (const auto& [path, source] : sources_) {
     const io::FileInfo& file = source.info();
     if (!file.remark.empty()) {
-      text += fmt::format("{}: {}; {}\n", file.name, to_string(file.shape), file.remark);
+      lines.push_back(fmt::format("{}: {}; {}", file.name, to_string(file.shape), file.remark));
     }
   }
+  return lines;
+}
+
+std::string Job::remarks_as_text() const {
+  std::string text;
+  for (const std::string& line : remarks()) text += line + "\n";
   return text;
 }
 

@@ -55,7 +55,8 @@ class Job {
   void save(const std::vector<ConstView>& results);
   [[nodiscard]] Json report(const ConstView& result, const Outcome& outcome, bool saved) const;
   void summarise(const ConstView& result, const Outcome& outcome);
-  [[nodiscard]] std::string remarks() const;
+  [[nodiscard]] std::vector<std::string> remarks() const;
+  [[nodiscard]] std::string remarks_as_text() const;
 
   std::string name_;
   std::vector<OutputArgument> outputs_;

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cctype>
 #include <numeric>
 
 #include "cli/command.hpp"
@@ -87,13 +88,34 @@ std::string describe_extras(const CLI::App& app, std::vector<std::string> extras
                        similar.empty() ? "" : " (did you mean " + similar + "?)");
   }
   if (extras.empty()) return "there are too many arguments";
+  for (const CLI::Option* option : app.get_options()) {
+    const std::string value = option->count() > 0 ? option->results().front() : "";
+    if (option->nonpositional() && value.size() > 1 && value.front() == '-' &&
+        app.get_option_no_throw(value) != nullptr) {
+      return fmt::format("{} needs a value, but is followed by {}", option->get_name(), value);
+    }
+  }
   std::string_view advice;
-  if (app.get_option_no_throw("--weights") != nullptr) {
+  const CLI::Option* const axes = app.get_option_no_throw("--axes");
+  if (axes != nullptr && axes->count() > 0 &&
+      std::isdigit(static_cast<unsigned char>(extras.front()[0])) != 0) {
+    advice = "; put commas between the numbers of --axes";
+  } else if (app.get_option_no_throw("--weights") != nullptr) {
     advice = "; if it holds weights, put --weights before it";
   } else if (app.get_option_no_throw("--output") != nullptr) {
     advice = "; if it is for the result, put -o before it";
   }
   return fmt::format("\"{}\" is one argument too many{}", extras.front(), advice);
+}
+
+// CLI11 words these in its own terms, after the option's name.
+std::string describe_mismatch(std::string_view message) {
+  const std::string_view name = message.substr(0, message.find(':'));
+  if (message.ends_with(" missing")) return fmt::format("{} needs a value", name);
+  if (message.find(": At Most") == std::string_view::npos &&
+      message.find(": At most") == std::string_view::npos)
+    return std::string(message);
+  return fmt::format("{} is given more than once", name);
 }
 
 }  // namespace
@@ -134,6 +156,8 @@ const Command* parse_arguments(int argc, const char* const* argv,
   } catch (const CLI::ExtrasError&) {
     problem = describe_extras(chosen() == nullptr ? app : *app.get_subcommand(chosen()->name),
                               app.remaining(true));
+  } catch (const CLI::ArgumentMismatch& error) {
+    problem = describe_mismatch(error.what());
   } catch (const CLI::ParseError& error) {
     problem = error.what();
   }

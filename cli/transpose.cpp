@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <numeric>
 
 #include "cli/job.hpp"
@@ -78,15 +79,24 @@ Extents last_two_exchanged(const io::FileInfo& file, Console& console) {
   return axes;
 }
 
-void check_scale_keeps_type(const io::Number& scale, const io::FileInfo& file) {
+void check_scale(const io::Number& scale, const io::FileInfo& file) {
   const DType type = file.dtype;
   if (type.real_part().kind != Kind::real) {
-    fail("--scale needs floating-point numbers, but {} holds {}, and transpose keeps the type",
-         file.name, to_string(type));
+    fail(
+        "--scale needs floating-point numbers, but {} holds {}, and transpose keeps the type; "
+        "convert the file first, as NumPy's astype does",
+        file.name, to_string(type));
   }
+  if (!std::isfinite(scale.value.real()) || !std::isfinite(scale.value.imag()))
+    fail("--scale must be a finite number");
   if (scale.value.imag() != 0 && !type.is_complex()) {
     fail("--scale is complex, but {} holds {}, and transpose keeps the type", file.name,
          to_string(type));
+  }
+  const auto largest =
+      static_cast<float>(std::max(std::abs(scale.value.real()), std::abs(scale.value.imag())));
+  if (type.real_part() != f64 && scale.value != 0.0 && (largest == 0 || std::isinf(largest))) {
+    fail("--scale is outside the range of f32, in which {} is multiplied", to_string(type));
   }
 }
 
@@ -179,7 +189,7 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
   Source& source = job.open(arguments.input);
   const io::FileInfo& file = source.info();
 
-  if (arguments.scale) check_scale_keeps_type(scale, file);
+  if (arguments.scale) check_scale(scale, file);
   Request request{arguments.axes ? checked_axes(axes, file) : last_two_exchanged(file, console),
                   {},
                   {.scale = scale.value, .conjugate = arguments.conjugate}};

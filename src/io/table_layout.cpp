@@ -66,7 +66,9 @@ std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& li
   return {};
 }
 
-[[noreturn]] void refuse_row(const InputFile& file, const Line& line, std::span<const Cell> cells) {
+[[noreturn]] void refuse_row(
+    const InputFile& file, const Line& line, std::span<const Cell> cells,
+    std::string_view advice = " (if this line is a title or header, start it with #)") {
   const auto bad = std::ranges::find_if_not(cells, is_number);
   if (bad == cells.end()) fail_at(file.name, line.number, "the line mixes kinds of separator");
   const bool unnamed_index = bad == cells.begin() && bad->text.empty() && cells.size() > 1 &&
@@ -75,9 +77,8 @@ std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& li
           why_not_a_number(bad->text),
           unnamed_index ? "; if that column holds row labels, as pandas and R write them, save "
                           "the table without them"
-          : bad->text.empty() || is_hashes(bad->text)
-              ? ""
-              : " (if this line is a title or header, start it with #)");
+          : bad->text.empty() || is_hashes(bad->text) ? ""
+                                                      : advice);
 }
 
 [[noreturn]] void refuse_text_without_rows(const InputFile& file) {
@@ -96,7 +97,8 @@ std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& li
   if (most == 0) {
     fail("{}: the file {}", file.name, file.bytes.empty() ? "is empty" : "holds no numbers");
   }
-  refuse_row(file, likeliest, cells_of(likeliest, likely_separator(likeliest.text)));
+  refuse_row(file, likeliest, cells_of(likeliest, likely_separator(likeliest.text)),
+             "; every column must hold numbers, so save the table without labels");
 }
 
 void check_spaces_between_tabs(const InputFile& file, const TableLayout& layout, const Warn& warn) {

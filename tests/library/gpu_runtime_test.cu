@@ -218,6 +218,7 @@ TEST(UsersLaunch, AStatusIsPutDownToItsCause) {
   EXPECT_EQ(explain({fits, cudaErrorNoKernelImageForDevice, 89}),
             "it has no code for this sm_89 GPU; give nvcc -gencode arch=compute_89,code=sm_89, or "
             "add 89 to CMAKE_CUDA_ARCHITECTURES");
+  EXPECT_THAT(explain({fits, cudaErrorInsufficientDriver}), HasSubstr("no NVIDIA driver"));
   EXPECT_THAT(explain({too_deep, cudaErrorInvalidValue, 90}), HasSubstr("65 threads along z"));
   EXPECT_THAT(explain({fits, cudaErrorInvalidValue, 90}), HasSubstr("(cudaErrorInvalidValue)"));
   for (const cudaError_t left : {cudaErrorIllegalAddress, cudaErrorStreamCaptureInvalidated}) {

@@ -66,6 +66,7 @@ TEST_F(Conventions, BadUsageEndsWithTwo) {
            {"gram a.csv --threads 2.5", "--threads is \"2.5\""},
            {"gram a.csv --alpha 1,5", "--alpha is \"1,5\""},
            {"gram a.csv --beta 2", "--initial"},
+           {"gram a.csv --beta", "--beta needs a value"},
            {"adb a.csv b.csv --triangle left", "--triangle is \"left\""},
            {"gram a.csv --json -o /dev/stdout", "give -o a file"},
            // The output is checked before any input is opened.

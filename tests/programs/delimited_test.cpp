@@ -176,6 +176,7 @@ TEST_F(Delimited, NeverTakesADamagedRowForATitle) {
                            {"Run 7\nname,1,2\nother,3,4\n", "t:2: column 1 holds \"name\""},
                            {"name,1,2\nother,3,4\n5\n", "t:1: column 1 holds \"name\""},
                            {",0,1\n0,1.5,2\n1,3,4\n", "row labels"},
+                           {"name,q1,q2\nbob,1,2\nal,3,4\n", "save the table without labels"},
                            {",a,b\n0,1.5,2\n1,3,4\n", "row labels"},
                            {"\ta\tb\n0\t1.5\t2\n", "row labels"},
                            {"\"\",\"V1\"\n\"1\",1.5\n", "row labels"},

@@ -141,6 +141,13 @@ TEST_P(TransposeProgram, ConjugatesAndThenScales) {
                        "warning: the result holds NaN or infinity (row 3, column 1 is -inf)"));
 }
 
+TEST_P(TransposeProgram, TheReportMentionsAHeaderThatIsDropped) {
+  put("s.csv", "x,y\n1,2\n3,4\n");
+  const auto report = nlohmann::json::parse(printed(command("s.csv -o t.csv --json")));
+  EXPECT_EQ(content_of("t.csv"), "1,3\n2,4\n");
+  EXPECT_TRUE(contains(report.at("remarks").at(0).dump(), "skipped 1 line"));
+}
+
 TEST_P(TransposeProgram, TheOutputMayBeTheInput) {
   put("x.npy", npy("|i1", "2, 3", "abcdef"));
   const auto report = nlohmann::json::parse(printed(command("x.npy -o x.npy --json")));
@@ -162,7 +169,11 @@ TEST_P(TransposeProgram, BadOptionsNameTheirCause) {
   for (const Refusal& usage : std::vector<Refusal>{
            {"i.npy --scale 2", "--scale needs floating-point numbers, but i.npy holds i16"},
            {"f.npy --scale 1j", "--scale is complex, but f.npy holds f32"},
-           {"f.npy --scale 1e50", "outside the range of f32"},
+           {"f.npy --scale 1e50", "--scale is outside the range of f32"},
+           {"f.npy --scale nan", "--scale must be a finite number"},
+           {"i.npy --axes 0 2 1", "put commas between the numbers of --axes"},
+           {"f.npy --scale 2 --scale 3", "--scale is given more than once"},
+           {"f.npy --scale -o t.npy", "--scale needs a value, but is followed by -o"},
            {"absent --scale half", "--scale is \"half\""},
            {"absent --axes 0,,1", "--axes is \"0,,1\", but must be a list"},
            {"absent --axes 0.1", "--axes is \"0.1\", but must be a list"},

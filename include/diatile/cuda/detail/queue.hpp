@@ -57,6 +57,9 @@ inline std::string explain(const Failure& failure) {
   if (is_sticky(status) || status == cudaErrorStreamCaptureInvalidated) {
     return "not started, because earlier work failed: " + words;
   }
+  if (status == cudaErrorInsufficientDriver) {
+    return "no NVIDIA driver is installed, or it is too old for this program: " + words;
+  }
   // CUDA has both statuses for a missing architecture.
   if (status == cudaErrorNoKernelImageForDevice ||
       (status == cudaErrorInvalidDeviceFunction && failure.architecture != 0)) {
