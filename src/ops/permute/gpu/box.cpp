@@ -125,8 +125,9 @@ class Planner {
   [[nodiscard]] int choose_threads() const {
     int bytes = traffic_.element_bytes;
     for (int axis = 0; axis < traffic_.rank; ++axis) bytes *= plan_.box.axes[axis].span;
-    const bool is_widest = traffic_.element_bytes == 16 && traffic_.array_count == 2;
-    return bytes > 22 * kib || is_widest ? 512 : 256;
+    const bool is_wide =
+        traffic_.array_count == 2 && traffic_.element_bytes >= (rules_.mirrored ? 8 : 16);
+    return bytes > 22 * kib || is_wide ? 512 : 256;
   }
 
   // Packed elements are bound by instructions, which small teams save. Others are bound by memory.
@@ -213,6 +214,10 @@ int BoxPlan::shared_bytes() const {
 }
 
 BoxPlan plan_boxes(const Traffic& traffic, BoxRules rules) {
+  // A small array is done when its slowest block is, so it gets many small boxes.
+  Index bytes = traffic.element_bytes;
+  for (int axis = 0; axis < traffic.rank; ++axis) bytes *= traffic.extents[axis];
+  rules.most_box = static_cast<int>(std::clamp<Index>(bytes / 128, kib, rules.most_box));
   for (;; rules.most_box /= 2) {
     const BoxPlan plan = Planner(traffic, rules).plan();
     // A Run holds its place in 16 bits.
