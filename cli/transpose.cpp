@@ -10,6 +10,7 @@
 #include "core/layout.hpp"
 #include "io/elements.hpp"
 #include "io/lines.hpp"
+#include "ops/checks.hpp"
 
 namespace diatile::cli {
 namespace {
@@ -93,9 +94,7 @@ void check_scale(const io::Number& scale, const io::FileInfo& file) {
     fail("--scale is complex, but {} holds {}, and transpose keeps the type", file.name,
          to_string(type));
   }
-  const auto largest =
-      static_cast<float>(std::max(std::abs(scale.value.real()), std::abs(scale.value.imag())));
-  if (type.real_part() != f64 && scale.value != 0.0 && (largest == 0 || std::isinf(largest))) {
+  if (type.real_part() != f64 && detail::is_lost_in_f32(scale.value)) {
     fail("--scale is outside the range of f32, in which {} is multiplied", to_string(type));
   }
 }

@@ -9,6 +9,12 @@
 
 namespace diatile::detail {
 
+bool is_lost_in_f32(std::complex<double> value) {
+  const std::complex<float> rounded(value);
+  const float size = std::max(std::abs(rounded.real()), std::abs(rounded.imag()));
+  return value != 0.0 && (size == 0 || std::isinf(size));
+}
+
 void Checks::has_rank(const Named& argument, int core_rank) const {
   if (argument.view.rank() < core_rank) {
     fail("{}: {} must be a {} or a batch of them, but its shape is {}", operation_, argument.name,
@@ -63,13 +69,11 @@ std::complex<double> Checks::scalar(std::string_view name, Scalar scalar, const 
                     hermitian ? "Hermitian" : to_string(type));
   }
   if (type.real_part() == f64) return value;
-  const std::complex<float> rounded(value);
-  const float size = std::max(std::abs(rounded.real()), std::abs(rounded.imag()));
-  if (std::isfinite(std::abs(value)) && value != 0.0 && (size == 0 || std::isinf(size))) {
+  if (std::isfinite(std::abs(value)) && is_lost_in_f32(value)) {
     fail("{}: {} has magnitude {}, which is outside the range of {}", operation_, name,
          std::abs(value), to_string(type));
   }
-  return rounded;
+  return std::complex<float>(value);
 }
 
 }  // namespace diatile::detail

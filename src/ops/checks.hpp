@@ -10,6 +10,9 @@
 
 namespace diatile::detail {
 
+/// Whether rounding to f32 turns a number that is not zero into zero or infinity.
+bool is_lost_in_f32(std::complex<double> value);
+
 /// A view, with the name that messages give it.
 struct Named {
   std::string_view name;
