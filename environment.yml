@@ -12,6 +12,9 @@ dependencies:
   - openblas=*=*openmp*
   - libhwy
   - fmt
+  - elfutils
+  - zstd
+  - lz4-c
   - cli11
   - nlohmann_json
   - gtest

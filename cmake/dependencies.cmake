@@ -31,6 +31,22 @@ if(NOT BLAS_FOUND OR NOT DIATILE_OPENBLAS_HEADERS)
 endif()
 target_include_directories(BLAS::BLAS INTERFACE ${DIATILE_OPENBLAS_HEADERS})
 
+# Makes the target diatile::NAME, for a library that some systems ship with no CMake package.
+function(diatile_require_library name header debian_package conda_package)
+  find_path(DIATILE_${name}_HEADERS ${header})
+  find_library(DIATILE_${name}_LIBRARY ${name})
+  if(NOT DIATILE_${name}_HEADERS OR NOT DIATILE_${name}_LIBRARY)
+    diatile_missing(lib${name} ${debian_package} ${conda_package})
+  endif()
+  add_library(diatile::${name} UNKNOWN IMPORTED)
+  set_target_properties(diatile::${name} PROPERTIES IMPORTED_LOCATION ${DIATILE_${name}_LIBRARY}
+                        INTERFACE_INCLUDE_DIRECTORIES ${DIATILE_${name}_HEADERS})
+endfunction()
+
+diatile_require_library(elf gelf.h libelf-dev elfutils)
+diatile_require_library(zstd zstd.h libzstd-dev zstd)
+diatile_require_library(lz4 lz4.h liblz4-dev lz4-c)
+
 if(DIATILE_BUILD_PROGRAMS)
   diatile_require(CLI11 libcli11-dev cli11)
 endif()

@@ -38,6 +38,9 @@ has ninja || echo ninja-build
 has_header openblas_config.h || echo libopenblas-openmp-dev
 has_header hwy/highway.h || echo libhwy-dev
 has_header fmt/core.h || echo libfmt-dev
+has_header gelf.h || echo libelf-dev
+has_header zstd.h || echo libzstd-dev
+has_header lz4.h || echo liblz4-dev
 has_header CLI/CLI.hpp || echo libcli11-dev
 has_header nlohmann/json.hpp || echo nlohmann-json3-dev
 has_header gtest/gtest.h || echo libgtest-dev
