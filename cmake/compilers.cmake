@@ -11,11 +11,29 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+# The build type is a parent project's to set, but the kernels are of no use unoptimised.
+macro(diatile_optimise_by_default language)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    string(APPEND CMAKE_${language}_FLAGS " ${CMAKE_${language}_FLAGS_RELEASE}")
+  endif()
+endmacro()
+diatile_optimise_by_default(CXX)
+
+# Results and checks depend on NaN, infinity and the order of sums.
+get_directory_property(inherited_options COMPILE_OPTIONS)
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} ${inherited_options}"
+   MATCHES "-Ofast|-math")
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math>)
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Installed files must still find libraries outside the loader's path, such as conda's.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-psabi>")
 if(DIATILE_WERROR)

@@ -29,11 +29,18 @@ endif()
 
 if(DIATILE_HAS_CUDA)
   set(CMAKE_CUDA_COMPILER ${DIATILE_NVCC})
+  if(DEFINED CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
+    enable_language(CUDA)
+  else()
+    # This leaves nvcc's default in the cache, where a parent project may need it.
+    enable_language(CUDA)
+    set(DIATILE_NVCC_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" CACHE INTERNAL "nvcc's default")
+  endif()
   # Machine code for Turing, Ampere and Ada, and Hopper; later GPUs compile the PTX.
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  if("${CMAKE_CUDA_ARCHITECTURES}" STREQUAL "${DIATILE_NVCC_ARCHITECTURES}")
     set(CMAKE_CUDA_ARCHITECTURES 75 80-real 90-real)
   endif()
-  enable_language(CUDA)
+  diatile_optimise_by_default(CUDA)
   find_package(CUDAToolkit REQUIRED)
   # CMake before 3.25.2 does not know nvcc's flag for C++20.
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

@@ -1,0 +1,3 @@
+void print_results();
+
+int main() { print_results(); }
