@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -26,6 +27,12 @@ struct ContextOptions {
   std::size_t workspace_limit = std::size_t{256} << 20U;
   /// Supplies the workspace and this context's arrays. Null is the library's own.
   std::shared_ptr<Allocator> allocator = nullptr;
+  /// Each call takes its workspace from `allocator` and hands it back, in a graph capture too. The
+  /// allocator must then keep a graph's memory for that graph, as PyTorch's pool does.
+  bool borrow_workspace = false;
+  /// Called on the caller's thread every 50 ms or so of long CPU work. If it throws, the call is
+  /// abandoned with that exception and its output is undefined. Work in place is never polled.
+  std::function<void()> poll = nullptr;
 };
 
 namespace detail {
@@ -49,6 +56,10 @@ class Context {
   [[nodiscard]] int threads() const;
   /// The name of the method that the latest operation used, for reports. Names may change.
   [[nodiscard]] std::string_view last_method() const;
+
+  /// Queues later work on another stream of the device, and lets go of the workspace. The old
+  /// stream must still exist, unless the workspace is borrowed.
+  void set_stream(Stream stream);
 
   /// Waits for the stream, and throws DeviceError if queued work failed.
   void synchronize();

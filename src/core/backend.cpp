@@ -9,8 +9,21 @@
 
 namespace diatile::detail {
 
-Backend::Backend(Device device, Stream stream, ContextOptions options)
-    : device_(device), stream_(stream), options_(std::move(options)) {}
+Backend::Backend(Device device, ContextOptions options)
+    : device_(device), options_(std::move(options)) {}
+
+void Backend::set_stream(Stream stream) {
+  if (stream == stream_) return;
+  if (stream != nullptr) check_stream(stream);
+  // Work that is still queued on the old stream may be using these.
+  retire_workspace();
+  statuses_.clear();
+  stream_ = stream;
+}
+
+void Backend::check_stream(Stream /*stream*/) {
+  fail("Context: a CUDA stream was given, but the device is the CPU");
+}
 
 std::shared_ptr<void> Backend::allocate(Index bytes) {
   if (bytes == 0) return nullptr;
@@ -37,13 +50,9 @@ std::byte* Backend::workspace(Index bytes, Index most) {
                       describe_bytes(static_cast<double>(workspace_limit())));
   }
   if (bytes == 0) return nullptr;
-  const bool capturing = is_capturing();
+  const bool capturing = !options_.borrow_workspace && is_capturing();
   if (bytes > workspace_bytes_) {
-    // A graph holds the old address, and nothing may be freed while one is being recorded.
-    if (workspace_captured_ || capturing) kept_for_graphs_.push_back(workspace_);
-    workspace_ = nullptr;
-    workspace_bytes_ = 0;
-    workspace_captured_ = false;
+    retire_workspace();
     // Powers of two keep a run of growing problems from allocating at every call.
     const auto rounded = static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(bytes)));
     const Index size = std::min({rounded, std::max(bytes, most), workspace_limit()});
@@ -55,8 +64,22 @@ std::byte* Backend::workspace(Index bytes, Index most) {
   return static_cast<std::byte*>(workspace_.get());
 }
 
+void Backend::retire_workspace() {
+  // A graph holds the address, and nothing may be freed while one is being recorded.
+  if (workspace_ && !options_.borrow_workspace && (workspace_captured_ || is_capturing())) {
+    kept_for_graphs_.push_back(workspace_);
+  }
+  workspace_ = nullptr;
+  workspace_bytes_ = 0;
+  workspace_captured_ = false;
+}
+
+void Backend::return_borrowed_workspace() noexcept {
+  if (options_.borrow_workspace) release_workspace();
+}
+
 std::shared_ptr<void> Backend::status_memory(Index bytes) {
-  if (bytes == 0) return nullptr;
+  if (bytes == 0 || options_.borrow_workspace) return allocate(bytes);
   // A graph writes its status each time that it runs.
   if (is_capturing()) return kept_for_graphs_.emplace_back(allocate_default(bytes));
   for (const auto& [size, memory] : statuses_) {

@@ -16,7 +16,7 @@ namespace diatile::detail {
 
 class Backend {
  public:
-  Backend(Device device, Stream stream, ContextOptions options);
+  Backend(Device device, ContextOptions options);
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
@@ -27,6 +27,9 @@ class Backend {
   [[nodiscard]] Index workspace_limit() const {
     return static_cast<Index>(options_.workspace_limit);
   }
+  [[nodiscard]] const std::function<void()>& poll() const { return options_.poll; }
+
+  void set_stream(Stream stream);
 
   /// Memory aligned to 256 bytes, which may outlive the back end. Throws MemoryError.
   std::shared_ptr<void> allocate(Index bytes);
@@ -34,6 +37,7 @@ class Backend {
   /// Scratch memory of at most workspace_limit() bytes, aligned to 256. Its contents are undefined,
   /// and the next call may replace it. It grows with room to spare, but not past `most`.
   std::byte* workspace(Index bytes, Index most = std::numeric_limits<Index>::max());
+  void return_borrowed_workspace() noexcept;
 
   /// Memory for a status that a call returns. It is used again once the caller has let go of it, so
   /// that a call neither allocates nor waits.
@@ -56,14 +60,18 @@ class Backend {
  protected:
   virtual std::shared_ptr<void> allocate_default(Index bytes) = 0;
   virtual std::shared_ptr<void> allocate_workspace(Index bytes) { return allocate_default(bytes); }
+  /// Throws ValueError unless the stream, which is not null, belongs to the device.
+  virtual void check_stream(Stream stream);
   /// Whether work is being recorded into a graph, which can run at any later time.
   virtual bool is_capturing() { return false; }
   /// For destructors of back ends that the workspace depends on.
   void release_workspace();
 
  private:
+  void retire_workspace();
+
   Device device_;
-  Stream stream_;
+  Stream stream_ = nullptr;
   ContextOptions options_;
   std::shared_ptr<void> workspace_;
   Index workspace_bytes_ = 0;
@@ -78,8 +86,7 @@ DeviceInfo describe_cpu();
 int default_thread_count();
 
 // Defined in src/cuda, or by its stub in a CPU-only build.
-std::unique_ptr<Backend> make_cuda_backend(Device device, Stream stream,
-                                           const ContextOptions& options);
+std::unique_ptr<Backend> make_cuda_backend(Device device, const ContextOptions& options);
 DeviceList list_gpus();
 
 }  // namespace diatile::detail

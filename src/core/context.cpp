@@ -20,6 +20,9 @@ ContextOptions resolved(ContextOptions options) {
     detail::fail("Context: workspace_limit is {} bytes, but must be at least 1 MiB",
                  options.workspace_limit);
   }
+  if (options.borrow_workspace && !options.allocator) {
+    detail::fail("Context: borrow_workspace needs an allocator to borrow from");
+  }
   // SIZE_MAX is a natural way to say "no limit", and plans count in signed integers.
   options.workspace_limit = std::min(options.workspace_limit, std::size_t{1} << 48U);
   if (options.threads == 0) options.threads = detail::default_thread_count();
@@ -29,14 +32,12 @@ ContextOptions resolved(ContextOptions options) {
 }  // namespace
 
 Context::Context(Device device, const ContextOptions& options)
-    : Context(device, nullptr, options) {}
+    : backend_(device.is_cuda() ? detail::make_cuda_backend(device, resolved(options))
+                                : detail::make_cpu_backend(resolved(options))) {}
 
-Context::Context(Device device, Stream stream, const ContextOptions& options) {
-  if (!device.is_cuda() && stream != nullptr) {
-    detail::fail("Context: a CUDA stream was given, but the device is the CPU");
-  }
-  backend_ = device.is_cuda() ? detail::make_cuda_backend(device, stream, resolved(options))
-                              : detail::make_cpu_backend(resolved(options));
+Context::Context(Device device, Stream stream, const ContextOptions& options)
+    : Context(device, options) {
+  set_stream(stream);
 }
 
 Context::Context(Context&&) noexcept = default;
@@ -47,6 +48,7 @@ Device Context::device() const { return backend().device(); }
 Stream Context::stream() const { return backend().stream(); }
 int Context::threads() const { return backend().threads(); }
 std::string_view Context::last_method() const { return backend().last_method; }
+void Context::set_stream(Stream stream) { backend().set_stream(stream); }
 void Context::synchronize() { backend().synchronize(); }
 
 detail::Backend& Context::backend() const {

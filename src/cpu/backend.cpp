@@ -13,7 +13,7 @@ namespace {
 
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(const ContextOptions& options) : Backend(Device::cpu(), nullptr, options) {}
+  explicit CpuBackend(const ContextOptions& options) : Backend(Device::cpu(), options) {}
 
  private:
   std::shared_ptr<void> allocate_default(Index bytes) override { return allocate_host(bytes); }

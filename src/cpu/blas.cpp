@@ -1,6 +1,7 @@
 #include "cpu/blas.hpp"
 
 #include <cblas.h>
+#include <dlfcn.h>
 #include <omp.h>
 
 #include <algorithm>
@@ -30,6 +31,24 @@ bool has_own_thread_count() {
   const int* const given = &blas_is_num_threads_set_explicitly;
   return openblas_get_parallel() == OPENBLAS_THREAD || (given != nullptr && *given != 0);
 }
+
+// Another BLAS in the process, such as the MKL of PyTorch, may have taken the standard name, and
+// would not know OpenBLAS's CblasConjNoTrans. So the routine is looked up in OpenBLAS itself.
+template <class Routine>
+Routine* in_openblas(const char* name, Routine* linked) {
+  Dl_info file{};
+  if (dladdr(reinterpret_cast<void*>(&openblas_get_config), &file) == 0) return linked;
+  void* const library = dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  void* const routine = library == nullptr ? nullptr : dlsym(library, name);
+  return routine == nullptr ? linked : reinterpret_cast<Routine*>(routine);
+}
+
+struct Gemms {
+  decltype(&cblas_sgemm) f32 = in_openblas("cblas_sgemm", cblas_sgemm);
+  decltype(&cblas_dgemm) f64 = in_openblas("cblas_dgemm", cblas_dgemm);
+  decltype(&cblas_cgemm) c64 = in_openblas("cblas_cgemm", cblas_cgemm);
+  decltype(&cblas_zgemm) c128 = in_openblas("cblas_zgemm", cblas_zgemm);
+};
 
 struct Operand {
   CBLAS_TRANSPOSE form;
@@ -73,16 +92,17 @@ void gemm(DType type, Index m, Index n, Index k, std::complex<double> alpha,
             static_cast<Entry*>(c.data), out.stride);
   };
 
+  static const Gemms gemms;
   std::unique_lock lock(sequential_blas_mutex, std::defer_lock);
   if (openblas_get_parallel() == OPENBLAS_SEQUENTIAL) lock.lock();
   const int threads = omp_get_max_threads();
   omp_set_num_threads(1);
   const std::complex<float> short_alpha(alpha);
   const std::complex<float> short_beta(beta);
-  if (type == f32) call.operator()<float>(cblas_sgemm, short_alpha.real(), short_beta.real());
-  if (type == f64) call.operator()<double>(cblas_dgemm, alpha.real(), beta.real());
-  if (type == c64) call.operator()<void>(cblas_cgemm, &short_alpha, &short_beta);
-  if (type == c128) call.operator()<void>(cblas_zgemm, &alpha, &beta);
+  if (type == f32) call.operator()<float>(gemms.f32, short_alpha.real(), short_beta.real());
+  if (type == f64) call.operator()<double>(gemms.f64, alpha.real(), beta.real());
+  if (type == c64) call.operator()<void>(gemms.c64, &short_alpha, &short_beta);
+  if (type == c128) call.operator()<void>(gemms.c128, &alpha, &beta);
   omp_set_num_threads(threads);
 }
 

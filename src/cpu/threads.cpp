@@ -8,9 +8,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <exception>
+#include <thread>
+#include <utility>
 
 #include "core/arithmetic.hpp"
+#include "core/operation.hpp"
 
 namespace diatile::detail::cpu {
 namespace {
@@ -30,24 +34,57 @@ void in_child() { threads_lost = threads_lost || parent_had_threads; }
 // Registered on loading, because the program's own OpenMP regions count too.
 const bool watching_forks = pthread_atfork(before_fork, nullptr, in_child) == 0;
 
+struct Team {
+  std::atomic<Index> next = 0;
+  std::atomic<int> busy = 0;
+  alignas(64) std::atomic<bool> failed = false;  // Read often, so apart from what is written.
+  std::exception_ptr failure;
+};
+
+thread_local const Team* own_team = nullptr;
+
+// Unwinds the other threads once one has failed.
+struct Abandoned {};
+
+void work(Team& team, Index tasks, const std::function<void(Index, int)>& body) {
+  const Team* const outer = std::exchange(own_team, &team);
+  ++team.busy;
+  try {
+    for (Index task = team.next++; task < tasks; task = team.next++) {
+      checkpoint();
+      body(task, omp_get_thread_num());
+    }
+    --team.busy;
+    // Only the caller's thread can poll, which it could not do at the barrier.
+    while (Operation::is_long() && team.busy > 0) {
+      checkpoint();
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
+  } catch (...) {
+    if (!team.failed.exchange(true)) team.failure = std::current_exception();
+  }
+  own_team = outer;
+}
+
 }  // namespace
+
+void checkpoint() {
+  if (own_team != nullptr && own_team->failed) throw Abandoned{};
+  Operation::poll();
+}
 
 void parallel_for(int workers, Index tasks, const std::function<void(Index, int)>& body) {
   if (std::min<Index>(workers, tasks) <= 1 || threads_lost || !watching_forks) {
-    for (Index task = 0; task < tasks; ++task) body(task, 0);
+    for (Index task = 0; task < tasks; ++task) {
+      checkpoint();
+      body(task, 0);
+    }
     return;
   }
-  std::atomic<Index> next = 0;
-  std::atomic_flag failed;
-  std::exception_ptr failure;
+  Team team;
 #pragma omp parallel num_threads(static_cast<int>(std::min<Index>(workers, tasks)))
-  try {
-    for (Index task = next++; task < tasks; task = next++) body(task, omp_get_thread_num());
-  } catch (...) {
-    next = tasks;
-    if (!failed.test_and_set()) failure = std::current_exception();
-  }
-  if (failure) std::rethrow_exception(failure);
+  work(team, tasks, body);
+  if (team.failure) std::rethrow_exception(team.failure);
 }
 
 void parallel_ranges(int workers, Index count, const std::function<void(Index, Index, int)>& body) {

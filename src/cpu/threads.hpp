@@ -15,6 +15,10 @@ namespace diatile::detail::cpu {
 /// not yet begun are dropped and the exception is thrown again here.
 void parallel_for(int workers, Index tasks, const std::function<void(Index, int)>& body);
 
+/// Polls the operation, and throws if it or the enclosing parallel_for is abandoned. A task that
+/// can run for long calls it every few milliseconds.
+void checkpoint();
+
 /// Cuts `count` items into a few ranges for each worker, and calls `body(first, end, worker)`.
 void parallel_ranges(int workers, Index count, const std::function<void(Index, Index, int)>& body);
 

@@ -6,7 +6,10 @@ namespace diatile::detail::cuda {
 
 std::string consume(cudaError_t status) {
   discard(status);
-  return fmt::format("{} ({})", cudaGetErrorString(status), cudaGetErrorName(status));
+  const char* const hint = status == cudaErrorInitializationError
+                               ? "; a child that is forked after its parent used CUDA cannot use it"
+                               : "";
+  return fmt::format("{} ({}){}", cudaGetErrorString(status), cudaGetErrorName(status), hint);
 }
 
 void check(cudaError_t status, std::string_view action) {

@@ -106,7 +106,7 @@ cublasStatus_t one_triangle(cublasHandle_t handle, const Gemm& g, const void* al
 
 bool Cublas::is_installed() { return loaded().has_value(); }
 
-Cublas::Cublas(Stream stream) : stream_(stream) {
+Cublas::Cublas() {
   const SetupScope setup;
   check_blas(api().create(&handle_), "starting cuBLAS");
 }
@@ -115,9 +115,9 @@ Cublas::~Cublas() {
   if (const auto& functions = loaded()) functions->destroy(handle_);
 }
 
-void Cublas::gemm(const Gemm& g, std::span<std::byte> workspace) {
+void Cublas::gemm(const Gemm& g, Stream stream, std::span<std::byte> workspace) {
   // In this order, because setting the stream resets the workspace.
-  check_blas(api().set_stream(handle_, stream_), "giving cuBLAS the stream");
+  check_blas(api().set_stream(handle_, stream), "giving cuBLAS the stream");
   check_blas(api().set_workspace(handle_, workspace.data(), workspace.size()),
              "giving cuBLAS its workspace");
   dispatch_floating(g.type, [&]<class T>() {

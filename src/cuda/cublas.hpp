@@ -39,15 +39,14 @@ class Cublas {
   static bool is_installed();
 
   /// For the current GPU.
-  explicit Cublas(Stream stream);
+  Cublas();
   Cublas(const Cublas&) = delete;
   Cublas& operator=(const Cublas&) = delete;
   ~Cublas();
 
-  void gemm(const Gemm& gemm, std::span<std::byte> workspace);
+  void gemm(const Gemm& gemm, Stream stream, std::span<std::byte> workspace);
 
  private:
-  Stream stream_;
   cublasContext* handle_ = nullptr;
 };
 

@@ -1,5 +1,7 @@
 #include "cuda/gpu.hpp"
 
+#include <optional>
+
 #include "core/fail.hpp"
 #include "cuda/check.hpp"
 #include "cuda/cublas.hpp"
@@ -28,35 +30,43 @@ void* allocate_on(Device device, Index bytes) {
                     describe_bytes(static_cast<double>(total)));
 }
 
-// cudaFree waits for the kernels that may still use the memory.
-void free_when_idle(int device, void* memory) noexcept {
+// In the order of a stream, or else with cudaFree, which waits for every kernel.
+void free_on(int device, void* memory, std::optional<Stream> stream = std::nullopt) noexcept {
   try {
     const DeviceScope on_device(device);
     const SetupScope setup;
-    discard(cudaFree(memory));
+    discard(stream ? cudaFreeAsync(memory, *stream) : cudaFree(memory));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): CUDA has shut down.
   }
 }
 
+bool is_captured(Stream stream) {
+  cudaStreamCaptureStatus status{};
+  check(cudaStreamIsCapturing(stream, &status), "asking whether the stream is being captured");
+  return status != cudaStreamCaptureStatusNone;
+}
+
 }  // namespace
 
-Gpu::Gpu(Device device, Stream stream, const ContextOptions& options)
-    : Backend(device, stream, options), limits_(usable_limits(device.index())) {
+Gpu::Gpu(Device device, const ContextOptions& options)
+    : Backend(device, options), limits_(usable_limits(device.index())) {
   const SetupScope setup;
   check(cudaInitDevice(device.index(), 0, 0), "starting " + to_string(device));
   int pools = 0;
   check(cudaDeviceGetAttribute(&pools, cudaDevAttrMemoryPoolsSupported, device.index()),
         "reading a GPU's limits");
   has_memory_pools_ = pools != 0;
+}
 
-  const DeviceScope on_device(device.index());
-  if (stream != nullptr && !is_capturing()) {
-    int owner = 0;
-    check(cudaStreamGetDevice(stream, &owner), "Context: reading the stream's GPU");
-    if (owner != device.index()) {
-      fail("Context: the stream belongs to cuda:{}, but the device is {}", owner,
-           to_string(device));
-    }
+void Gpu::check_stream(Stream stream) {
+  const DeviceScope on_device(device().index());
+  const SetupScope setup;
+  if (is_captured(stream)) return;
+  int owner = 0;
+  check(cudaStreamGetDevice(stream, &owner), "Context: reading the stream's GPU");
+  if (owner != device().index()) {
+    fail("Context: the stream belongs to cuda:{}, but the device is {}", owner,
+         to_string(device()));
   }
 }
 
@@ -66,7 +76,7 @@ Gpu::~Gpu() {
 }
 
 Cublas* Gpu::cublas() {
-  if (!cublas_ && Cublas::is_installed()) cublas_ = std::make_unique<Cublas>(stream());
+  if (!cublas_ && Cublas::is_installed()) cublas_ = std::make_unique<Cublas>();
   return cublas_.get();
 }
 
@@ -103,28 +113,23 @@ void Gpu::check_reachable(std::string_view operation, std::string_view name, con
 
 std::shared_ptr<void> Gpu::allocate_default(Index bytes) {
   return {allocate_on(device(), bytes),
-          [index = device().index()](void* memory) { free_when_idle(index, memory); }};
+          [index = device().index()](void* memory) { free_on(index, memory); }};
 }
 
 // An outgrown workspace is freed in stream order, so that the caller never has to wait.
 std::shared_ptr<void> Gpu::allocate_workspace(Index bytes) {
   return {allocate_on(device(), bytes), [this](void* memory) {
-            if (closing_ || !has_memory_pools_) return free_when_idle(device().index(), memory);
-            discard(cudaFreeAsync(memory, stream()));
+            if (closing_ || !has_memory_pools_) return free_on(device().index(), memory);
+            free_on(device().index(), memory, stream());
           }};
 }
 
-bool Gpu::is_capturing() {
-  cudaStreamCaptureStatus status{};
-  check(cudaStreamIsCapturing(stream(), &status), "asking whether the stream is being captured");
-  return status != cudaStreamCaptureStatusNone;
-}
+bool Gpu::is_capturing() { return is_captured(stream()); }
 
 }  // namespace cuda
 
-std::unique_ptr<Backend> make_cuda_backend(Device device, Stream stream,
-                                           const ContextOptions& options) {
-  return std::make_unique<cuda::Gpu>(device, stream, options);
+std::unique_ptr<Backend> make_cuda_backend(Device device, const ContextOptions& options) {
+  return std::make_unique<cuda::Gpu>(device, options);
 }
 
 }  // namespace diatile::detail

@@ -13,7 +13,7 @@ class Cublas;
 
 class Gpu final : public Backend {
  public:
-  Gpu(Device device, Stream stream, const ContextOptions& options);
+  Gpu(Device device, const ContextOptions& options);
   ~Gpu() override;
 
   /// The back end of a context whose device is a GPU.
@@ -38,6 +38,7 @@ class Gpu final : public Backend {
  private:
   std::shared_ptr<void> allocate_default(Index bytes) override;
   std::shared_ptr<void> allocate_workspace(Index bytes) override;
+  void check_stream(Stream stream) override;
   bool is_capturing() override;
 
   Limits limits_;

@@ -8,8 +8,7 @@ DeviceList list_gpus() {
   return {{}, "this build of diatile is CPU-only; put CUDA 13's nvcc on PATH and build again"};
 }
 
-std::unique_ptr<Backend> make_cuda_backend(Device device, Stream /*stream*/,
-                                           const ContextOptions& /*options*/) {
+std::unique_ptr<Backend> make_cuda_backend(Device device, const ContextOptions& /*options*/) {
   fail<DeviceError>("{} cannot be used: {}", to_string(device), list_gpus().gpu_problem);
 }
 

@@ -1,6 +1,7 @@
 #include "core/backend.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
+#include "core/operation.hpp"
 #include "diatile/copy.hpp"
 #include "ops/permute/problem.hpp"
 
@@ -76,6 +77,7 @@ void copy(Context& context, const ConstView& from, const View& to) {
     fail("copy: the strides of to put several of its entries in one place");
   }
   if (detail::overlap(from, to)) fail("copy: to overlaps from; write to separate memory");
+  const detail::Operation scope(context.backend());
   if (from.size() > 0) run(context, from, to);
 }
 

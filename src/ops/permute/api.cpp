@@ -8,6 +8,7 @@
 #include "core/dispatch.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
+#include "core/operation.hpp"
 #include "diatile/transpose.hpp"
 #include "ops/checks.hpp"
 #include "ops/permute/in_place.hpp"
@@ -73,6 +74,7 @@ void move_into(std::string_view operation, Context& context, const ConstView& a,
   }
   check.apart({"out", output}, {"a", a}, "write to separate memory, or use transpose_in_place");
   const Scaling scaling = checked_scaling(operation, check, a, out, options);
+  const detail::Operation scope(backend);
   backend.last_method = "none";
   if (out.size() > 0) detail::run(backend, detail::Permutation(turned, out, scaling));
 }
@@ -124,6 +126,7 @@ View transpose_in_place(Context& context, const View& a, const TransposeOptions&
   check.is_writable({"a", input});
   const Scaling scaling = checked_scaling(operation, check, a, a, options);
   const View result = a.extent(-2) == a.extent(-1) ? a : reshaped_to_transpose(a);
+  const detail::Operation scope(backend, detail::Operation::Place::in_place);
   backend.last_method = "none";
   if (a.size() == 0) return result;
 

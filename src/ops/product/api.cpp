@@ -5,6 +5,7 @@
 #include "core/backend.hpp"
 #include "core/batches.hpp"
 #include "core/fail.hpp"
+#include "core/operation.hpp"
 #include "diatile/adb.hpp"
 #include "diatile/gram.hpp"
 #include "ops/checks.hpp"
@@ -112,6 +113,7 @@ Product along(Product product, const Batches::Axis& axis) {
 void run(detail::Backend& backend, const ConstView& a, const std::optional<ConstView>& d,
          const ConstView& b, const View& c, std::complex<double> alpha, std::complex<double> beta,
          Part part) {
+  const detail::Operation scope(backend);
   backend.last_method = "none";
   if (c.size() == 0) return;
   Product product;

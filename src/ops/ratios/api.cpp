@@ -4,6 +4,7 @@
 #include "core/batches.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
+#include "core/operation.hpp"
 #include "diatile/copy.hpp"
 #include "diatile/ratios.hpp"
 #include "ops/checks.hpp"
@@ -72,6 +73,8 @@ RatiosStatus ratios(Context& context, const ConstView& a, const View& out,
                     const RatiosOptions& options) {
   detail::Backend& backend = context.backend();
   check_arguments(backend, a, out, options);
+  using Place = detail::Operation::Place;
+  const detail::Operation scope(backend, a.data() == out.data() ? Place::in_place : Place::apart);
 
   const Extents batch_shape(std::span(a.shape().begin(), a.shape().end() - 2));
   const Index status_bytes = detail::dense_bytes(index_type, batch_shape);

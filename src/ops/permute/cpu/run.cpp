@@ -56,6 +56,7 @@ class TileMover {
     Tile tile = grid_.tile(first);
     Move next = move_of(tile);
     for (Index number = first; number < end; ++number) {
+      checkpoint();
       const Move now = next;
       Carries* const carries = carries_.empty() ? nullptr : &carries_[tile.column];
       next = number + 1 < end ? move_of(tile = grid_.tile(number + 1)) : Move{};

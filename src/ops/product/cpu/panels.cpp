@@ -4,6 +4,7 @@
 
 #include "core/arithmetic.hpp"
 #include "cpu/blas.hpp"
+#include "cpu/threads.hpp"
 #include "ops/product/cpu/entries.hpp"
 #include "ops/product/cpu/tile.hpp"
 
@@ -67,6 +68,7 @@ void multiply_band(const Worker& worker, Product p, Band band) {
 void multiply_panels(const Worker& worker, const Product& tile, Band band) {
   const Plan& plan = worker.plan;
   for (Index first = 0; first < tile.k; first += plan.panel_terms) {
+    checkpoint();
     Product p = tile.terms(first, std::min(plan.panel_terms, tile.k - first));
     if (plan.copies_panel) {
       std::byte* const panel = worker.scratch + plan.scratch.panel;

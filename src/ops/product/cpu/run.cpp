@@ -101,6 +101,7 @@ class Tasks {
     const Index first = task * plan_.tiles_in_task;
     const Index end = std::min(first + plan_.tiles_in_task, p_.batch * tiles_);
     for (Index index = first; index < end; ++index) {
+      if (index % 8 == 7) checkpoint();  // A tile may take less than a microsecond.
       const Tile tile = tile_of(index);
       if (tile.band.misses(tile.rows, tile.columns)) continue;
       if (plan_.run_terms > 0) {
@@ -152,6 +153,7 @@ class Tasks {
     p.c = {reinterpret_cast<std::byte*>(run), 0, plan_.sums_stride, 1};
     p.alpha = p.beta = 1;
     for (Index first = 0; first < p.k; first += plan_.run_terms) {
+      checkpoint();
       const Index last = std::min(first + plan_.run_terms, p.k);
       const Product next = p.terms(last % p.k, p.k - last);
       multiply(p.terms(first, last - first), tile.band, last < p.k ? &next : nullptr, id);

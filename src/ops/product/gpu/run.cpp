@@ -46,7 +46,7 @@ void run_cublas(cuda::Gpu& gpu, const BlasPanel& whole, const Plan& plan) {
     panel.place(workspace + reserved);
     if (panel.a) launch_scale(gpu, *panel.a);
     if (panel.b) launch_scale(gpu, *panel.b);
-    gpu.cublas()->gemm(panel.gemm(), {workspace, static_cast<std::size_t>(reserved)});
+    gpu.cublas()->gemm(panel.gemm(), gpu.stream(), {workspace, static_cast<std::size_t>(reserved)});
   });
 }
 

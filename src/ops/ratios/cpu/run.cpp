@@ -144,6 +144,7 @@ class TileDivider {
     Tile next_tile = grid_.tile(first);
     Move next = input_of(next_tile);
     for (Index number = first; number < end; ++number) {
+      checkpoint();
       const Tile tile = next_tile;
       const Move now = next;
       next = number + 1 < end ? input_of(next_tile = grid_.tile(number + 1)) : Move{};
