@@ -1,0 +1,51 @@
+// Arguments that are not arrays. Each is read here, so that a wrong one is named in the error.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <optional>
+#include <string_view>
+
+#include "diatile/context.hpp"
+#include "diatile/scalar.hpp"
+#include "diatile/triangle.hpp"
+#include "diatile/view.hpp"
+
+namespace diatile::python {
+
+namespace nb = nanobind;
+
+/// "cuda" names no one GPU.
+struct DeviceChoice {
+  Device device;
+  bool is_any_gpu = false;
+};
+
+/// The keywords that every operation takes.
+struct Settings {
+  std::optional<DeviceChoice> device;
+  int threads = 0;
+  std::size_t workspace_limit = ContextOptions{}.workspace_limit;
+};
+
+class Arguments {
+ public:
+  explicit Arguments(std::string_view operation) : operation_(operation) {}
+
+  [[nodiscard]] Scalar scalar(std::string_view name, nb::handle value) const;
+  [[nodiscard]] bool flag(std::string_view name, nb::handle value) const;
+  [[nodiscard]] Index integer(std::string_view name, nb::handle value) const;
+  [[nodiscard]] Extents integers(std::string_view name, nb::handle values) const;
+  [[nodiscard]] Triangle triangle(nb::handle value) const;
+  /// From the tuple (device, threads, workspace_limit), any of which may be None.
+  [[nodiscard]] Settings settings(const nb::tuple& values) const;
+
+ private:
+  [[nodiscard]] DeviceChoice device(nb::handle value) const;
+  [[noreturn]] void wrong_type(std::string_view name, nb::handle value,
+                               std::string_view wanted) const;
+
+  std::string_view operation_;
+};
+
+}  // namespace diatile::python

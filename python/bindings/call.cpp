@@ -1,0 +1,161 @@
+#include "call.hpp"
+
+#include <algorithm>
+
+#include "contexts.hpp"
+#include "fail.hpp"
+
+namespace diatile::python {
+namespace {
+
+nb::object library_of(nb::handle array) {
+  static nb::handle lookup;  // Not initialised in place: importing can let go of the GIL.
+  if (!lookup) {
+    lookup = nb::object(nb::module_::import_("diatile._libraries").attr("library_of")).release();
+  }
+  return lookup(array);
+}
+
+}  // namespace
+
+Call::Call(std::string_view operation, const nb::tuple& settings)
+    : operation_(operation), arguments_(operation), settings_(arguments_.settings(settings)) {}
+
+Operand& Call::add(std::string_view name, nb::handle array, Role role) {
+  Operand& operand =
+      operands_.emplace_back(Adapter(operation_, name, library_of(array)), array, role);
+  const auto priority = nb::cast<int>(operand.adapter().library().attr("priority"));
+  if (priority > lead_priority_) {
+    lead_ = &operand;
+    lead_priority_ = priority;
+  }
+  if (priority > 0) {
+    if (placed_ == nullptr) placed_ = &operand;
+    check_same_device(*placed_, operand);
+  }
+  return operand;
+}
+
+void Call::check_same_device(const Operand& first, const Operand& second) const {
+  if (first.device() == second.device()) return;
+  fail(operation_, "{} is on {}, but {} is on {}; move them to one device", first.name(),
+       to_string(first.device()), second.name(), to_string(second.device()));
+}
+
+Operand& Call::input(std::string_view name, nb::handle array) {
+  return add(name, array, Role::input);
+}
+
+Operand* Call::given(std::string_view name, nb::handle array) {
+  return array.is_none() ? nullptr : &add(name, array, Role::given_output);
+}
+
+DType Call::promote(std::initializer_list<const Operand*> operands,
+                    std::initializer_list<Scalar> scalars) const {
+  Promotion promotion;
+  for (const Operand* operand : operands) {
+    if (operand != nullptr) promotion.add(operand->element());
+  }
+  for (const Scalar scalar : scalars) promotion.add(scalar);
+  const DType type = promotion.result();
+  if (type.real_part() == f32 || nb::cast<bool>(lead_->adapter()("has_float64"))) return type;
+  return type.is_complex() ? c64 : f32;
+}
+
+Operand& Call::output(std::string_view name, Operand* given, const Extents& shape, Element element,
+                      bool zeroed) {
+  if (given == nullptr) {
+    const Adapter adapter = lead_->adapter().for_argument(name);
+    const char* const type = numpy_name(element);
+    const nb::object array =
+        adapter("allocate", lead_->array(), to_tuple(shape),
+                type == nullptr ? nb::none() : nb::object(nb::str(type)), zeroed);
+    Operand& made = operands_.emplace_back(adapter, array, Role::new_output);
+    // The work trusts the shape and the type, whatever a subclass made of the request.
+    given = &made;
+  }
+  if (given->element() != element) {
+    fail<TypeError>(operation_, "{} is {}, but must be {}", name, describe(given->element()),
+                    describe(element));
+  }
+  if (given->shape() != shape) {
+    fail(operation_, "{} has the shape {}, but must have {}", name,
+         nb::repr(to_tuple(given->shape())).c_str(), nb::repr(to_tuple(shape)).c_str());
+  }
+  if (zeroed) given->keep_contents();
+  return *given;
+}
+
+Device Call::work_device() const {
+  const Device home = lead_->device();
+  if (!settings_.device) return home;
+  const auto [device, is_any_gpu] = *settings_.device;
+  if (!home.is_cuda()) return device;
+  if (is_any_gpu || device == home) return home;
+  fail(operation_, "device is {}, but {} is on {}; move the arrays, or leave device out",
+       to_string(device), lead_->name(), to_string(home));
+}
+
+std::optional<Stream> Call::stream_of(const Operand& operand) const {
+  if (!operand.device().is_cuda()) return std::nullopt;
+  const nb::object stream = operand.adapter()("stream", operand.device().index());
+  if (stream.is_none()) return std::nullopt;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has handles as integers.
+  return reinterpret_cast<Stream>(nb::cast<std::uintptr_t>(stream));
+}
+
+// Those of any other libraries with arrays on the GPU.
+std::vector<Stream> Call::other_streams() const {
+  std::vector<Stream> streams;
+  for (const Operand& operand : operands_) {
+    if (operand.device().is_cuda() && !operand.adapter().library().is(lead_->adapter().library())) {
+      streams.push_back(stream_of(operand).value_or(nullptr));
+    }
+  }
+  return streams;
+}
+
+bool Call::waits() const { return !stream_of(*lead_) || !other_streams().empty(); }
+
+void Call::upload_sequences() {
+  for (Operand& operand : operands_) {
+    if (operand.device() == lead_->device()) continue;
+    const Adapter adapter = lead_->adapter().for_argument(operand.name());
+    operand = Operand(adapter, adapter("upload", operand.array(), lead_->array()), Role::input);
+  }
+}
+
+void* Call::borrow(std::size_t bytes) {
+  const nb::gil_scoped_acquire gil;
+  const nb::object& lent = borrowed_.emplace_back(
+      lead_->adapter().for_argument("the workspace")("scratch", lead_->array(), bytes));
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has addresses as integers.
+  return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(lent[1]));
+}
+
+void Call::run(const std::function<void(Context&)>& work) {
+  const Device device = work_device();
+  const bool stages = device != lead_->device();
+  upload_sequences();
+  const std::optional<Stream> stream = stream_of(*lead_);
+  const std::vector<Stream> others = other_streams();
+  const Lease lease(device, settings_,
+                    stream ? Supply([this](std::size_t bytes) { return borrow(bytes); }) : nullptr);
+  Context& context = lease.context();
+
+  const nb::gil_scoped_release unlocked;
+  for (const Stream other : others) {
+    context.set_stream(other);
+    context.synchronize();
+  }
+  context.set_stream(stream.value_or(nullptr));
+  if (stages) {
+    for (Operand& operand : operands_) operand.stage(context);
+  }
+  work(context);
+  // Only the lead's pool knows not to reuse memory while the work is queued.
+  if (!stream || !others.empty()) context.synchronize();
+  for (Operand& operand : operands_) operand.unstage(context);
+}
+
+}  // namespace diatile::python

@@ -1,0 +1,92 @@
+#include "contexts.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace diatile::python {
+
+class Lender final : public Allocator {
+ public:
+  void* allocate(std::size_t bytes, Stream /*stream*/) override { return supply(bytes); }
+  void deallocate(void* /*memory*/, std::size_t /*bytes*/, Stream /*stream*/) noexcept override {}
+
+  Supply supply;
+};
+
+struct Key {
+  Device device;
+  int threads;
+  std::size_t workspace_limit;
+  bool borrows;
+  friend bool operator==(const Key&, const Key&) = default;
+};
+
+namespace {
+
+void run_signal_handlers() {
+  // Python runs them on the main thread alone, so the others need not compete for the GIL.
+  if (gettid() != getpid()) return;
+  const nb::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+}  // namespace
+
+struct PooledContext {
+  explicit PooledContext(const Key& key)
+      : key(key),
+        lender(key.borrows ? std::make_shared<Lender>() : nullptr),
+        context(key.device, {.threads = key.threads,
+                             .workspace_limit = key.workspace_limit,
+                             .allocator = lender,
+                             .borrow_workspace = key.borrows,
+                             .poll = run_signal_handlers}) {}
+
+  Key key;
+  std::shared_ptr<Lender> lender;
+  Context context;
+};
+
+namespace {
+
+// The latest is last. They are never destroyed at exit, when CUDA may be gone.
+std::vector<std::unique_ptr<PooledContext>>& idle_contexts() {
+  static auto* const contexts = new std::vector<std::unique_ptr<PooledContext>>;
+  return *contexts;
+}
+
+}  // namespace
+
+Lease::Lease(Device device, const Settings& settings, Supply supply) {
+  // The default is read afresh, to follow threadpoolctl and torch.set_num_threads.
+  const int threads =
+      settings.threads == 0 && !device.is_cuda() ? Context().threads() : settings.threads;
+  const Key key{device, threads, settings.workspace_limit, supply != nullptr};
+  auto& idle = idle_contexts();
+  const auto found = std::ranges::find(idle, key, [](const auto& pooled) { return pooled->key; });
+  if (found != idle.end()) {
+    pooled_ = std::move(*found);
+    idle.erase(found);
+  } else {
+    const nb::gil_scoped_release unlocked;  // Starting CUDA can take seconds.
+    pooled_ = std::make_unique<PooledContext>(key);
+  }
+  if (key.borrows) pooled_->lender->supply = std::move(supply);
+}
+
+Lease::~Lease() {
+  // Counted for each device, since ending a GPU's context would break a capture.
+  constexpr int most_idle = 8;
+  auto& idle = idle_contexts();
+  const auto is_alike = [&](const auto& other) { return other->key.device == pooled_->key.device; };
+  if (std::ranges::count_if(idle, is_alike) == most_idle) {
+    idle.erase(std::ranges::find_if(idle, is_alike));
+  }
+  idle.push_back(std::move(pooled_));
+}
+
+Context& Lease::context() const { return pooled_->context; }
+
+}  // namespace diatile::python

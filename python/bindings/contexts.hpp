@@ -1,0 +1,32 @@
+// The contexts behind Python's calls. Each is lent to one call at a time, and kept for the next.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "arguments.hpp"
+#include "diatile/context.hpp"
+
+namespace diatile::python {
+
+/// Gives GPU memory from an array library's pool, which lasts until the call ends.
+using Supply = std::function<void*(std::size_t bytes)>;
+
+struct PooledContext;
+
+/// Make and end it with the GIL held, which is what guards the pool.
+class Lease {
+ public:
+  /// With no supply, the context has a workspace of its own.
+  Lease(Device device, const Settings& settings, Supply supply);
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease();
+
+  [[nodiscard]] Context& context() const;
+
+ private:
+  std::unique_ptr<PooledContext> pooled_;
+};
+
+}  // namespace diatile::python

@@ -1,0 +1,17 @@
+// The parts of diatile._core. The package wraps each function with its defaults and its docstring.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace diatile::python {
+
+void bind_products(nanobind::module_& module);
+void bind_movement(nanobind::module_& module);
+
+/// Defines a function whose arguments may all be None.
+template <class Result, class... Parameters>
+void define(nanobind::module_& module, const char* name, Result (*function)(Parameters...)) {
+  module.def(name, function, (static_cast<void>(sizeof(Parameters)), nanobind::arg().none())...);
+}
+
+}  // namespace diatile::python

@@ -1,0 +1,129 @@
+// adb and gram.
+#include <algorithm>
+
+#include "call.hpp"
+#include "diatile/adb.hpp"
+#include "diatile/gram.hpp"
+#include "fail.hpp"
+#include "module.hpp"
+
+namespace diatile::python {
+namespace {
+
+struct Batched {
+  const Operand* operand;  // May be null.
+  int core_rank;
+
+  [[nodiscard]] int batch_rank() const {
+    return operand == nullptr ? 0 : operand->shape().size() - core_rank;
+  }
+  // A batch axis counted from the last, which is 1.
+  [[nodiscard]] Index extent(int from_end) const {
+    return from_end > batch_rank() ? 1 : operand->shape()[batch_rank() - from_end];
+  }
+};
+
+// As in NumPy, the batch axes of `out` take part, so the inputs may be repeated to fill it.
+Extents batch_shape(std::string_view operation, std::initializer_list<Batched> arguments) {
+  int rank = 0;
+  for (const Batched& argument : arguments) {
+    if (argument.operand != nullptr) argument.operand->require_rank(argument.core_rank);
+    rank = std::max(rank, argument.batch_rank());
+  }
+  Extents shape;
+  for (int from_end = rank; from_end > 0; --from_end) {
+    const Batched* widest = arguments.begin();
+    for (const Batched& argument : arguments) {
+      if (widest->extent(from_end) == 1) widest = &argument;
+      if (argument.extent(from_end) == 1) continue;
+      if (argument.extent(from_end) == widest->extent(from_end)) continue;
+      fail(operation, "the batch axes of {0} and {1} do not broadcast ({0} is {2}, {1} is {3})",
+           widest->operand->name(), argument.operand->name(), to_string(widest->operand->shape()),
+           to_string(argument.operand->shape()));
+    }
+    shape.push_back(widest->extent(from_end));
+  }
+  return shape;
+}
+
+Extents with_matrix(Extents batch, Index rows, Index columns) {
+  batch.push_back(rows);
+  batch.push_back(columns);
+  return batch;
+}
+
+Index extent_from_end(const Operand& operand, int from_end) {
+  return operand.shape()[operand.shape().size() - from_end];
+}
+
+// Real weights stay real, which halves the work.
+void convert_weights(Operand* d, DType type) {
+  if (d != nullptr) d->convert(is_complex(d->element()) ? type : type.real_part());
+}
+
+void accumulate_into(std::string_view operation, Operand* out, Scalar beta) {
+  if (beta.to_complex() == 0.0) return;
+  if (out == nullptr) fail(operation, "beta is not 0, so out must hold the values to add to");
+  out->keep_contents();
+}
+
+std::optional<ConstView> weights_view(Operand* d) {
+  return d == nullptr ? std::nullopt : std::optional<ConstView>(d->view());
+}
+
+nb::object run_adb(nb::handle a_array, nb::handle d_array, nb::handle b_array, nb::handle out_array,
+                   nb::handle alpha, nb::handle beta, nb::handle triangle,
+                   const nb::tuple& settings) {
+  Call call("adb", settings);
+  const AdbOptions options{call.read().scalar("alpha", alpha), call.read().scalar("beta", beta),
+                           call.read().triangle(triangle)};
+  Operand& a = call.input("a", a_array);
+  Operand* const d = d_array.is_none() ? nullptr : &call.input("d", d_array);
+  Operand& b = call.input("b", b_array);
+  Operand* const out = call.given("out", out_array);
+  accumulate_into("adb", out, options.beta);
+
+  const Extents batch = batch_shape("adb", {{&a, 2}, {d, 1}, {&b, 2}, {out, 2}});
+  const DType type = call.promote({&a, d, &b}, {options.alpha, options.beta});
+  Operand& c =
+      call.output("out", out, with_matrix(batch, extent_from_end(a, 2), extent_from_end(b, 1)),
+                  element_of(type), options.triangle != Triangle::both);
+  a.convert(type);
+  b.convert(type);
+  convert_weights(d, type);
+  call.run([&](Context& context) {
+    adb(context, a.view(), weights_view(d), b.view(), c.view(), options);
+  });
+  return c.array();
+}
+
+nb::object run_gram(nb::handle x_array, nb::handle d_array, nb::handle out_array, nb::handle alpha,
+                    nb::handle beta, nb::handle conjugate, const nb::tuple& settings) {
+  Call call("gram", settings);
+  GramOptions options{call.read().scalar("alpha", alpha), call.read().scalar("beta", beta),
+                      call.read().flag("conjugate", conjugate)};
+  Operand& x = call.input("x", x_array);
+  Operand* const d = d_array.is_none() ? nullptr : &call.input("d", d_array);
+  Operand* const out = call.given("out", out_array);
+  accumulate_into("gram", out, options.beta);
+  // A real x is its own conjugate, even once complex weights have made it complex.
+  options.conjugate = options.conjugate && is_complex(x.element());
+
+  const Extents batch = batch_shape("gram", {{&x, 2}, {d, 1}, {out, 2}});
+  const DType type = call.promote({&x, d}, {options.alpha, options.beta});
+  const Index n = extent_from_end(x, 1);
+  Operand& g = call.output("out", out, with_matrix(batch, n, n), element_of(type));
+  x.convert(type);
+  convert_weights(d, type);
+  call.run([&](Context& context) { gram(context, x.view(), weights_view(d), g.view(), options); });
+  return g.array();
+}
+
+}  // namespace
+
+void bind_products(nb::module_& module) {
+  define(module, "adb", run_adb);
+  define(module, "gram", run_gram);
+}
+
+}  // namespace diatile::python

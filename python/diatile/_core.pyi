@@ -1,0 +1,54 @@
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from diatile._types import Array, Triangle
+
+# device, threads, workspace_limit
+_Settings: TypeAlias = tuple[object, int | None, int | None]
+
+version: str
+
+def devices() -> tuple[list[tuple[str, str, str, int, int]], str]: ...
+def adb(
+    a: Array,
+    d: Array | None,
+    b: Array,
+    out: Array | None,
+    alpha: complex,
+    beta: complex,
+    triangle: Triangle,
+    settings: _Settings,
+    /,
+) -> Array: ...
+def gram(
+    x: Array,
+    d: Array | None,
+    out: Array | None,
+    alpha: complex,
+    beta: complex,
+    conjugate: bool,
+    settings: _Settings,
+    /,
+) -> Array: ...
+def transpose(
+    a: Array,
+    axes: Sequence[int] | None,
+    out: Array | None,
+    scale: complex,
+    conjugate: bool,
+    settings: _Settings,
+    /,
+) -> Array: ...
+def transpose_in_place(
+    a: Array, scale: complex, conjugate: bool, settings: _Settings, /
+) -> Array: ...
+def ratios(
+    a: Array,
+    out: Array | None,
+    triangle: Triangle,
+    transposed: Array | bool | None,
+    first_zeros: Array | None,
+    check: bool | None,
+    settings: _Settings,
+    /,
+) -> tuple[Array, Array | None, tuple[tuple[int, ...], int, int] | None]: ...

@@ -1,0 +1,77 @@
+"""NumPy, and whatever it can turn into an array."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from diatile._libraries.base import Library, Refusal, Shape, Shared
+from diatile._types import Array
+
+_NUMBERS = frozenset(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")
+
+
+def _obstacle(array: np.ndarray[Any, Any]) -> str | None:
+    """What DLPack cannot say about this array's memory, if anything."""
+    if not array.dtype.isnative:
+        return "has a foreign byte order"
+    size = array.itemsize
+    for stride in array.strides:
+        if stride % size:
+            return "has strides that are not whole elements"
+    return None if array.flags.aligned else "is not aligned"
+
+
+class NumPy(Library):
+    priority = 1
+    array_type = np.ndarray
+
+    def share(self, array: Array, written: bool) -> Shared:
+        if array.dtype.type not in _NUMBERS:
+            raise Refusal(
+                TypeError,
+                f"has the type {array.dtype}, but must hold booleans, or integers, floats or "
+                "complex numbers of up to 64 bits",
+            )
+        if type(array) is not np.ndarray and "numpy.ma" in sys.modules:
+            if np.ma.is_masked(array):
+                raise Refusal(ValueError, "has masked entries; give them values with .filled()")
+        if obstacle := _obstacle(array):
+            if written:
+                raise Refusal(ValueError, f"{obstacle}, so it cannot be written to")
+            array = np.array(array, array.dtype.newbyteorder("="))
+        # The extension imports the array itself, since before NumPy 2.1 one that is read-only
+        # needs the buffer protocol.
+        return array, array, False
+
+    def allocate(self, like: Array, shape: Shape, dtype: str | None, zeroed: bool) -> Array:
+        try:
+            return (np.zeros if zeroed else np.empty)(shape, dtype)
+        except ValueError as error:
+            raise MemoryError(f"its shape is {shape}") from error
+
+    def convert(self, array: Array, dtype: str) -> Array:
+        return np.asarray(array, dtype)
+
+    def restride(self, array: Array, shape: Shape, strides: Shape) -> Array:
+        return np.lib.stride_tricks.as_strided(array, shape, [s * array.itemsize for s in strides])
+
+
+class Sequences(NumPy):
+    """Lists, numbers, tables of pandas and so on. They go to the device of the other arguments."""
+
+    priority = 0
+
+    def share(self, array: Array, written: bool) -> Shared:
+        kind = type(array).__name__
+        if written:
+            raise Refusal(TypeError, f"must be an array to write to, but is of type {kind}")
+        if hasattr(array, "toarray"):
+            raise Refusal(TypeError, f"is a sparse {kind}; make it dense with .toarray()")
+        try:
+            values = np.asanyarray(array)
+        except (ValueError, TypeError, RuntimeError) as error:
+            raise Refusal(ValueError, f"is a {kind} that makes no array: {error}") from error
+        if values.ndim == 0 and values.dtype.type not in _NUMBERS:
+            raise Refusal(TypeError, f"must be an array or a list, but is of type {kind}")
+        return super().share(values, written)

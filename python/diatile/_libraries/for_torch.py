@@ -1,0 +1,76 @@
+"""PyTorch."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch.autograd import forward_ad
+from torch.utils.dlpack import to_dlpack
+
+from diatile._libraries.base import Library, Refusal, Shape, Shared
+from diatile._types import Array
+
+# The public way builds a Stream object, which takes a tenth of a small call's time.
+_current_stream = getattr(
+    torch._C,
+    "_cuda_getCurrentRawStream",
+    lambda index: torch.cuda.current_stream(index).cuda_stream,
+)
+
+
+def _has_tangent(tensor: Array) -> bool:
+    return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None
+
+
+class Torch(Library):
+    def share(self, array: Array, written: bool) -> Shared:
+        if (array.requires_grad and torch.is_grad_enabled()) or _has_tangent(array):
+            raise Refusal(
+                ValueError,
+                "requires a gradient, which diatile does not compute; use .detach() or "
+                "torch.no_grad()",
+            )
+        conjugated = array.is_conj()
+        if array.is_neg() or (conjugated and array.element_size() < 8):
+            if written:
+                raise Refusal(ValueError, "is a negated or conjugated view, and cannot be written")
+            array, conjugated = array.resolve_neg().resolve_conj(), False
+        try:
+            capsule = to_dlpack(array)
+        except (RuntimeError, BufferError, ValueError) as error:
+            raise Refusal(
+                TypeError,
+                f"must be a dense tensor on the CPU or a CUDA GPU, outside torch.func ({error})",
+            ) from error
+        if written:
+            # Autograd may have saved the old values, and must notice that they are gone.
+            torch.autograd.graph.increment_version(array)
+        return array, capsule, conjugated
+
+    def allocate(self, like: Array, shape: Shape, dtype: str | None, zeroed: bool) -> Array:
+        make = like.new_zeros if zeroed else like.new_empty
+        return make(shape, dtype=getattr(torch, dtype) if dtype else None)
+
+    def convert(self, array: Array, dtype: str) -> Array:
+        return array.to(getattr(torch, dtype))
+
+    def upload(self, values: np.ndarray[Any, Any], like: Array) -> Array:
+        return torch.from_numpy(np.array(values)).to(like.device)
+
+    def restride(self, array: Array, shape: Shape, strides: Shape) -> Array:
+        return array.as_strided(shape, strides)
+
+    def stream(self, index: int) -> int | None:
+        handle: int = _current_stream(index)
+        return handle
+
+    def scratch(self, like: Array, size: int) -> tuple[object, int]:
+        # In a capture this comes from the graph's own pool.
+        memory = like.new_empty(size, dtype=torch.uint8)
+        return memory, memory.data_ptr()
+
+    def is_out_of_memory(self, error: BaseException) -> bool:
+        words = ("can't allocate memory", "size calculation overflowed")
+        return isinstance(error, torch.cuda.OutOfMemoryError) or (
+            isinstance(error, RuntimeError) and any(word in str(error) for word in words)
+        )

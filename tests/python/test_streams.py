@@ -1,0 +1,244 @@
+"""Order on a GPU: streams, graphs and pools. No test synchronises between a call and its data."""
+
+import numpy as np
+import pytest
+from sides import CuPy, JaxOnGpu, TorchOnGpu, random, require, run_python
+
+import diatile
+
+pytestmark = pytest.mark.gpu
+
+DELAY_CYCLES = 400_000_000
+
+
+class TorchStreams(TorchOnGpu):
+    def new_stream(self):
+        """A scope with a stream of its own, once all earlier work has finished."""
+        self.torch.cuda.synchronize()
+        return self.torch.cuda.stream(self.torch.cuda.Stream())
+
+    def delay(self):
+        self.torch.cuda._sleep(DELAY_CYCLES)
+
+    def is_busy(self):
+        return not self.torch.cuda.current_stream().query()
+
+    def capture(self, work):
+        graph = self.torch.cuda.CUDAGraph()
+        with self.torch.cuda.graph(graph):
+            result = work()
+        return graph.replay, result
+
+    def bytes_in_use(self):
+        return self.torch.cuda.memory_allocated()
+
+
+class CuPyStreams(CuPy):
+    def new_stream(self):
+        self.cupy.cuda.Device().synchronize()
+        return self.cupy.cuda.Stream(non_blocking=True)
+
+    def delay(self):
+        source = f"""extern "C" __global__ void delay() {{
+            for (long long start = clock64(); clock64() - start < {DELAY_CYCLES};) {{}} }}"""
+        self.cupy.RawKernel(source, "delay")((1,), (1,), ())
+
+    def is_busy(self):
+        return not self.cupy.cuda.get_current_stream().done
+
+    def capture(self, work):
+        stream = self.cupy.cuda.get_current_stream()
+        stream.begin_capture()
+        try:
+            result = work()
+        finally:
+            graph = stream.end_capture()
+        return graph.launch, result
+
+    def bytes_in_use(self):
+        return self.cupy.get_default_memory_pool().used_bytes()
+
+
+@pytest.fixture(params=[TorchStreams, CuPyStreams], ids=["torch", "cupy"])
+def gpu(request):
+    return request.param()
+
+
+def divided(x):
+    return np.where(np.tri(*x.shape, dtype=bool), x / x.diagonal(), x)
+
+
+# The shape and type of x, the call, and its exact result. They take each way to the workspace.
+CALLS = {
+    "small": ((16, 16), "float32", lambda x, **o: diatile.adb(x, x[0], x, **o), lambda x: (x * x[0]) @ x),
+    "slabs": ((200_000, 24), "float64", diatile.gram, lambda x: x.T @ x),
+    "split": ((2048, 2048), "float32", lambda x, **o: diatile.adb(x, None, x, **o), lambda x: x @ x),
+    "cublas": ((2048, 2048), "float64", lambda x, **o: diatile.adb(x, x[0], x, **o), lambda x: (x * x[0]) @ x),
+    "converted": ((5000, 7), "int32", diatile.gram, lambda x: 1.0 * x.T @ x),
+    "transpose": ((301, 517), "int16", diatile.transpose, np.transpose),
+    "ratios": ((300, 200), "float32", diatile.ratios, divided),
+}  # fmt: skip
+
+
+def small_integers(shape, dtype, seed=0):
+    return (1 + random(shape, "int8", seed) % 7).astype(dtype)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_work_is_queued_on_the_current_stream(gpu, name):
+    shape, dtype, call, oracle = CALLS[name]
+    values = small_integers(shape, dtype)
+    source, x = gpu.put(values), gpu.put(0 * values)
+    with gpu.new_stream():
+        for is_warm in (False, True):
+            gpu.delay()
+            x += source
+            result = call(x)
+            x -= source
+            assert not is_warm or gpu.is_busy(), "the call waited for the stream"
+            assert np.array_equal(gpu.get(result), oracle(values))
+            del result
+
+
+@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize("with_out", [False, True])
+def test_capture_in_a_graph(gpu, name, with_out):
+    shape, dtype, call, oracle = CALLS[name]
+    x = gpu.put(small_integers(shape, dtype))
+    with gpu.new_stream():
+        warm = call(x)
+        replay, result = gpu.capture(lambda: call(x, out=warm) if with_out else call(x))
+        # These would take the graph's scratch memory, if the pool thought it free.
+        bystanders = [gpu.put(np.ones(1 << size, "uint8")) for size in range(8, 28)]
+        for seed in (1, 2):
+            values = small_integers(shape, dtype, seed)
+            x[...] = gpu.put(values)
+            replay()
+            assert np.array_equal(gpu.get(result), oracle(values))
+        assert all(bool((bystander == 1).all()) for bystander in bystanders)
+
+
+def test_a_graph_reports_zeros(gpu):
+    a, zeros = gpu.put(np.ones((2, 3, 3))), gpu.put(np.zeros(2, "int64"))
+    with gpu.new_stream():
+        diatile.ratios(a, first_zeros=zeros)
+        replay, _ = gpu.capture(lambda: diatile.ratios(a, first_zeros=zeros))
+        a[1, 2, 2] = 0
+        replay()
+        assert gpu.get(zeros).tolist() == [-1, 2]
+
+
+def test_streams_run_side_by_side_and_no_memory_is_kept(gpu):
+    values = [small_integers((400_000, 16), "float64", seed) for seed in range(12)]
+    arrays = [gpu.put(x) for x in values]
+    outs = [gpu.put(np.zeros((16, 16))) for _ in values]
+    before = gpu.bytes_in_use()
+    streams = [gpu.new_stream() for _ in values]
+    for stream, x, out in 5 * list(zip(streams, arrays, outs)):
+        with stream:
+            diatile.gram(x, out=out, beta=1)
+    assert gpu.bytes_in_use() == before
+    for stream, x, out in zip(streams, values, outs):
+        with stream:
+            assert np.array_equal(gpu.get(out), 5 * x.T @ x)
+
+
+def test_libraries_on_different_streams_mix():
+    torch, cupy = TorchStreams(), CuPyStreams()
+    x, d = torch.put(np.zeros((1000, 2))), cupy.put(np.zeros(1000))
+    with torch.new_stream(), cupy.new_stream():
+        torch.delay()
+        x += 1
+        cupy.delay()
+        cupy.delay()
+        d += 2
+        g = diatile.gram(x, d)
+        d -= 2
+        assert np.all(torch.get(g) == 2000)
+
+
+def test_jax_orders_work_that_is_still_running():
+    side = JaxOnGpu()
+    jnp = side.jax.numpy
+    count = side.jax.jit(lambda x: side.jax.lax.fori_loop(0, 2000, lambda _, y: y + 1, x))
+    for _ in range(3):
+        x = count(jnp.zeros((1 << 20, 8)))
+        g = diatile.gram(x, x[:, 0])
+        del x
+        count(jnp.ones((1 << 20, 8)))
+        assert np.all(side.get(g / 2000**3) == 1 << 20)
+
+
+def test_mixed_devices(gpu):
+    x = gpu.put(np.ones((2, 2)))
+    with pytest.raises(ValueError, match="gram: x is on cuda:0, but d is on cpu"):
+        diatile.gram(x, np.ones(2))
+    with pytest.raises(ValueError, match="gram: x is on cpu, but out is on cuda:0"):
+        diatile.gram(np.ones((2, 2)), out=x, device="cuda")
+    with pytest.raises(ValueError, match="gram: device is cpu, but x is on cuda:0"):
+        diatile.gram(x, device="cpu")
+    assert gpu.get(diatile.gram(x, device="cuda")).tolist() == [[2, 2], [2, 2]]
+
+
+def test_pinned_tensors_are_host_arrays():
+    torch = require("torch")
+    g = diatile.gram(torch.ones(3, 1).pin_memory(), device=torch.device("cuda:0"))
+    assert g.device.type == "cpu" and g.item() == 3
+
+
+def test_a_gpu_array_of_an_unknown_library():
+    class Wrapped:
+        def __init__(self, array):
+            self.array = array
+
+        def __dlpack__(self, **options):
+            return self.array.__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return self.array.__dlpack_device__()
+
+    cupy = CuPyStreams()
+    x, out = cupy.put(np.zeros((3, 1))), cupy.put(np.zeros((1, 1)))
+    with cupy.new_stream():
+        cupy.delay()
+        x += 2
+        diatile.gram(Wrapped(x), out=Wrapped(out))
+        assert out.item() == 12
+    with pytest.raises(TypeError, match="has no __array_namespace__"):
+        diatile.gram(Wrapped(x))
+
+
+@pytest.mark.parametrize("first", ["diatile", "torch"])
+def test_one_cublas_serves_both(first):
+    require("torch")
+    printed = run_python(f"""
+        import numpy as np
+        def use_diatile():
+            import diatile
+            ones = np.ones((2048, 2048))
+            assert np.all(diatile.adb(ones, ones[0], ones, device="cuda") == 2048)
+        def use_torch():
+            import torch
+            ones = torch.ones(2048, 2048, dtype=torch.float64, device="cuda")
+            assert torch.all(ones @ ones == 2048)
+        for use in (use_{first}, use_torch, use_diatile):
+            use()
+        print(len({{line.split()[-1] for line in open("/proc/self/maps") if "libcublas.so" in line}}))
+        """)
+    assert int(printed) == 1
+
+
+def test_a_forked_child_has_the_cpu_and_an_error_for_the_gpu():
+    printed = run_python("""
+        import multiprocessing, diatile
+        def attempt(device):
+            try:
+                return diatile.gram([[2]], device=device).item()
+            except diatile.DeviceError as error:
+                return error
+        attempt("cuda")
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(*pool.map(attempt, ["cpu", "cuda"]), sep="\\n")
+        """)
+    on_cpu, on_gpu = printed.splitlines()
+    assert on_cpu == "4.0" and "fork" in on_gpu
