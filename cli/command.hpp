@@ -24,8 +24,8 @@ struct Option {
   std::string names;  ///< "-o,--output", or a positional argument's "A".
   std::string value;  ///< What the help calls its value.
   std::string help;
-  /// A required value, an optional one, or a flag.
-  std::variant<std::string*, std::optional<std::string>*, bool*> target;
+  /// A required value, an optional one, one that may be repeated, or a flag.
+  std::variant<std::string*, std::optional<std::string>*, std::vector<std::string>*, bool*> target;
 };
 
 struct Command {
@@ -39,6 +39,7 @@ Command adb_command();
 Command gram_command();
 Command transpose_command();
 Command ratios_command();
+Command kernels_command();
 Command devices_command();
 
 /// Fills in the targets and returns the chosen command, or null after printing help or the version.

@@ -1,9 +1,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cctype>
-#include <numeric>
 
 #include "cli/command.hpp"
+#include "core/edit_distance.hpp"
 #include "core/fail.hpp"
 #include "diatile/version.hpp"
 
@@ -14,6 +14,7 @@ constexpr const char* overview = R"(  diatile adb a.npy d.npy b.npy -o c.npy    
   diatile gram x.csv --weights w.csv         Xᴴ·diag(w)·X, printed as text
   diatile transpose a.npy -o at.npy          Aᵀ, in the type of A
   diatile ratios a.mtx -o l.mtx              the lower triangle over the diagonal
+  diatile kernels a.out --block 12x12        will this CUDA launch run?
   diatile gram --help                        all of one subcommand's options
 
 Files are .npy, Matrix Market or delimited text; - is standard input.
@@ -22,6 +23,12 @@ Exit status: 0 done, 1 the answer is no, 2 bad input or usage, 3 device, memory 
 void add_option(CLI::App& app, const Option& option) {
   if (const auto* flag = std::get_if<bool*>(&option.target)) {
     app.add_flag(option.names, **flag, option.help);
+    return;
+  }
+  if (const auto* list = std::get_if<std::vector<std::string>*>(&option.target)) {
+    app.add_option(option.names, **list, option.help)
+        ->type_name(option.value)
+        ->allow_extra_args(false);
     return;
   }
   const auto store = [target = option.target](const std::string& value) {
@@ -46,20 +53,6 @@ void add_settings(CLI::App& app, Settings& settings) {
                    &settings.json});
 }
 
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), std::size_t{0});
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
-    }
-  }
-  return row.back();
-}
-
 // The options that `typed` is the start of, or is nearest to within two letters.
 std::string similar_options(const CLI::App& app, std::string_view typed) {
   typed.remove_prefix(std::min(typed.find_first_not_of('-'), typed.size()));
@@ -67,7 +60,7 @@ std::string similar_options(const CLI::App& app, std::string_view typed) {
   std::string similar;
   for (const CLI::Option* option : app.get_options()) {
     for (const std::string& name : option->get_lnames()) {
-      const std::size_t distance = name.starts_with(typed) ? 0 : edit_distance(typed, name);
+      const std::size_t distance = name.starts_with(typed) ? 0 : detail::edit_distance(typed, name);
       if (distance > least) continue;
       if (distance < least) similar.clear();
       least = distance;
@@ -102,6 +95,8 @@ std::string describe_extras(const CLI::App& app, std::vector<std::string> extras
     advice = "; put commas between the numbers of --axes";
   } else if (app.get_option_no_throw("--weights") != nullptr) {
     advice = "; if it holds weights, put --weights before it";
+  } else if (app.get_option_no_throw("--source") != nullptr) {
+    advice = "; give one binary, sides as in 12x12, and --expect or --source before each of theirs";
   } else if (app.get_option_no_throw("--output") != nullptr) {
     advice = "; if it is for the result, put -o before it";
   }

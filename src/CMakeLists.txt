@@ -19,6 +19,7 @@ target_link_libraries(diatile_internal INTERFACE diatile fmt::fmt)
 
 add_subdirectory(cpu)
 add_subdirectory(cuda)
+add_subdirectory(inspect)
 foreach(operation permute product ratios)
   add_subdirectory(ops/${operation}/cpu)
   add_subdirectory(ops/${operation}/gpu)

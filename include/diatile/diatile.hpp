@@ -8,6 +8,7 @@
 #include "diatile/device.hpp"     // IWYU pragma: export
 #include "diatile/error.hpp"      // IWYU pragma: export
 #include "diatile/gram.hpp"       // IWYU pragma: export
+#include "diatile/kernels.hpp"    // IWYU pragma: export
 #include "diatile/ratios.hpp"     // IWYU pragma: export
 #include "diatile/transpose.hpp"  // IWYU pragma: export
 #include "diatile/version.hpp"    // IWYU pragma: export

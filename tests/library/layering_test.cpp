@@ -1,4 +1,4 @@
-// Dependencies point one way: cli → io → ops → back ends → core → the public headers.
+// Dependencies point one way: cli → inspect → io → ops → back ends → core → the public headers.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -20,14 +20,16 @@ struct Layer {
 };
 
 // A file belongs to the first that fits.
-constexpr std::array layers{Layer{"include/diatile/cuda/", 1, true},
+constexpr std::array layers{Layer{"include/diatile/cuda/detail/misfit.hpp", 0, false},
+                            Layer{"include/diatile/cuda/", 1, true},
                             Layer{"include/diatile/", 0, false},
                             Layer{"src/core/", 1, false},
                             Layer{"src/cpu/", 2, false},
                             Layer{"src/cuda/", 2, true},
                             Layer{"src/ops/", 3, true},
                             Layer{"src/io/", 4, false},
-                            Layer{"cli/", 5, false}};
+                            Layer{"src/inspect/", 5, false},
+                            Layer{"cli/", 6, false}};
 
 const Layer* layer_of(std::string_view file) {
   const auto* found = std::ranges::find_if(
@@ -88,9 +90,9 @@ int check_includes(const fs::path& root, const fs::path& path) {
       continue;
     }
     ++count;
-    EXPECT_TRUE(layer->may_use_cuda || !target.starts_with("include/diatile/cuda/"))
-        << file << " includes " << target;
     const Layer* used = layer_of(target);
+    const bool brings_cuda = target.starts_with("include/diatile/cuda/") && used->may_use_cuda;
+    EXPECT_TRUE(layer->may_use_cuda || !brings_cuda) << file << " includes " << target;
     const bool points_down = used == layer || (used != nullptr && used->level < layer->level);
     EXPECT_TRUE(points_down && !crosses_back_ends(file, target)) << file << " includes " << target;
   }

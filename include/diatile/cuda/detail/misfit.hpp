@@ -49,6 +49,13 @@ inline int threads_that_registers_allow(const Resources& kernel) {
   return kernel.registers_per_block / 4 / per_warp * 4 * 32;
 }
 
+inline std::string describe_sides(const Sides& sides) {
+  std::string words = std::to_string(sides[0]);
+  if (sides[1] != 1 || sides[2] != 1) words += "×" + std::to_string(sides[1]);
+  if (sides[2] != 1) words += "×" + std::to_string(sides[2]);
+  return words;
+}
+
 inline std::string explain_side(const char* whole, const char* parts, const Sides& sides,
                                 std::int64_t least, const Sides& limits) {
   const std::size_t axis = first_bad_side(sides, least, limits);
@@ -64,9 +71,7 @@ inline std::string explain_threads(const Sides& block, const Resources& kernel) 
   for (const std::int64_t side : block) threads *= static_cast<double>(std::max(side, {}));
   if (threads <= kernel.max_threads) return {};
 
-  std::string words = std::to_string(block[0]);
-  if (block[1] != 1 || block[2] != 1) words += "×" + std::to_string(block[1]);
-  if (block[2] != 1) words += "×" + std::to_string(block[2]);
+  std::string words = describe_sides(block);
   if (kernel.max_threads >= most_threads) {
     words += " threads do not fit one block";
   } else if (kernel.max_threads < threads_that_registers_allow(kernel)) {

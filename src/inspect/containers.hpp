@@ -1,0 +1,14 @@
+// Finds the GPU code in a file, whatever wraps it.
+#pragma once
+
+#include <string>
+
+#include "inspect/code.hpp"
+#include "io/input_file.hpp"
+
+namespace diatile::inspect {
+
+/// Throws ValueError, with the file's name, if it is damaged or of another kind.
+void read_modules(const io::InputFile& file, const Visitor& visitor);
+
+}  // namespace diatile::inspect
