@@ -13,7 +13,7 @@ nb::object library_of(nb::handle array) {
   if (!lookup) {
     lookup = nb::object(nb::module_::import_("diatile._libraries").attr("library_of")).release();
   }
-  return lookup(array);
+  return call_python(nb::borrow(lookup), array);
 }
 
 }  // namespace
@@ -126,7 +126,7 @@ void Call::upload_sequences() {
 }
 
 void* Call::borrow(std::size_t bytes) {
-  const nb::gil_scoped_acquire gil;
+  const WithGil gil;
   const nb::object& lent = borrowed_.emplace_back(
       lead_->adapter().for_argument("the workspace")("scratch", lead_->array(), bytes));
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has addresses as integers.
@@ -143,7 +143,7 @@ void Call::run(const std::function<void(Context&)>& work) {
                     stream ? Supply([this](std::size_t bytes) { return borrow(bytes); }) : nullptr);
   Context& context = lease.context();
 
-  const nb::gil_scoped_release unlocked;
+  const WithoutGil unlocked;
   for (const Stream other : others) {
     context.set_stream(other);
     context.synchronize();

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "gil.hpp"
+
 namespace diatile::python {
 
 class Lender final : public Allocator {
@@ -28,7 +30,7 @@ namespace {
 void run_signal_handlers() {
   // Python runs them on the main thread alone, so the others need not compete for the GIL.
   if (gettid() != getpid()) return;
-  const nb::gil_scoped_acquire gil;
+  const WithGil gil;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
@@ -70,7 +72,7 @@ Lease::Lease(Device device, const Settings& settings, Supply supply) {
     pooled_ = std::move(*found);
     idle.erase(found);
   } else {
-    const nb::gil_scoped_release unlocked;  // Starting CUDA can take seconds.
+    const WithoutGil unlocked;  // Starting CUDA can take seconds.
     pooled_ = std::make_unique<PooledContext>(key);
   }
   if (key.borrows) pooled_->lender->supply = std::move(supply);

@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include "diatile/diatile.hpp"
+#include "gil.hpp"
 
 namespace diatile::python {
 namespace {
@@ -31,7 +32,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 nb::tuple list_devices() {
   const DeviceList list = [] {
-    const nb::gil_scoped_release unlocked;
+    const WithoutGil unlocked;
     return devices();
   }();
   nb::list usable;

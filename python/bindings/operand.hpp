@@ -10,6 +10,7 @@
 
 #include "diatile/array.hpp"
 #include "element.hpp"
+#include "gil.hpp"
 
 namespace diatile::python {
 
@@ -21,9 +22,9 @@ class Adapter {
 
   /// Calls a method. The adapter turns a failure into an error that names the argument.
   template <class... Arguments>
-  nb::object operator()(const char* method, Arguments&&... arguments) const {
+  nb::object operator()(const char* method, const Arguments&... arguments) const {
     try {
-      return library_.attr(method)(std::forward<Arguments>(arguments)...);
+      return call_python(library_.attr(method), arguments...);
     } catch (const nb::python_error& error) {
       explain(error);
       throw;
