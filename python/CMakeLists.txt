@@ -5,7 +5,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(diatile_python NB_DOMAIN diatile NB_SUPPRESS_WARNINGS NOMINSIZE
-  bindings/arguments.cpp bindings/call.cpp bindings/contexts.cpp bindings/element.cpp
+  bindings/adapter.cpp bindings/arguments.cpp bindings/call.cpp bindings/contexts.cpp
+  bindings/element.cpp
   bindings/module.cpp bindings/movement.cpp bindings/operand.cpp bindings/products.cpp)
 diatile_compile_together(diatile_python)
 target_link_libraries(diatile_python PRIVATE diatile fmt::fmt)

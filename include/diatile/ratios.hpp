@@ -15,6 +15,8 @@ struct RatiosOptions {
   Triangle triangle = Triangle::lower;
   /// Receives the transpose of the result, (…, n, m), from the same pass.
   std::optional<View> transposed = std::nullopt;
+  /// False saves a launch on a GPU, and returns a status that throws ValueError when it is asked.
+  bool find_zeros = true;
 };
 
 struct DiagonalZero {
@@ -26,7 +28,7 @@ struct DiagonalZero {
 /// Where a call of ratios divided by zero. It stays on the device until it is asked for.
 class RatiosStatus {
  public:
-  RatiosStatus(Array first_zeros, Stream stream)
+  RatiosStatus(std::optional<Array> first_zeros, Stream stream)
       : first_zeros_(std::move(first_zeros)), stream_(stream) {}
 
   /// The first zero of the first matrix that has one. Waits for the context's stream, which must be
@@ -35,11 +37,11 @@ class RatiosStatus {
 
   /// An i64 for each matrix, on the device: the index of its first zero, or -1. Once the status is
   /// gone, a later call may overwrite it.
-  [[nodiscard]] ConstView first_zeros() const& { return first_zeros_; }
+  [[nodiscard]] ConstView first_zeros() const&;
   [[nodiscard]] ConstView first_zeros() const&& = delete;
 
  private:
-  Array first_zeros_;
+  std::optional<Array> first_zeros_;
   Stream stream_;
 };
 

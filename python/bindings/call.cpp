@@ -1,34 +1,18 @@
 #include "call.hpp"
 
-#include <algorithm>
-
 #include "contexts.hpp"
 #include "fail.hpp"
+#include "gil.hpp"
 
 namespace diatile::python {
-namespace {
-
-nb::object library_of(nb::handle array) {
-  static nb::handle lookup;  // Not initialised in place: importing can let go of the GIL.
-  if (!lookup) {
-    lookup = nb::object(nb::module_::import_("diatile._libraries").attr("library_of")).release();
-  }
-  return call_python(nb::borrow(lookup), array);
-}
-
-}  // namespace
 
 Call::Call(std::string_view operation, const nb::tuple& settings)
     : operation_(operation), arguments_(operation), settings_(arguments_.settings(settings)) {}
 
 Operand& Call::add(std::string_view name, nb::handle array, Role role) {
-  Operand& operand =
-      operands_.emplace_back(Adapter(operation_, name, library_of(array)), array, role);
-  const auto priority = nb::cast<int>(operand.adapter().library().attr("priority"));
-  if (priority > lead_priority_) {
-    lead_ = &operand;
-    lead_priority_ = priority;
-  }
+  Operand& operand = operands_.emplace_back(Adapter(operation_, name, array), array, role);
+  const int priority = operand.adapter().priority();
+  if (lead_ == nullptr || priority > lead_->adapter().priority()) lead_ = &operand;
   if (priority > 0) {
     if (placed_ == nullptr) placed_ = &operand;
     check_same_device(*placed_, operand);
@@ -67,12 +51,11 @@ Operand& Call::output(std::string_view name, Operand* given, const Extents& shap
   if (given == nullptr) {
     const Adapter adapter = lead_->adapter().for_argument(name);
     const char* const type = numpy_name(element);
-    const nb::object array =
-        adapter("allocate", lead_->array(), to_tuple(shape),
-                type == nullptr ? nb::none() : nb::object(nb::str(type)), zeroed);
-    Operand& made = operands_.emplace_back(adapter, array, Role::new_output);
-    // The work trusts the shape and the type, whatever a subclass made of the request.
-    given = &made;
+    const nb::object type_name = type == nullptr ? nb::none() : nb::object(nb::str(type));
+    // It is checked like any other, since a subclass may have made something else.
+    given = &operands_.emplace_back(
+        adapter, Role::new_output,
+        adapter("create", lead_->array(), to_tuple(shape), type_name, zeroed));
   }
   if (given->element() != element) {
     fail<TypeError>(operation_, "{} is {}, but must be {}", name, describe(given->element()),
@@ -108,7 +91,7 @@ std::optional<Stream> Call::stream_of(const Operand& operand) const {
 std::vector<Stream> Call::other_streams() const {
   std::vector<Stream> streams;
   for (const Operand& operand : operands_) {
-    if (operand.device().is_cuda() && !operand.adapter().library().is(lead_->adapter().library())) {
+    if (operand.device().is_cuda() && !operand.adapter().is_like(lead_->adapter())) {
       streams.push_back(stream_of(operand).value_or(nullptr));
     }
   }

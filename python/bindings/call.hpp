@@ -51,7 +51,6 @@ class Call {
   std::list<Operand> operands_;
   /// The operand whose library makes the outputs and orders the work.
   const Operand* lead_ = nullptr;
-  int lead_priority_ = -1;
   /// The first operand that has a device, as a list has not.
   const Operand* placed_ = nullptr;
   std::vector<nb::object> borrowed_;

@@ -6,9 +6,6 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
-
 namespace diatile::python {
 
 /// Runs something that takes the GIL, or runs Python code, which can let go of it at any time.
@@ -19,19 +16,6 @@ decltype(auto) enter_python(const Body& body) {
   } catch (const abi::__forced_unwind&) {
     for (;;) pause();
   }
-}
-
-/// function(arguments...). Nothing with a destructor lies between Python and enter_python.
-template <class... Arguments>
-nanobind::object call_python(const nanobind::object& function, const Arguments&... arguments) {
-  const std::array<nanobind::object, sizeof...(Arguments)> owned{nanobind::cast(arguments)...};
-  std::array<PyObject*, sizeof...(Arguments)> borrowed{};
-  std::ranges::transform(owned, borrowed.begin(), &nanobind::object::ptr);
-  PyObject* const result = enter_python([&] {
-    return PyObject_Vectorcall(function.ptr(), borrowed.data(), borrowed.size(), nullptr);
-  });
-  if (result == nullptr) throw nanobind::python_error();
-  return nanobind::steal(result);
 }
 
 class WithoutGil {

@@ -91,6 +91,7 @@ nb::tuple run_ratios(nb::handle a_array, nb::handle out_array, nb::handle triang
   Operand* twin = is_flag ? nullptr : call.given("transposed", transposed_array);
   Operand* const zeros = call.given("first_zeros", zeros_array);
   const bool checks = check.is_none() ? call.waits() : call.read().flag("check", check);
+  options.find_zeros = checks || zeros != nullptr;
 
   a.require_rank(2);
   const DType type = call.promote({&a});

@@ -8,6 +8,8 @@ namespace {
 
 using Tensor = nb::ndarray<nb::ro>;
 
+nb::handle part(nb::handle tuple, int index) { return nb::borrow<nb::tuple>(tuple)[index]; }
+
 Tensor import_tensor(const Adapter& adapter, nb::handle exported, Role role) {
   if (role == Role::given_output) {
     if (nb::ndarray<> writable; nb::try_cast(exported, writable, false)) return Tensor(writable);
@@ -48,17 +50,16 @@ View view_of(const Adapter& adapter, const Tensor& tensor) {
 
 }  // namespace
 
-void Adapter::explain(const nb::python_error& error) const {
-  library_.attr("explain")(error.value(), fmt::format("{}: {}", operation_, argument_).c_str());
-}
+Operand::Operand(const Adapter& adapter, nb::handle array, Role role)
+    : Operand(adapter, role, adapter("share", array, role == Role::given_output)) {}
 
-Operand::Operand(Adapter adapter, nb::handle array, Role role)
-    : adapter_(std::move(adapter)), role_(role) {
-  const auto shared = nb::borrow<nb::tuple>(adapter_("share", array, role == Role::given_output));
-  array_ = shared[0];
-  tensor_ = import_tensor(adapter_, shared[1], role);
-  view_ = view_of(adapter_, tensor_);
-  if (nb::cast<bool>(shared[2])) view_ = view_.conjugated();
+Operand::Operand(const Adapter& adapter, Role role, const nb::object& shared)
+    : adapter_(adapter),
+      role_(role),
+      array_(nb::borrow(part(shared, 0))),
+      tensor_(import_tensor(adapter, part(shared, 1), role)),
+      view_(view_of(adapter, tensor_)) {
+  if (nb::cast<bool>(part(shared, 2))) view_ = view_.conjugated();
 }
 
 void Operand::require_rank(int core_rank) const {
@@ -84,9 +85,12 @@ void Operand::unstage(Context& gpu) {
 }
 
 nb::tuple to_tuple(const Extents& values) {
-  nb::list listed;
-  for (const Index value : values) listed.append(value);
-  return nb::tuple(listed);
+  auto tuple = nb::steal<nb::tuple>(PyTuple_New(values.size()));
+  if (!tuple.is_valid()) throw nb::python_error();
+  for (int i = 0; i < values.size(); ++i) {
+    PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(values[i]).release().ptr());
+  }
+  return tuple;
 }
 
 }  // namespace diatile::python

@@ -8,43 +8,11 @@
 #include <optional>
 #include <string_view>
 
+#include "adapter.hpp"
 #include "diatile/array.hpp"
 #include "element.hpp"
-#include "gil.hpp"
 
 namespace diatile::python {
-
-/// An adapter of diatile._libraries, at work on one argument.
-class Adapter {
- public:
-  Adapter(std::string_view operation, std::string_view argument, nb::object library)
-      : operation_(operation), argument_(argument), library_(std::move(library)) {}
-
-  /// Calls a method. The adapter turns a failure into an error that names the argument.
-  template <class... Arguments>
-  nb::object operator()(const char* method, const Arguments&... arguments) const {
-    try {
-      return call_python(library_.attr(method), arguments...);
-    } catch (const nb::python_error& error) {
-      explain(error);
-      throw;
-    }
-  }
-
-  [[nodiscard]] Adapter for_argument(std::string_view argument) const {
-    return {operation_, argument, library_};
-  }
-  [[nodiscard]] std::string_view operation() const { return operation_; }
-  [[nodiscard]] std::string_view argument() const { return argument_; }
-  [[nodiscard]] nb::handle library() const { return library_; }
-
- private:
-  void explain(const nb::python_error& error) const;
-
-  std::string_view operation_;
-  std::string_view argument_;
-  nb::object library_;
-};
 
 enum class Role : std::uint8_t {
   input,
@@ -54,7 +22,9 @@ enum class Role : std::uint8_t {
 
 class Operand {
  public:
-  Operand(Adapter adapter, nb::handle array, Role role);
+  Operand(const Adapter& adapter, nb::handle array, Role role);
+  /// From what the adapter's `share` or `create` returned.
+  Operand(const Adapter& adapter, Role role, const nb::object& shared);
 
   [[nodiscard]] const Adapter& adapter() const { return adapter_; }
   [[nodiscard]] std::string_view name() const { return adapter_.argument(); }
@@ -80,7 +50,7 @@ class Operand {
   Role role_;
   nb::object array_;
   nb::ndarray<nb::ro> tensor_;
-  View view_{Device::cpu(), nullptr, f64, Extents{0}};
+  View view_;
   bool keeps_contents_ = false;
   std::optional<Array> staged_;
 };

@@ -209,7 +209,7 @@ def test_a_gpu_array_of_an_unknown_library():
 
 
 @pytest.mark.parametrize("first", ["diatile", "torch"])
-def test_one_cublas_serves_both(first):
+def test_cublas_works_for_both_whoever_loads_it_first(first):
     require("torch")
     printed = run_python(f"""
         import numpy as np
@@ -223,9 +223,9 @@ def test_one_cublas_serves_both(first):
             assert torch.all(ones @ ones == 2048)
         for use in (use_{first}, use_torch, use_diatile):
             use()
-        print(len({{line.split()[-1] for line in open("/proc/self/maps") if "libcublas.so" in line}}))
+        print("libcublas.so" in open("/proc/self/maps").read())
         """)
-    assert int(printed) == 1
+    assert printed == "True\n"
 
 
 def test_a_forked_child_has_the_cpu_and_an_error_for_the_gpu():

@@ -3,6 +3,8 @@
 import importlib
 import sys
 
+import numpy as np
+
 from diatile._libraries.base import Library
 from diatile._libraries.for_dlpack import DLPack
 from diatile._libraries.for_numpy import NumPy, Sequences
@@ -10,27 +12,21 @@ from diatile._libraries.for_numpy import NumPy, Sequences
 # The module, its array class, and the adapter.
 _OPTIONAL = (("torch", "Tensor", "Torch"), ("cupy", "ndarray", "CuPy"), ("jax", "Array", "Jax"))
 
-_by_class: dict[type[Library], Library] = {}
-_by_array_type: dict[type, Library] = {}
+_adapters: dict[type[Library], Library] = {}
 
 
 def _adapter_class(array: object) -> type[Library]:
-    if isinstance(array, NumPy.array_type):
+    if isinstance(array, np.ndarray):
         return NumPy
-    for module, array_type, adapter in _OPTIONAL:
-        if isinstance(array, getattr(sys.modules.get(module), array_type, ())):
-            found: type[Library] = getattr(
-                importlib.import_module(f"{__name__}.for_{module}"), adapter
-            )
+    for library, array_class, adapter in _OPTIONAL:
+        if isinstance(array, getattr(sys.modules.get(library), array_class, ())):
+            module = importlib.import_module(f"{__name__}.for_{library}")
+            found: type[Library] = getattr(module, adapter)
             return found
     return DLPack if hasattr(array, "__dlpack__") else Sequences
 
 
 def library_of(array: object) -> Library:
-    """The adapter for an argument. Arrays of one library get the same object."""
-    try:
-        return _by_array_type[type(array)]
-    except KeyError:
-        pass
+    """The adapter for arguments of this one's type. All types of a library get the same object."""
     adapter = _adapter_class(array)
-    return _by_array_type.setdefault(type(array), _by_class.setdefault(adapter, adapter()))
+    return _adapters.setdefault(adapter, adapter())

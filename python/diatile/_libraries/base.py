@@ -34,6 +34,10 @@ class Library:
         """A new row-major array, of the type that NumPy names so, or else of like's."""
         raise NotImplementedError
 
+    def create(self, like: Array, shape: Shape, dtype: str | None, zeroed: bool) -> Shared:
+        """Allocate an array and share it."""
+        return self.share(self.allocate(like, shape, dtype, zeroed), False)
+
     def convert(self, array: Array, dtype: str) -> Array:
         """A copy in another type."""
         raise NotImplementedError

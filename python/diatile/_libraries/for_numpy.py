@@ -24,7 +24,6 @@ def _obstacle(array: np.ndarray[Any, Any]) -> str | None:
 
 class NumPy(Library):
     priority = 1
-    array_type = np.ndarray
 
     def share(self, array: Array, written: bool) -> Shared:
         if array.dtype.type not in _NUMBERS:

@@ -18,13 +18,11 @@ _current_stream = getattr(
 )
 
 
-def _has_tangent(tensor: Array) -> bool:
-    return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None
-
-
 class Torch(Library):
     def share(self, array: Array, written: bool) -> Shared:
-        if (array.requires_grad and torch.is_grad_enabled()) or _has_tangent(array):
+        if (array.requires_grad and torch.is_grad_enabled()) or (
+            forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None
+        ):
             raise Refusal(
                 ValueError,
                 "requires a gradient, which diatile does not compute; use .detach() or "
@@ -47,9 +45,10 @@ class Torch(Library):
             torch.autograd.graph.increment_version(array)
         return array, capsule, conjugated
 
-    def allocate(self, like: Array, shape: Shape, dtype: str | None, zeroed: bool) -> Array:
-        make = like.new_zeros if zeroed else like.new_empty
-        return make(shape, dtype=getattr(torch, dtype) if dtype else None)
+    def create(self, like: Array, shape: Shape, dtype: str | None, zeroed: bool) -> Shared:
+        # PyTorch parses `size` in half the time as a keyword.
+        array = like.new_empty(size=shape, dtype=getattr(torch, dtype) if dtype else None)
+        return (array.zero_() if zeroed else array), to_dlpack(array), False
 
     def convert(self, array: Array, dtype: str) -> Array:
         return array.to(getattr(torch, dtype))
@@ -66,7 +65,7 @@ class Torch(Library):
 
     def scratch(self, like: Array, size: int) -> tuple[object, int]:
         # In a capture this comes from the graph's own pool.
-        memory = like.new_empty(size, dtype=torch.uint8)
+        memory = like.new_empty(size=(size,), dtype=torch.uint8)
         return memory, memory.data_ptr()
 
     def is_out_of_memory(self, error: BaseException) -> bool:

@@ -67,6 +67,13 @@ Ratios::Matrices matrices(const ConstView& view, const ConstView& a, Index offse
           view.is_conjugated() != a.is_conjugated()};
 }
 
+Array status_without_zeros(detail::Backend& backend, const Extents& batch_shape) {
+  const Index bytes = detail::dense_bytes(index_type, batch_shape);
+  const std::shared_ptr<void> memory = backend.status_memory(bytes);
+  if (bytes > 0) backend.fill_bytes(memory.get(), bytes, 0xff);
+  return {View(backend.device(), memory.get(), index_type, batch_shape), memory};
+}
+
 }  // namespace
 
 RatiosStatus ratios(Context& context, const ConstView& a, const View& out,
@@ -77,18 +84,17 @@ RatiosStatus ratios(Context& context, const ConstView& a, const View& out,
   const detail::Operation scope(backend, a.data() == out.data() ? Place::in_place : Place::apart);
 
   const Extents batch_shape(std::span(a.shape().begin(), a.shape().end() - 2));
-  const Index status_bytes = detail::dense_bytes(index_type, batch_shape);
-  std::shared_ptr<void> memory = backend.status_memory(status_bytes);
-  const View status(backend.device(), memory.get(), index_type, batch_shape);
-  if (status_bytes > 0) backend.fill_bytes(status.data(), status_bytes, 0xff);
+  const Extents status_strides = detail::dense_strides(batch_shape, Order::row_major);
+  std::optional<Array> status;
+  if (options.find_zeros) status = status_without_zeros(backend, batch_shape);
 
   backend.last_method = "none";
   if (a.size() > 0) {
     const View twin = options.transposed ? options.transposed->transposed() : out;
     detail::Batches<4> batches;
-    for (int axis = 0; axis < status.rank(); ++axis) {
+    for (int axis = 0; axis < batch_shape.size(); ++axis) {
       batches.add({a.extent(axis),
-                   {a.stride(axis), out.stride(axis), twin.stride(axis), status.stride(axis)}});
+                   {a.stride(axis), out.stride(axis), twin.stride(axis), status_strides[axis]}});
     }
     batches.for_each([&](const auto& offsets, const auto& batch) {
       const Ratios problem{
@@ -100,20 +106,25 @@ RatiosStatus ratios(Context& context, const ConstView& a, const View& out,
           matrices(a, a, offsets[0], batch.strides[0]),
           matrices(out, a, offsets[1], batch.strides[1]),
           options.transposed ? matrices(twin, a, offsets[2], batch.strides[2]) : Ratios::Matrices{},
-          static_cast<Index*>(status.data()) + offsets[3],
-          batch.strides[3]};
+          status ? status->data<Index>() + offsets[3] : nullptr,
+          status ? batch.strides[3] : 0};
       if (backend.device().is_cuda()) return detail::run_on_gpu(backend, problem);
       detail::run_on_cpu(backend, problem);
     });
   }
-  return {Array(status, std::move(memory)), backend.stream()};
+  return {std::move(status), backend.stream()};
+}
+
+ConstView RatiosStatus::first_zeros() const& {
+  if (!first_zeros_) fail("ratios was called with find_zeros false, so its status is empty");
+  return *first_zeros_;
 }
 
 std::optional<DiagonalZero> RatiosStatus::first_zero(Context& context) const {
   if (first_zeros().device().is_cuda() && context.stream() != stream_) {
     fail("first_zero: the context is not on the stream that ran ratios, and would not wait for it");
   }
-  const Array on_host = copy_to(context, first_zeros_, Device::cpu());
+  const Array on_host = copy_to(context, first_zeros(), Device::cpu());
   const std::span indices(on_host.data<Index>(), static_cast<std::size_t>(on_host.view().size()));
   const auto found = std::ranges::find_if(indices, [](Index index) { return index >= 0; });
   if (found == indices.end()) return std::nullopt;

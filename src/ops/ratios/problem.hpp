@@ -30,6 +30,7 @@ struct Ratios {
   /// A second output with the same entries: the transposed one, seen transposed. It may be null.
   Matrices twin;
   /// For each member, to be set to the index of its first zero. The caller has put -1 there.
+  /// It may be null, with a stride of 0.
   Index* first_zeros;
   Index first_zeros_stride;  ///< In elements.
 

@@ -73,7 +73,8 @@ void read_diagonals(const Ratios& r, Index first, Index end, const Matrices& cop
     for (Index member = first; member < end; ++member) {
       for (Index j = r.diagonal() - 1; j >= 0; --j) {
         const auto entry = number_at<NumberOf<T>>(r.a, member, j, j);
-        if (is_zero(entry)) r.first_zeros[member * r.first_zeros_stride] = j;
+        if (is_zero(entry) && r.first_zeros != nullptr)
+          r.first_zeros[member * r.first_zeros_stride] = j;
         if (copies.data != nullptr) number_at<NumberOf<T>>(copies, member - first, 0, j) = entry;
       }
     }

@@ -58,7 +58,8 @@ __device__ void load_divisors(const Ratios& ratios, const RatiosPlan& plan, cons
     const auto divisor = *reinterpret_cast<const Number*>(ratios.a.at(member, column, column));
     divisors[i] = divisor;
     // The -1 that stands for no zero is the largest number without a sign.
-    if (is_zero(divisor) && column >= window.row && column < window.row + window.rows) {
+    if (is_zero(divisor) && ratios.first_zeros != nullptr && column >= window.row &&
+        column < window.row + window.rows) {
       atomicMin(reinterpret_cast<unsigned long long*>(ratios.first_zeros) +
                     member * ratios.first_zeros_stride,
                 static_cast<unsigned long long>(column));
