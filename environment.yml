@@ -19,3 +19,4 @@ dependencies:
   - nlohmann_json
   - gtest
   - gmock
+  - python>=3.10

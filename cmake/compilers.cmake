@@ -1,4 +1,11 @@
-# Language level, warnings and output folders.
+# The compiler, its language level and warnings, and output folders.
+find_program(DIATILE_ANY_COMPILER NAMES c++ g++ clang++ NO_CACHE)
+if(DIATILE_ANY_COMPILER OR CMAKE_CXX_COMPILER OR DEFINED ENV{CXX})
+  enable_language(CXX)
+else()
+  diatile_note_missing("a C++ compiler" g++ gxx)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -9,6 +16,7 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_CXX_COMPILER_LAUNCHER ${DIATILE_CCACHE})
     set(CMAKE_CUDA_COMPILER_LAUNCHER ${DIATILE_CCACHE})
   endif()
+  include(${CMAKE_CURRENT_LIST_DIR}/jobs.cmake)
 endif()
 
 # The build type is a parent project's to set, but the kernels are of no use unoptimised.

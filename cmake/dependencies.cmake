@@ -4,8 +4,9 @@ if(DEFINED ENV{CONDA_PREFIX})
 endif()
 
 # Further arguments go to find_package. A parent project may have made the target already.
+# Without a compiler CMake cannot tell what is there, so all counts as missing.
 macro(diatile_require name target debian_package conda_package)
-  if(NOT TARGET ${target})
+  if(NOT TARGET ${target} AND CMAKE_CXX_COMPILER_LOADED)
     find_package(${name} QUIET ${ARGN})
   endif()
   if(NOT TARGET ${target})

@@ -8,7 +8,9 @@ add_test(NAME example.TransposeOnCpu COMMAND example-transpose-cpu)
 
 if(DIATILE_HAS_CUDA)
   add_executable(example-adb-cuda adb_cuda.cpp)
-  target_link_libraries(example-adb-cuda PRIVATE diatile::diatile CUDA::cudart_static)
+  # With the library that is installed, it tests two copies of the CUDA runtime in one process.
+  target_link_libraries(example-adb-cuda PRIVATE CUDA::cudart_static
+                        $<IF:$<TARGET_EXISTS:diatile_shared>,diatile_shared,diatile::diatile>)
   add_test(NAME example.AdbOnGpu COMMAND example-adb-cuda)
   set_property(TEST example.AdbOnGpu PROPERTY SKIP_RETURN_CODE 77)
 

@@ -5,21 +5,7 @@ cd "$(dirname "$0")/.."
 
 say() { echo "diatile: $*" >&2; }
 
-if ! command -v cmake >/dev/null || ! command -v ninja >/dev/null; then
-  say "missing $(scripts/missing.sh | xargs); 'make setup' installs what is missing"
-  exit 1
-fi
-
-# CMake never looks for a compiler twice, so it starts afresh when the environment names another.
-toolchain="${CXX:-} ${CUDACXX:-}"
-if [[ -f build/toolchain.txt && $(<build/toolchain.txt) != "$toolchain" ]]; then
-  rm -rf build/CMakeCache.txt build/CMakeFiles
-fi
-mkdir -p build
-echo "$toolchain" >build/toolchain.txt
-
-# Forgetting where nvcc was lets a newly installed one be found.
-cmake --preset default -U DIATILE_NVCC "$@"
+scripts/configure.sh "$@"
 cmake --build --preset default --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 
 has_gpu() { [[ -e /dev/nvidiactl ]] || nvidia-smi --list-gpus &>/dev/null; }

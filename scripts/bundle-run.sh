@@ -7,9 +7,12 @@ usage() {
 usage: run tests [FILTER [OPTION...]]      the test programs (default: their GPU cases)
        run memcheck|racecheck|initcheck [FILTER [OPTION...]]
                                            under compute-sanitizer (default: *Quick*Gpu*)
+       run examples                        the programs of examples/
+       run pytest [ARGUMENT...]            tests/python and the manual's Python, with python3
        run bench [ARGUMENT...]             diatile-bench
        run all                             all of those
-       run exec COMMAND...                 any command, with the programs on its PATH
+       run exec COMMAND...                 any command, with the programs on its PATH and the package
+                                           and bench/*.py on its PYTHONPATH
 FILTER is a GoogleTest filter, such as 'Accuracy.*Gpu', and OPTION a GoogleTest option.
 END
 }
@@ -38,9 +41,10 @@ unpack() {
     decompress <"$here/$archive.tar.xz" | tar -x --no-same-owner -C "$folder"
   done
   export PATH=$folder/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
-  export LD_LIBRARY_PATH=$folder/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  export LD_LIBRARY_PATH=$folder/own:$folder/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  export PYTHONPATH=$folder/python:$folder/bench${PYTHONPATH:+:$PYTHONPATH}
   # A spare library stands in only where the host's is missing or too old.
-  problems=$(ldd "$folder"/bin/* 2>&1 | grep 'not found' || true)
+  problems=$(ldd "$folder"/bin/* "$folder"/python/diatile/*.so 2>&1 | grep 'not found' || true)
   for spare in "$folder"/spare/*; do
     if [[ $problems == *"${spare##*/}"* ]]; then mv "$spare" "$folder/lib"; fi
   done
@@ -72,12 +76,35 @@ run_tests() {
   return $status
 }
 
+run_examples() {
+  local program status=0
+  for program in "$folder"/bin/example-*; do
+    echo "${program##*/}:"
+    "$program" || status=1
+  done
+  return $status
+}
+
+run_pytest() {
+  local suffix
+  [[ -d $folder/python ]] || fail "this bundle has no Python package"
+  suffix=$(python3 -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))') ||
+    fail "python3 is missing"
+  cd "$folder/python/diatile"
+  [[ -f _core$suffix || -f _core.abi3.so ]] ||
+    fail "$(python3 -V) cannot load" ./*.so "; make the bundle with PYTHON set to that version"
+  cd "$folder"
+  python3 -m pytest "$@"
+}
+
 run_step() {
   local step=$1
   shift
   case $step in
     tests) run_tests "" "${1:-*Gpu*}" "${@:2}" ;;
     memcheck | racecheck | initcheck) run_tests "$step" "${1:-*Quick*Gpu*}" "${@:2}" ;;
+    examples) run_examples ;;
+    pytest) run_pytest "$@" ;;
     bench) DIATILE_DEVICE=${DIATILE_DEVICE:-cuda} diatile-bench "$@" ;;
     exec) "$@" ;;
   esac
@@ -85,7 +112,7 @@ run_step() {
 
 run_all() {
   local step failed=()
-  for step in tests memcheck racecheck initcheck bench; do
+  for step in tests examples pytest memcheck racecheck initcheck bench; do
     echo "== $step"
     (run_step "$step") || failed+=("$step")
   done
@@ -93,9 +120,9 @@ run_all() {
   ((${#failed[@]} == 0))
 }
 
-export DIATILE_REQUIRE_GPU=1
+export DIATILE_REQUIRE_GPU=${DIATILE_REQUIRE_GPU-1}
 case ${1:-} in
-  tests | memcheck | racecheck | initcheck | bench | exec)
+  tests | examples | pytest | memcheck | racecheck | initcheck | bench | exec)
     unpack
     run_step "$@"
     ;;

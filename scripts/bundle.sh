@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Collects the programs and the libraries that they need, for a GPU host with nothing installed.
+# Packs the programs, the Python package, its tests and the libraries that they need, for a GPU host.
 # Usage: scripts/bundle.sh [BUILD_FOLDER [OUTPUT_FOLDER]]
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
-build=${1:-$root/build}
-dist=${2:-$root/dist}
+build=$(realpath -m "${1:-$root/build}")
+dist=$(realpath -m "${2:-$root/dist}")
 limit_kib=$((50 * 1024))
 
 fail() {
@@ -26,6 +26,16 @@ for program in "$build"/bin/{diatile,example-}*; do
   strip -o "$stage/bin/${program##*/}" "$program"
 done
 
+cd "$root"
+sources=(pyproject.toml README.md docs/*.md tests/docs/{blocks,machine,test_python_blocks}.py)
+for file in tests/python bench/*.py; do
+  if [[ -e $file ]]; then sources+=("$file"); fi
+done
+if [[ -d $build/python/diatile ]]; then
+  tar -c --exclude=__pycache__ "${sources[@]}" -C "$build" python/diatile | tar -x -C "$stage"
+  programs+=("$build"/python/diatile/*.so)
+fi
+
 needed=$(ldd "${programs[@]}")
 if grep 'not found' <<<"$needed" >&2; then fail "a library is missing"; fi
 libraries=$(sed -n 's/^\s*\(\S*\) => \(.*\) (0x.*/\1 \2/p' <<<"$needed" | sort -u)
@@ -35,7 +45,11 @@ while read -r name path; do
     libc.so* | libm.so* | libmvec.so* | libdl.so* | libpthread.so* | librt.so* | *ld-linux*) ;;
     libcuda* | libcublas* | libcufft* | libnv*) ;;
     # The host's libraries may need newer versions of these, so they are used only if need be.
-    libstdc++.so* | libgcc_s.so* | libgomp.so*) cp -L "$path" "$stage/spare/$name" ;;
+    libstdc++.so* | libgcc_s.so* | libgomp.so* | libz.so* | libzstd.so* | liblz4.so*)
+      cp -L "$path" "$stage/spare/$name"
+      ;;
+    # It changes as often as the programs do.
+    libdiatile.so*) mkdir "$stage/own" && strip -o "$stage/own/$name" "$path" ;;
     *) cp -L "$path" "$stage/lib/$name" ;;
   esac
 done <<<"$libraries"
@@ -50,7 +64,8 @@ if [[ ! -f $cached ]]; then
 fi
 cp "$cached" "$dist/libraries.tar.xz"
 # A large dictionary finds the copy of the library that each program holds.
-tar -C "$stage" -c bin | xz --lzma2=preset=1,dict=64MiB >"$dist/programs.tar.xz"
+tar -C "$stage" -c --exclude=./lib --exclude=./spare . |
+  xz --lzma2=preset=1,dict=64MiB >"$dist/programs.tar.xz"
 install -m 755 "$root/scripts/bundle-run.sh" "$dist/run"
 
 size_kib=$(du -sk "$dist" | cut -f1)

@@ -17,20 +17,15 @@ done < <(git ls-files -z --cached --others --exclude-standard -- "$@")
 matching() { printf '%s\n' "${files[@]}" | grep -E "$1" || true; }
 mapfile -t cxx < <(matching '\.(cpp|hpp|cu|cuh)$')
 mapfile -t host < <(matching '\.cpp$')
-mapfile -t python < <(matching '\.py$')
+mapfile -t python < <(matching '\.pyi?$')
 mapfile -t shell < <(matching '\.sh$|^\.ci/run$')
 
-# Debian 12 has no ruff.
-python_tools=.cache/python-tools/bin
-if ((${#python[@]})) && [[ ! -x $python_tools/mypy ]]; then
-  echo "diatile: installing ruff and mypy into ${python_tools%/bin}" >&2
-  python3 -m venv --system-site-packages "${python_tools%/bin}"
-  $python_tools/pip install --quiet --ignore-installed 'ruff==0.14.*' 'mypy==1.18.*'
-fi
+python_tool() { .cache/python/bin/python -m "$@"; }
+if ((${#python[@]})); then scripts/python-setup.sh lint; fi
 
 if $rewrite; then
   if ((${#cxx[@]})); then clang-format-19 -i "${cxx[@]}"; fi
-  if ((${#python[@]})); then $python_tools/ruff format --no-cache --line-length 100 "${python[@]}"; fi
+  if ((${#python[@]})); then python_tool ruff format --no-cache "${python[@]}"; fi
   exit
 fi
 
@@ -65,7 +60,7 @@ tidy() {
   local openmp=(/usr/lib/llvm-*/lib/clang/*/include/omp.h)
   mkdir -p .cache/openmp && ln -sf "${openmp[-1]}" .cache/openmp/omp.h || return
   printf '%s\0' "${jobs[@]}" | xargs -0 -n 2 -P "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
-    clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics \
+    clang-tidy-22 --quiet --extra-arg=-fno-caret-diagnostics \
     --extra-arg=-idirafter"$PWD/.cache/openmp"
 }
 
@@ -73,10 +68,10 @@ failed=()
 if ((${#cxx[@]})); then clang-format-19 --dry-run --Werror "${cxx[@]}" || failed+=(clang-format); fi
 if ((${#shell[@]})); then shellcheck "${shell[@]}" || failed+=(shellcheck); fi
 if ((${#python[@]})); then
-  $python_tools/ruff check --no-cache "${python[@]}" || failed+=(ruff)
-  $python_tools/mypy --cache-dir .cache/mypy --ignore-missing-imports "${python[@]}" ||
-    failed+=(mypy)
+  python_tool ruff check --no-cache "${python[@]}" || failed+=(ruff)
+  python_tool ruff format --no-cache --diff --quiet "${python[@]}" || failed+=(ruff-format)
 fi
+if [[ -n $(matching '^python/.*\.pyi?$') ]]; then python_tool mypy || failed+=(mypy); fi
 if ((${#host[@]})); then tidy || failed+=(clang-tidy); fi
 
 if ((${#failed[@]})); then

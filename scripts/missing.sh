@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Prints the Debian package of each thing that is missing, for a build or with "lint" for the
-# linters too. It looks for the things themselves, so any way of installing them counts.
+# Prints the Debian package of each thing that is missing: for a build, with "test" for the Python
+# package too, or with "lint" for the linters as well. It looks for the things themselves, so any way
+# of installing them counts.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -46,11 +47,17 @@ has_header nlohmann/json.hpp || echo nlohmann-json3-dev
 has_header gtest/gtest.h || echo libgtest-dev
 has_header gmock/gmock.h || echo libgmock-dev
 
+if [[ ${1:-build} != build ]]; then
+  python=${PYTHON:-.cache/python/bin/python}
+  [[ -n ${PYTHON:-} || -x $python ]] || python=python3
+  python_runs() { "$python" -c "import os, sys, sysconfig; $1" &>/dev/null; }
+  python_runs 'assert sys.version_info >= (3, 10)' || echo python3
+  python_runs 'import ensurepip' || echo python3-venv
+  python_runs 'os.stat(sysconfig.get_path("include") + "/Python.h")' || echo python3-dev
+fi
+
 if [[ ${1:-} == lint ]]; then
-  for tool in git clang-format-19 clang-tidy-19 shellcheck; do has $tool || echo $tool; done
+  for tool in git clang-format-19 clang-tidy-22 shellcheck; do has $tool || echo $tool; done
   # Any version's header serves clang-tidy, and Debian's packages of them exclude one another.
   compgen -G '/usr/lib/llvm-*/lib/clang/*/include/omp.h' >/dev/null || echo libomp-19-dev
-  if has git && [[ -n $(git ls-files --cached --others --exclude-standard '*.py') ]]; then
-    python3 -c 'import ensurepip' &>/dev/null || echo python3-venv
-  fi
 fi

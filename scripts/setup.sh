@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs what a build lacks, or with "lint" what the linters lack too: with apt if it can, else
-# from conda-forge into .cache/conda. If neither works, it lists what is missing.
+# Installs what scripts/missing.sh lists for the same argument: with apt if it can, else from
+# conda-forge into .cache/conda. If neither works, it lists what is missing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -45,18 +45,23 @@ install_with_conda() {
   return 1
 }
 
+if [[ -n ${PYTHON:-} ]] && ! "$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 10))'; then
+  say "PYTHON is $PYTHON, which is not Python 3.10 or later"
+  exit 1
+fi
+
 nothing_is_missing && exit
 # An environment of ours has its own compiler, which does not see the system's libraries.
 if [[ $purpose == lint || ! -d .cache/conda ]]; then
   install_with_apt && nothing_is_missing && exit
 fi
-if [[ $purpose == build ]]; then
+if [[ $purpose != lint ]]; then
   install_with_conda && nothing_is_missing && exit
 fi
 
 say "these are missing or too old, and could not be installed: ${missing[*]}"
 say "on Debian or Ubuntu, run as root: apt-get install ${missing[*]}"
-if [[ $purpose == build ]]; then
+if [[ $purpose != lint ]]; then
   say "without root, put micromamba, mamba or conda on PATH and run this again (docs/install.md)"
 fi
 exit 1

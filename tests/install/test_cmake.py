@@ -155,3 +155,12 @@ def test_parent_enables_cuda_afterward(tmp_path):
     own = " ".join(command_for(kernel.name, tmp_path / "build"))
     assert not [word for word in ("--expt-relaxed-constexpr", "sm_90") if word in own]
     assert "sm_90" in " ".join(command_for("portable.cu", tmp_path / "build"))
+
+
+def test_without_a_compiler_one_line_installs_everything(tmp_path):
+    ninja = f"-DCMAKE_MAKE_PROGRAM={shutil.which('ninja')}"
+    command = [shutil.which("cmake"), "-G", "Ninja", ninja, "-S", ROOT, "-B", tmp_path]
+    nowhere = {"PATH": "", "CXX": None, "CMAKE_PREFIX_PATH": None}
+    refused = attempt(*command, "-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF", **nowhere)
+    assert refused.returncode != 0
+    assert "sudo apt-get install g++ libfmt-dev libhwy-dev libopenblas-openmp-dev" in refused.stdout
