@@ -13,7 +13,10 @@ add_executable(diatile-cli main.cpp parser.cpp signals.cpp)
 set_target_properties(diatile-cli PROPERTIES OUTPUT_NAME diatile)
 target_link_libraries(diatile-cli PRIVATE diatile_commands CLI11::CLI11)
 
-# These run once and are slow to optimise.
-set_source_files_properties(parser.cpp console.cpp devices.cpp job.cpp kernels.cpp
-                            kernels_text.cpp product_job.cpp
-                            ratios.cpp transpose.cpp PROPERTIES COMPILE_OPTIONS -Og)
+# The command line has no hot loops, and its headers are slow to optimise.
+target_compile_options(diatile_commands PRIVATE -Og)
+target_compile_options(diatile-cli PRIVATE -Og)
+diatile_compile_together(diatile-cli)
+# The subcommands stay apart, since they use the same names.
+diatile_compile_in_units(diatile_commands
+                         "console|executor|.*job|.*_text|operand|options|placement|weights")

@@ -49,7 +49,25 @@ if(DIATILE_WERROR)
                       "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
 endif()
 
-# For tests and benchmarks, whose headers take the compiler and the linter longer than they do.
+# Headers take the compiler and the linter longer than most sources do, so this reads them once for
+# several. Names in the sources' unnamed namespaces must then differ.
 function(diatile_compile_together target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+endfunction()
+
+# The same for part of a target: each further argument is a regular expression, and the sources
+# that it matches, relative to the current folder, become one unit. A later match wins. Stubs and
+# sources with flags of their own stay apart.
+function(diatile_compile_in_units target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  string(REPLACE "${CMAKE_CURRENT_SOURCE_DIR}/" "" sources "${sources}")
+  list(FILTER sources EXCLUDE REGEX "stub\\.cpp$")
+  set(unit 0)
+  foreach(pattern ${ARGN})
+    set(members ${sources})
+    list(FILTER members INCLUDE REGEX "^(${pattern})\\.cpp$")
+    set_property(SOURCE ${members} PROPERTY UNITY_GROUP ${unit})
+    math(EXPR unit "${unit} + 1")
+  endforeach()
 endfunction()

@@ -6,6 +6,8 @@ cd "$(dirname "$0")/.."
 say() { echo "diatile: $*" >&2; }
 
 scripts/configure.sh "$@"
+# With relative paths, ccache also serves other checkouts and the tests of installing.
+export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$PWD}
 cmake --build --preset default --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 
 has_gpu() { [[ -e /dev/nvidiactl ]] || nvidia-smi --list-gpus &>/dev/null; }

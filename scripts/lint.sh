@@ -24,7 +24,7 @@ python_tool() { .cache/python/bin/python -m "$@"; }
 if ((${#python[@]})); then scripts/python-setup.sh lint; fi
 
 if $rewrite; then
-  if ((${#cxx[@]})); then clang-format-19 -i "${cxx[@]}"; fi
+  if ((${#cxx[@]})); then clang-format-22 -i "${cxx[@]}"; fi
   if ((${#python[@]})); then python_tool ruff format --no-cache "${python[@]}"; fi
   exit
 fi
@@ -65,7 +65,7 @@ tidy() {
 }
 
 failed=()
-if ((${#cxx[@]})); then clang-format-19 --dry-run --Werror "${cxx[@]}" || failed+=(clang-format); fi
+if ((${#cxx[@]})); then clang-format-22 --dry-run --Werror "${cxx[@]}" || failed+=(clang-format); fi
 if ((${#shell[@]})); then shellcheck "${shell[@]}" || failed+=(shellcheck); fi
 if ((${#python[@]})); then
   python_tool ruff check --no-cache "${python[@]}" || failed+=(ruff)

@@ -57,7 +57,7 @@ if [[ ${1:-build} != build ]]; then
 fi
 
 if [[ ${1:-} == lint ]]; then
-  for tool in git clang-format-19 clang-tidy-22 shellcheck; do has $tool || echo $tool; done
+  for tool in git clang-format-22 clang-tidy-22 shellcheck; do has $tool || echo $tool; done
   # Any version's header serves clang-tidy, and Debian's packages of them exclude one another.
-  compgen -G '/usr/lib/llvm-*/lib/clang/*/include/omp.h' >/dev/null || echo libomp-19-dev
+  compgen -G '/usr/lib/llvm-*/lib/clang/*/include/omp.h' >/dev/null || echo libomp-22-dev
 fi

@@ -24,3 +24,7 @@ foreach(operation permute product ratios)
   add_subdirectory(ops/${operation}/cpu)
   add_subdirectory(ops/${operation}/gpu)
 endforeach()
+
+# The CPU's kernels stay apart, so that their neighbours cannot change what is inlined.
+diatile_compile_in_units(diatile "(core|cpu|cuda)/.*" "ops/([^/]*/)?[^/]*" "ops/product/gpu/.*"
+                         "ops/(permute|ratios)/gpu/.*" "inspect/.*" "inspect/source_.*")

@@ -4,3 +4,4 @@ add_library(diatile_io STATIC
   lines.cpp matrix_file.cpp matrix_market_read.cpp npy.cpp number.cpp output_file.cpp save.cpp
   skipped_lines.cpp table_layout.cpp text_write.cpp)
 target_link_libraries(diatile_io PUBLIC diatile_internal)
+diatile_compile_in_units(diatile_io ".*")

@@ -7,8 +7,6 @@
 namespace diatile::io {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 std::size_t skip_spaces(std::string_view line, std::size_t at) {
   while (at < line.size() && line[at] == ' ') ++at;
   return at;

@@ -6,8 +6,6 @@
 namespace diatile::io {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 // Whether the #s at `at` fill one cell of a row, unlike those of a rule or of "## Title".
 bool is_cell_of_hashes(std::string_view line, std::size_t at) {
   const std::size_t end = std::min(line.find_first_of(",;\t", at), line.size());

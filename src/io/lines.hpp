@@ -9,6 +9,8 @@
 
 namespace diatile::io {
 
+inline constexpr auto npos = std::string_view::npos;
+
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 

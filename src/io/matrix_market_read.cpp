@@ -139,7 +139,7 @@ Header parse_header(std::string_view file, Lines& lines) {
 }
 
 // A value of any field. Integers stay exact.
-struct Value {
+struct ParsedValue {
   std::complex<double> number;
   Index integer = 0;
 
@@ -148,7 +148,7 @@ struct Value {
 
 struct Entry {
   Index row = 0, column = 0;  // From 0.
-  Value value;
+  ParsedValue value;
   Index line = 0;
 };
 
@@ -200,7 +200,7 @@ class EntryReader {
     return ordinal - 1;
   }
 
-  [[nodiscard]] Value value(std::size_t word) const {
+  [[nodiscard]] ParsedValue value(std::size_t word) const {
     if (header_.field == Field::pattern) return {1};
     if (header_.field == Field::real) return {real(word)};
     if (header_.field == Field::complex) return {{real(word), real(word + 1)}};
@@ -253,7 +253,7 @@ class Assembly {
   }
 
   // A first value is stored, not added to zero, so that -0 keeps its sign.
-  void put(Index offset, const Value& value, bool repeated, Index line) {
+  void put(Index offset, const ParsedValue& value, bool repeated, Index line) {
     if (array_.dtype() == i64) {
       add_integer<Index>(offset, value.integer, line);
     } else if (array_.dtype() == u64) {
@@ -341,7 +341,7 @@ class MatrixMarketFile final : public MatrixFile {
     return matrix.finish();
   }
 
-  [[nodiscard]] Value mirrored(const Entry& entry) const {
+  [[nodiscard]] ParsedValue mirrored(const Entry& entry) const {
     const auto [number, integer] = entry.value;
     if (header_.symmetry == Symmetry::hermitian) return {std::conj(number), integer};
     if (header_.symmetry != Symmetry::skew) return entry.value;

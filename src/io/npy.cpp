@@ -20,7 +20,7 @@ constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::string_view kind_letters = "biufc";  // In the order of Kind.
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 
-struct Header {
+struct NpyHeader {
   DType type = f64;
   bool swapped = false;
   Order order = Order::row_major;
@@ -32,7 +32,7 @@ class HeaderParser {
  public:
   HeaderParser(std::string_view file, std::string_view text) : file_(file), rest_(text) {}
 
-  Header parse() {
+  NpyHeader parse() {
     bool has_type = false;
     bool has_order = false;
     bool has_shape = false;
@@ -138,7 +138,7 @@ class HeaderParser {
 
   std::string_view file_;
   std::string_view rest_;
-  Header header_;
+  NpyHeader header_;
 };
 
 template <std::size_t Size>
@@ -148,7 +148,7 @@ void reverse_each(char* bytes, std::size_t count) {
 
 class NpyFile final : public MatrixFile {
  public:
-  NpyFile(const InputFile& file, const Header& header, std::string_view data)
+  NpyFile(const InputFile& file, const NpyHeader& header, std::string_view data)
       : MatrixFile({file.name, header.type, header.shape, {}}),
         header_(header),
         data_(data),
@@ -188,7 +188,7 @@ class NpyFile final : public MatrixFile {
     return !header_.swapped && reinterpret_cast<std::uintptr_t>(data_.data()) % part_size() == 0;
   }
 
-  Header header_;
+  NpyHeader header_;
   std::string_view data_;
   std::shared_ptr<void> owner_;
   bool is_mapped_;
@@ -216,7 +216,7 @@ std::unique_ptr<MatrixFile> open_npy(const InputFile& file, const Warn& warn) {
   if (major < 1 || major > 3 || minor != 0) {
     fail("{}: this is .npy version {}.{}, but only 1.0 to 3.0 are known", file.name, major, minor);
   }
-  const Header header = HeaderParser(file.name, take(take_unsigned(major == 1 ? 2 : 4))).parse();
+  const NpyHeader header = HeaderParser(file.name, take(take_unsigned(major == 1 ? 2 : 4))).parse();
 
   const double promised = array_bytes(header.type, header.shape);
   if (promised > static_cast<double>(rest.size())) {

@@ -7,8 +7,6 @@
 namespace diatile::io {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 bool is_overflow(const Cell& cell) { return cell.text.size() >= 3 && is_hashes(cell.text); }
 
 bool could_be_row_with_overflow(std::string_view line, const TableLayout& layout) {

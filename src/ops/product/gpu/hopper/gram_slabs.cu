@@ -122,7 +122,7 @@ __device__ void sum_slab(const Job& job, std::byte* shared, cuda::Ring ring, int
 
   // The stages are free now, and the teams add up there one after another.
   const ptx::Lane lane;
-  auto* const total = reinterpret_cast<double(*)[gram_total_pitch(Blocks)]>(shared);
+  auto* const total = reinterpret_cast<double (*)[gram_total_pitch(Blocks)]>(shared);
 #pragma unroll 1
   for (int turn = 0; turn < Shape::teams; ++turn) {
     ptx::sync_group(1, summing_threads);
