@@ -248,6 +248,16 @@ TEST(GpuMovePlan, AnySquaresAreCutAlikeBothWays) {
   }
 }
 
+TEST(GpuMovePlan, RatiosShareEachDivisorAmongManyRows) {
+  constexpr Index side = 16384;
+  const Ratios::Matrices a{input, 0, 4 * side, 4};
+  for (const Ratios::Matrices& out : {a, Ratios::Matrices{output, 0, 4 * side, 4}}) {
+    const RatiosPlan plan =
+        plan_ratios({f32, 1, side, side, Triangle::lower, a, out, {}, nullptr, 0}, hopper);
+    EXPECT_GE(plan.boxes.box.axes[RatiosPlan::row_axis].step, 8);
+  }
+}
+
 TEST(GpuMovePlan, RatiosInPlaceReadNoNeighbourAndSpareASharedDiagonal) {
   support::Random random = test::test_random();
   for (int trial = 0; trial < 2000 && !HasFailure(); ++trial) {

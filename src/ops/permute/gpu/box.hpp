@@ -132,6 +132,8 @@ struct BoxRules {
   /// Axes 0 and 1 are cut alike, and a block holds a box and its mirror image.
   bool mirrored = false;
   int shared_limit = 64 * 1024;
+  /// A box first takes this many steps along this axis, if they fit.
+  int deep_axis = 0, least_depth = 1;
 
   int least_box = 16 * 1024;   ///< A box grows until it is this large,
   int least_run = 256;         ///< and its runs are this long,

@@ -27,6 +27,11 @@ class Grower {
     steps_.fill(1);
   }
 
+  void deepen() {
+    while (steps_[rules_.deep_axis] < rules_.least_depth && grow(rules_.deep_axis)) {
+    }
+  }
+
   void lengthen_runs() {
     std::array<bool, Traffic::max_arrays> stuck{};
     for (;;) {
@@ -168,6 +173,7 @@ Index Chain::line_length(const Traffic& traffic) const {
 
 Steps choose_steps(const Traffic& traffic, const Chains& chains, const BoxRules& rules) {
   Grower grower(traffic, chains, rules);
+  grower.deepen();
   grower.lengthen_runs();
   grower.add_runs();
   grower.even_out();

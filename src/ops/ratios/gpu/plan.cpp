@@ -18,6 +18,10 @@ RatiosPlan plan_ratios(const Ratios& ratios, const cuda::Limits& limits, BoxRule
   }
   rules.in_place = ratios.is_in_place();
   rules.favours_input = true;
+  // Each divisor costs a sector of its own, which the box's rows share. On an H100, f32 runs at
+  // 29% of a copy with one row, 77% with 4, 89% with 16 and 78% with 64.
+  rules.deep_axis = RatiosPlan::row_axis;
+  rules.least_depth = 16;
   // With no margins, larger boxes write fewer sectors in part.
   if (rules.in_place) rules.least_box *= 2;
   // The divisors are at most as many as the elements.
