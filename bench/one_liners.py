@@ -54,6 +54,19 @@ CASES = {
     ],
 }
 
+SMALL_CASES = [
+    "adb:f32:32x32x32",
+    "adb:f64:64x64x64",
+    "adb:f32:128x128x128",
+    "gram:f32:64x8",
+    "gram:f32:1000x32",
+    "gram:f64:2000x16",
+    "transpose:f32:32x32",
+    "transpose:f32:100x200",
+    "ratios:f32:32x32",
+    "gram:f32:20000x32",
+]
+
 
 class Host:
     peer = "NumPy"
@@ -171,19 +184,16 @@ def run_race(machine: Host, name: str, rounds: int) -> bool:
 def report_host_time(machine: Gpu) -> None:
     """What a call costs the calling thread, with a queue that is never full."""
     a, out = machine.random((32, 32), "float32"), machine.random((32, 32), "float32")
-    x, d = machine.random((4096, 32), "float32"), machine.random((4096,), "float32")
-    w = d[:32]
+    w = a[0]
     calls: dict[str, tuple[Work, Work]] = {
-        "adb 32×32×32": (lambda: diatile.adb(a, w, a), lambda: (a * w) @ a),
-        "adb 32×32×32, out=": (
+        "adb:f32:32x32x32 out=": (
             lambda: diatile.adb(a, w, a, out=out),
             lambda: machine.torch.mm(a * w, a, out=out),
-        ),
-        "gram 32×32": (lambda: diatile.gram(a, w), lambda: (a.T * w) @ a),
-        "gram 4096×32": (lambda: diatile.gram(x, d), lambda: (x.T * d) @ x),
-        "transpose 32×32": (lambda: diatile.transpose(a), lambda: a.T.contiguous()),
-        "ratios 32×32": (lambda: diatile.ratios(a, triangle="both"), lambda: a / a.diagonal()),
+        )
     }
+    for name in SMALL_CASES:
+        race = make_race(machine, name)
+        calls[name] = race.ours, race.peers[machine.peer]
 
     def microseconds(work: Work, count: int = 100) -> Iterator[float]:
         for _ in range(31):

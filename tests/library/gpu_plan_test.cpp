@@ -125,6 +125,14 @@ TEST(KernelPlan, FusesWhereFusingWins) {
   EXPECT_EQ(chosen(adb_of(f64, 4096, 4096, 4096)), Method::cublas);
 }
 
+TEST(KernelPlan, SmallProductsTakeOneLaunchAndNoWorkspace) {
+  for (const Product& p : {gram_of(f32, 32, 16), gram_of(f32, 1000, 32), gram_of(f64, 2000, 16),
+                           adb_of(f32, 32, 32, 200), adb_of(f64, 64, 64, 64)}) {
+    const Plan plan = choose_plan(p, {hopper, 256 * mib});
+    EXPECT_EQ(plan.workspace, 0) << to_string(plan);
+  }
+}
+
 TEST(KernelPlan, OtherDevicesUseCublasIfItIsThere) {
   const Product large = adb_of(f32, 4096, 4096, 4096);
   EXPECT_EQ(chosen(large, turing), Method::cublas);

@@ -45,6 +45,14 @@ double overlapped(double first, double second) {
   return std::sqrt(std::sqrt(first * first * first * first + second * second * second * second));
 }
 
+// The host takes about this long to queue two launches, or cuBLAS, so a GPU that would be done
+// sooner gains little. Measured on a Xeon with an H100: 8 µs for one launch and 13 for two in C++,
+// and 17 and 25 from PyTorch.
+double with_queueing(double seconds) {
+  constexpr double queueing_seconds = 15e-6;
+  return seconds + 0.9 * std::max(queueing_seconds - seconds, 0.0);
+}
+
 }  // namespace
 
 double Cost::moving(double bytes) const {
@@ -93,11 +101,11 @@ double Cost::of_tiles(const Schedule& schedule) const {
     seconds += moving(2 * read + halves);
     read = halves;
   }
-  if (schedule.slabs > 1 || method_ == Method::gram_slabs) {
-    const double share = p_.part == Part::full ? 1.5 : 1;
-    seconds += launch_seconds + moving(real(partial_sum_bytes(p_, schedule.slabs)) * share);
-  }
-  return seconds + overlapped(moving(read + output_bytes()), summing(schedule));
+  seconds += overlapped(moving(read + output_bytes()), summing(schedule));
+  if (schedule.slabs == 1) return seconds;
+  const double share = p_.part == Part::full ? 1.5 : 1;
+  return with_queueing(seconds + launch_seconds +
+                       moving(real(partial_sum_bytes(p_, schedule.slabs)) * share));
 }
 
 double Cost::of_gemm(Index copied_bytes) const {
@@ -118,8 +126,8 @@ double Cost::of_gemm(Index copied_bytes) const {
       copied_bytes == 0
           ? 0
           : launch_seconds + 2 * real(copied_bytes) / (memory_rate * limits_.multiprocessors);
-  return pace.start * 1e-6 + copying +
-         overlapped(moving(operand_bytes() + output_bytes()), summing);
+  return with_queueing(pace.start * 1e-6 + copying +
+                       overlapped(moving(operand_bytes() + output_bytes()), summing));
 }
 
 double Cost::least() const {

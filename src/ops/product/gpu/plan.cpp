@@ -70,13 +70,14 @@ class Planner {
 
   // A sum of k positive terms in s slabs is off by up to 1.2·√k / s roundoffs. To stay as accurate
   // as GEMM, f64 is cut as finely, or else until that is under 16.
-  [[nodiscard]] Index slabs_for_accuracy() const {
+  [[nodiscard]] Index slabs_for_accuracy(const Schedule& tiles) const {
     if (p_.type.real_part() == f32) return 1;
     const double terms = static_cast<double>(p_.k) * parts_of(p_.type);
     const Index slabs =
         std::min(vendor_slabs(), 1 + static_cast<Index>(1.2 * std::sqrt(terms) / 16));
-    // Two or more teams share each slab of gram_slabs, which cuts it again.
-    return method_ == Method::gram_slabs ? ceil_div(slabs, 2) : slabs;
+    if (method_ != Method::gram_slabs) return slabs;
+    // Its teams share each slab, which cuts it again.
+    return ceil_div(slabs, gram_teams(tiles.tile_columns * parts_of(p_.type) / 8));
   }
 
   // These tiles, with k cut into as many slabs of `depth` or more as pays.
@@ -84,7 +85,7 @@ class Planner {
     if (tiles.items > std::numeric_limits<int>::max()) return std::nullopt;
     const Index room = environment_.workspace_limit / workspace_share / partial_sum_bytes(p_, 1);
     const Index most = std::max<Index>(std::min(ceil_div(p_.k, depth), room), 1);
-    const Index least = std::clamp<Index>(slabs_for_accuracy(), 1, most);
+    const Index least = std::clamp<Index>(slabs_for_accuracy(tiles), 1, most);
     const Index resident = resident_on(limits(), method_);
     Plan plan{.method = method_, .seconds = std::numeric_limits<double>::infinity()};
     Index tried = 0;
@@ -138,15 +139,13 @@ class Planner {
 
   [[nodiscard]] MaybePlan gram_slabs() const {
     const Index real_columns = p_.n * parts_of(p_.type);
-    if (!p_.is_gram() || p_.d.is_complex || real_columns > Index{8} * gram_widths.back() ||
-        partial_sum_bytes(p_, 1) > environment_.workspace_limit) {
+    if (!p_.is_gram() || p_.d.is_complex || real_columns > Index{8} * gram_widths.back()) {
       return std::nullopt;
     }
     const int blocks = *std::ranges::lower_bound(gram_widths, ceil_div(real_columns, 8));
     const int granule = gram_granule(blocks);
     auto plan = tiled(real_tiles(p_, 8 * blocks, 8 * blocks), granule);
     if (!plan) return plan;
-    plan->workspace = partial_sum_bytes(p_, plan->schedule.slabs);
 
     constexpr Index stage_bytes = 40 * kib;
     const Index rows = std::min(stage_bytes / (Index{8} * blocks * p_.type.real_part().size),

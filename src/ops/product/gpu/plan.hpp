@@ -69,8 +69,9 @@ inline constexpr int block_granule = 16;  ///< block_tiles sums this many terms 
 inline constexpr std::array gram_widths{1, 2, 4, 6, 7, 8, 10, 12, 14, 16};
 /// The warps that share one triangle, so that none needs more than 18 fragments of registers.
 constexpr int gram_roles(int blocks) { return blocks <= 7 ? 1 : blocks <= 10 ? 2 : 4; }
+constexpr int gram_teams(int blocks) { return 8 / gram_roles(blocks); }
 /// The terms that its eight warps take at a time, 16 to a team.
-constexpr int gram_granule(int blocks) { return 16 * 8 / gram_roles(blocks); }
+constexpr int gram_granule(int blocks) { return 16 * gram_teams(blocks); }
 constexpr int gram_total_pitch(int blocks) { return 8 * blocks + 2; }
 
 /// cublas leaves triangles this small to the fused kernels.

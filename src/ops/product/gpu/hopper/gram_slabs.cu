@@ -160,6 +160,23 @@ __device__ void store_total(const Job& job, const double* total, int pitch) {
   }
 }
 
+// The only slab goes straight to c.
+template <class Real, bool Complex>
+__device__ void finish_total(const Product& p, const double* total, int pitch) {
+  constexpr int parts = Complex ? 2 : 1;
+#pragma unroll 1
+  for (int row = threadIdx.x / 32; row < p.n; row += summing_warps) {
+#pragma unroll 1
+    for (int column = threadIdx.x % 32 * 2 / parts; column <= row; column += 64 / parts) {
+      const double* at = total + (row * pitch + column) * parts;
+      Number<double> pair{at[0], at[1]};
+      if constexpr (Complex) pair = combine_parts(p, at[0], at[1], at[pitch], at[pitch + 1]);
+      Patch<double, Complex, 1, 1, 2, 2> patch{{{{pair.re, pair.im}}}};
+      patch.template finish<Real>(p, blockIdx.x, row, column);
+    }
+  }
+}
+
 template <class Real, int Blocks, int Role = 0>
 __device__ void sum_slab_as(int role, const Job& job, std::byte* shared, cuda::Ring ring,
                             int team) {
@@ -183,7 +200,14 @@ __global__ void __launch_bounds__(summing_threads + loading_threads, 1)
     ptx::grow_registers<224>();
     sum_slab_as<Real, Blocks>(warp / teams, job, shared, ring, warp % teams);
     ptx::sync_group(1, summing_threads);
-    store_total(job, reinterpret_cast<const double*>(shared), gram_total_pitch(Blocks));
+    const auto* const total = reinterpret_cast<const double*>(shared);
+    if (job.slabs > 1) {
+      store_total(job, total, gram_total_pitch(Blocks));
+    } else if (job.p.type.is_complex()) {
+      finish_total<Real, true>(job.p, total, gram_total_pitch(Blocks));
+    } else {
+      finish_total<Real, false>(job.p, total, gram_total_pitch(Blocks));
+    }
   }
 }
 
