@@ -1,4 +1,6 @@
 // Contexts, their options, and what they ask of an allocator.
+#include <thread>
+
 #include "core/backend.hpp"
 #include "harness/allocator.hpp"
 #include "harness/devices.hpp"
@@ -46,6 +48,20 @@ TEST_P(Allocators, SupplyBoundedWorkspaceThatIsReused) {
   EXPECT_GT(workspaces, 0);
 }
 
+TEST_P(Allocators, GetABorrowedWorkspaceBackAfterEachCall) {
+  const auto allocator = std::make_shared<CountingAllocator>(device());
+  Context context(device(), {.allocator = allocator, .borrow_workspace = true});
+  support::Random random = test_random();
+  Trial trial(context, plain_case(random, Operation::gram, f32, {70, 70, 50'000}));
+  const std::size_t operands = allocator->live_bytes;
+  for (int turn = 0; turn < 2; ++turn) {
+    allocator->peak_bytes = 0;
+    EXPECT_EQ(trial.fault_in(trial.run(), 160), "");
+    EXPECT_GT(allocator->peak_bytes, operands);
+    EXPECT_EQ(allocator->live_bytes, operands);
+  }
+}
+
 TEST_P(Allocators, ThatMisbehaveAreReported) {
   const auto allocator = std::make_shared<CountingAllocator>(device());
   Context context(device(), {.allocator = allocator});
@@ -69,10 +85,33 @@ TEST(Contexts, RefuseBadOptions) {
   DIATILE_EXPECT_ERROR(ValueError, "threads is -1", Context(cpu, {.threads = -1}));
   DIATILE_EXPECT_ERROR(ValueError, "workspace_limit is 1000 bytes",
                        Context(cpu, {.workspace_limit = 1000}));
+  DIATILE_EXPECT_ERROR(ValueError, "needs an allocator", Context(cpu, {.borrow_workspace = true}));
   int anything = 0;
   DIATILE_EXPECT_ERROR(ValueError, "the device is the CPU",
                        Context(cpu, reinterpret_cast<Stream>(&anything)));
   DIATILE_EXPECT_ERROR(DeviceError, "cuda:99", Context(Device::cuda(99)));
+}
+
+TEST(Contexts, AbandonWorkWhenPollThrows) {
+  const double one = 1;
+  const auto ones = [&](Index rows) {
+    return ConstView(Device::cpu(), &one, f64, {rows, 64}, {0, 0});
+  };
+  Array g(f64, {64, 64});
+  for (const int threads : {1, 3}) {
+    for (const std::string_view method : methods_of(Device::cpu())) {
+      int polls = 0;
+      const auto poll = [&, caller = std::this_thread::get_id()] {
+        EXPECT_EQ(std::this_thread::get_id(), caller);
+        if (++polls == 2) throw std::range_error("enough");
+      };
+      Context context(Device::cpu(), {.threads = threads, .poll = poll});
+      context.backend().forced_method = method;
+      EXPECT_THROW(gram(context, ones(Index{1} << 45U), {}, g), std::range_error);
+      gram(context, ones(5000), {}, g);
+      EXPECT_EQ(g.data<double>()[1], 5000);
+    }
+  }
 }
 
 TEST(Contexts, RefuseUseAfterAMove) {

@@ -1,4 +1,4 @@
-// transpose, permute and ratios, recorded into a CUDA graph with no warm-up.
+// Streams: recording movements into a CUDA graph with no warm-up, and changing stream.
 #ifdef DIATILE_WITH_CUDA
 
 #include <memory>
@@ -25,13 +25,40 @@ void record_and_run(cudaStream_t stream, const std::function<void()>& queue) {
   check(cudaGraphDestroy(graph), "ending a graph");
 }
 
+using OwnedStream = std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)>;
+
+OwnedStream new_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");
+  return {stream, cudaStreamDestroy};
+}
+
 class GpuGraph : public GpuTest {};
+
+// A workspace that the streams shared would mix their partial sums.
+TEST_F(GpuGraph, AContextChangesStreamWhileItsWorkIsQueued) {
+  const std::array streams{new_stream(), new_stream()};
+  Context context(first_gpu().device);
+  const std::array values{1.0, 2.0};
+  const Array x = copy_to(context, vector_view(Device::cpu(), values.data(), 2), context.device());
+  Array g(context, f64, {2, 8, 8});
+  constexpr Index rows = 1 << 24;
+  for (int i = 0; i < 2; ++i) {
+    context.set_stream(streams.at(i).get());
+    const ConstView repeated(context.device(), x.data<double>() + i, f64, {rows, 8}, {0, 0});
+    gram(context, repeated, {}, g.view().selected(0, i));
+  }
+  EXPECT_EQ(context.stream(), streams[1].get());
+  check(cudaDeviceSynchronize(), "waiting for both streams");
+  const Array host = copy_to(context, g, Device::cpu());
+  EXPECT_EQ(host.data<double>()[63], rows);
+  EXPECT_EQ(host.data<double>()[127], 4 * rows);
+}
 
 // The workspace grows from call to call within the capture.
 TEST_F(GpuGraph, RecordsEveryMovement) {
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");
-  const std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> owner(stream, cudaStreamDestroy);
+  const OwnedStream owner = new_stream();
+  cudaStream_t stream = owner.get();
   const Device device = first_gpu().device;
   MovementChecker checker(device,
                           {.methods = in_place_methods(device),

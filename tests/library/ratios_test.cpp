@@ -44,6 +44,14 @@ TEST_P(Ratios, ThreeByTwo) {
   EXPECT_THAT(fetched<double>(context, transposed), ElementsAre(1, 3, 0.5, 12, 1, 2.5));
 }
 
+TEST_P(Ratios, QuickWithoutFindingZeros) {
+  Context context(device());
+  Array a = uploaded(context, {2, 2, 1}, {2, 6, 0, 1});
+  const RatiosStatus status = ratios(context, a, a, {.find_zeros = false});
+  EXPECT_THAT(fetched<double>(context, a), ElementsAre(1, 3, testing::IsNan(), INFINITY));
+  DIATILE_EXPECT_ERROR(ValueError, "find_zeros false", (void)status.first_zero(context));
+}
+
 TEST_P(Ratios, QuickTourOfTypes) {
   MovementChecker checker(device(), {.methods = {""}, .unpacked = true});
   for (const DType type : floating_types) {
