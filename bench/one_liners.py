@@ -6,6 +6,7 @@ side allocates its result, and the results are compared before they are timed.
 
 import argparse
 import importlib.util
+import itertools
 import re
 import statistics
 import sys
@@ -112,7 +113,7 @@ class Gpu(Host):
             work()
             mark.record()
         self.torch.cuda.synchronize()
-        return [start.elapsed_time(end) / 1000 for start, end in zip(marks, marks[1:])]
+        return [start.elapsed_time(end) / 1000 for start, end in itertools.pairwise(marks)]
 
 
 @dataclass
@@ -232,7 +233,8 @@ def main() -> int:
         for letters in types.split()
     ]
     chosen = [name for name in names if re.search(arguments.filter, name)]
-    return 0 if all([run_race(machine, name, arguments.rounds) for name in chosen]) else 1
+    agreed = [run_race(machine, name, arguments.rounds) for name in chosen]
+    return 0 if all(agreed) else 1
 
 
 if __name__ == "__main__":

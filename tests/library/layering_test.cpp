@@ -19,7 +19,7 @@ struct Layer {
   bool may_use_cuda;
 };
 
-// A file belongs to the first that fits.
+// A file belongs to the first that fits. The bindings may use only the public API.
 constexpr std::array layers{Layer{"include/diatile/cuda/detail/misfit.hpp", 0, false},
                             Layer{"include/diatile/cuda/", 1, true},
                             Layer{"include/diatile/", 0, false},
@@ -29,7 +29,8 @@ constexpr std::array layers{Layer{"include/diatile/cuda/detail/misfit.hpp", 0, f
                             Layer{"src/ops/", 3, true},
                             Layer{"src/io/", 4, false},
                             Layer{"src/inspect/", 5, false},
-                            Layer{"cli/", 6, false}};
+                            Layer{"cli/", 6, false},
+ Layer{"python/bindings/", 1, false}};
 
 const Layer* layer_of(std::string_view file) {
   const auto* found = std::ranges::find_if(
@@ -104,7 +105,7 @@ TEST(Layering, IncludesPointOneWay) {
   std::error_code ignored;
   if (!fs::exists(root / "src/core", ignored)) GTEST_SKIP() << "the sources are not at " << root;
   int includes = 0;
-  for (const char* folder : {"include", "src", "cli"}) {
+  for (const char* folder : {"include", "src", "cli", "python/bindings"}) {
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root / folder)) {
       if (entry.is_regular_file()) includes += check_includes(root, entry.path());
     }

@@ -1,11 +1,7 @@
 """Most tests run once for each array library and device, through the `side` fixture."""
 
 import pytest
-from sides import HOST_SIDES, GPU_SIDES, require_gpu
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "gpu: needs a GPU")
+from sides import GPU_SIDES, HOST_SIDES, require_gpu
 
 
 def pytest_runtest_setup(item):

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -71,7 +72,7 @@ def assert_product(result, a, d, b):
 class NumPy:
     name = "numpy"
     is_mutable = True
-    options = {}
+    options = MappingProxyType({})
 
     def put(self, values):
         return np.array(values)
@@ -83,7 +84,7 @@ class NumPy:
 
 class NumPyOnGpu(NumPy):
     name = "numpy-device-cuda"
-    options = {"device": "cuda"}
+    options = MappingProxyType({"device": "cuda"})
 
 
 class Torch(NumPy):

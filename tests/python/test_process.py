@@ -144,7 +144,7 @@ def test_the_cpu_needs_neither_cuda_nor_other_array_libraries(tmp_path):
         """
         import sys, diatile
         diatile.gram([[1.0]])
-        print([line for line in open("/proc/self/maps") if "libcuda" in line or "libcublas" in line])
+        print([line for line in open("/proc/self/maps") if "/libcu" in line and "curl" not in line])
         print([name for name in ("torch", "jax", "cupy") if name in sys.modules])
         """,
         LD_LIBRARY_PATH=f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', '')}",

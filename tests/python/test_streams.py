@@ -68,16 +68,20 @@ def divided(x):
     return np.where(np.tri(*x.shape, dtype=bool), x / x.diagonal(), x)
 
 
+def weighted_square(x, **options):
+    return diatile.adb(x, x[0], x, **options)
+
+
 # The shape and type of x, the call, and its exact result. They take each way to the workspace.
 CALLS = {
-    "small": ((16, 16), "float32", lambda x, **o: diatile.adb(x, x[0], x, **o), lambda x: (x * x[0]) @ x),
+    "small": ((16, 16), "float32", weighted_square, lambda x: (x * x[0]) @ x),
     "slabs": ((200_000, 24), "float64", diatile.gram, lambda x: x.T @ x),
-    "split": ((2048, 2048), "float32", lambda x, **o: diatile.adb(x, None, x, **o), lambda x: x @ x),
-    "cublas": ((2048, 2048), "float64", lambda x, **o: diatile.adb(x, x[0], x, **o), lambda x: (x * x[0]) @ x),
+    "split": ((2048, 2048), "float32", weighted_square, lambda x: (x * x[0]) @ x),
+    "cublas": ((2048, 2048), "float64", weighted_square, lambda x: (x * x[0]) @ x),
     "converted": ((5000, 7), "int32", diatile.gram, lambda x: 1.0 * x.T @ x),
     "transpose": ((301, 517), "int16", diatile.transpose, np.transpose),
     "ratios": ((300, 200), "float32", diatile.ratios, divided),
-}  # fmt: skip
+}
 
 
 def small_integers(shape, dtype, seed=0):
@@ -134,11 +138,11 @@ def test_streams_run_side_by_side_and_no_memory_is_kept(gpu):
     outs = [gpu.put(np.zeros((16, 16))) for _ in values]
     before = gpu.bytes_in_use()
     streams = [gpu.new_stream() for _ in values]
-    for stream, x, out in 5 * list(zip(streams, arrays, outs)):
+    for stream, x, out in 5 * list(zip(streams, arrays, outs, strict=True)):
         with stream:
             diatile.gram(x, out=out, beta=1)
     assert gpu.bytes_in_use() == before
-    for stream, x, out in zip(streams, values, outs):
+    for stream, x, out in zip(streams, values, outs, strict=True):
         with stream:
             assert np.array_equal(gpu.get(out), 5 * x.T @ x)
 

@@ -14,7 +14,7 @@ INTEGERS = ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int6
 
 def test_types_promote_as_in_numpy():
     for types in itertools.product([*INTEGERS, "float16", *FLOATING], repeat=3):
-        a, d, b = (np.ones(shape, t) for shape, t in zip([(1, 2), 2, (2, 1)], types))
+        a, d, b = (np.ones(shape, t) for shape, t in zip([(1, 2), 2, (2, 1)], types, strict=True))
         floor = "float64" if set(types) <= set(INTEGERS) else "float32"
         c = diatile.adb(a, d, b)
         assert (c.dtype, c.item()) == (np.result_type(floor, *types), 2), types
@@ -30,7 +30,7 @@ def test_types_promote_as_in_numpy():
     ],
 )
 def test_each_library_converts(side, types, expected):
-    a, d, b = (random(shape, t) for shape, t in zip([(4, 9), (9,), (9, 3)], types))
+    a, d, b = (random(shape, t) for shape, t in zip([(4, 9), (9,), (9, 3)], types, strict=True))
     c = side.get(diatile.adb(side.put(a), side.put(d), side.put(b), **side.options))
     assert c.dtype == expected
     assert_product(c, a, d, b)

@@ -1,6 +1,5 @@
 """NumPy, and whatever it can turn into an array."""
 
-import sys
 from typing import Any
 
 import numpy as np
@@ -32,9 +31,8 @@ class NumPy(Library):
                 f"has the type {array.dtype}, but must hold booleans, or integers, floats or "
                 "complex numbers of up to 64 bits",
             )
-        if type(array) is not np.ndarray and "numpy.ma" in sys.modules:
-            if np.ma.is_masked(array):
-                raise Refusal(ValueError, "has masked entries; give them values with .filled()")
+        if type(array) is not np.ndarray and np.ma.is_masked(array):
+            raise Refusal(ValueError, "has masked entries; give them values with .filled()")
         if obstacle := _obstacle(array):
             if written:
                 raise Refusal(ValueError, f"{obstacle}, so it cannot be written to")

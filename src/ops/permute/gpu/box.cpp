@@ -39,7 +39,7 @@ class Planner {
     cut_axes();
     for (int array = traffic.array_count - 1; array > 0; --array) add_margin(array);
     order_boxes();
-    plan_.threads = rules.threads > 0 ? rules.threads : choose_threads();
+    plan_.threads = choose_threads();
     for (int array = 0; array < traffic.array_count; ++array) list_runs(array);
     lay_out_box(plan_, traffic, chains_, steps_);
   }
@@ -132,7 +132,6 @@ class Planner {
 
   // Packed elements are bound by instructions, which small teams save. Others are bound by memory.
   [[nodiscard]] int least_team_bytes() const {
-    if (rules_.least_team > 0) return rules_.least_team;
     return traffic_.element_bytes < 4 ? 64 : traffic_.element_bytes == 4 ? 128 : 512;
   }
 

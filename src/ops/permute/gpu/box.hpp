@@ -140,8 +140,6 @@ struct BoxRules {
   int most_box = 36 * 1024;    ///< but not past this.
   bool favours_input = false;  ///< Which run grows first, when they are equally long.
   int nearby_boxes = 512;      ///< Boxes this close in number meet in the L2 cache.
-  int threads = 0;             ///< Zero chooses by the size of the box.
-  int least_team = 0;          ///< What a team moves at once, if runs are that long. Zero chooses.
 };
 
 /// The unit in which the L2 cache is written.
