@@ -109,7 +109,9 @@ struct ToJson {
 };
 
 ExitStatus run(const Arguments& arguments, const Settings& settings, Console& console) {
-  thread_count(settings);  // Only checked: the work is one thread's, on the CPU.
+  if (thread_count(settings) > 0) {
+    console.warn("--threads counts CPU threads, and has no effect here; a launch's go in --block");
+  }
   KernelsOptions options = arguments.options;
   if (arguments.arch == "") fail("--arch is empty, but must name a GPU, such as sm_90");
   options.kernel = arguments.kernel.value_or("");

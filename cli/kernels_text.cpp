@@ -4,6 +4,7 @@
 #include <set>
 
 #include "inspect/fit.hpp"
+#include "inspect/names.hpp"
 #include "io/messages.hpp"
 
 namespace diatile::cli {
@@ -123,9 +124,10 @@ class Writer {
 
  private:
   [[nodiscard]] std::string label(const KernelInfo& kernel) const {
-    if (!kernel.object.empty()) return fmt::format("{} in {}", kernel.name, kernel.object);
-    if (!repeated_.contains(kernel.name)) return kernel.name;
-    return fmt::format("{} in module {}", kernel.name, kernel.module);
+    const std::string name = inspect::without_unnamed_namespaces(kernel.name);
+    if (!kernel.object.empty()) return fmt::format("{} in {}", name, kernel.object);
+    return repeated_.contains(kernel.name) ? fmt::format("{} in module {}", name, kernel.module)
+                                           : name;
   }
 
   void add_rest(std::size_t count) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "diatile/kernels.hpp"
+#include "inspect/containers.hpp"
 #include "inspect/fit.hpp"
 #include "inspect/report.hpp"
 
@@ -36,7 +37,7 @@ KernelReport kernels(const std::string& path, const KernelsOptions& options) {
   for (const std::string& source : options.source) {
     sources.push_back(inspect::read_source(source, path));
   }
-  return inspect::report_on(io::open_input(path), sources, options);
+  return inspect::report_on(inspect::open_file(path), sources, options);
 }
 
 }  // namespace diatile

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <tuple>
 
+#include "inspect/names.hpp"
 #include "io/messages.hpp"
 
 namespace diatile::inspect {
@@ -60,7 +61,8 @@ int parse_gpu(std::string_view text) {
   }
   std::string known;
   for (const Limits& limits : table) known += fmt::format("sm_{}, ", limits.number);
-  io::fail("kernels: arch is {}, but must be one of {}or an older GPU", io::excerpt(text), known);
+  io::fail("kernels: arch is {}, but must be one of {}or an older GPU",
+           printable(io::excerpt(text)), known);
 }
 
 bool runs_on(const Arch& code, int gpu) {

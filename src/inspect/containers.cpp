@@ -172,7 +172,7 @@ void read_thin_archive(const io::InputFile& archive, const Visitor& visitor) {
       fail("{}: this thin archive only names its members, and {} is not there",
            printable(archive.name), printable(path.lexically_normal().string()));
     }
-    const io::InputFile member = io::open_input(path);
+    const io::InputFile member = open_file(path);
     if (is_elf(member.bytes) || is_archive(member.bytes)) {
       Walk(member, visitor, printable(name)).read();
     }
@@ -185,6 +185,15 @@ void read_thin_archive(const io::InputFile& archive, const Visitor& visitor) {
 }
 
 }  // namespace
+
+io::InputFile open_file(const std::string& path) {
+  if (path.find('\0') != std::string::npos) fail("{}: a path cannot hold a zero", printable(path));
+  try {
+    return io::open_input(path);
+  } catch (const ValueError& error) {
+    throw ValueError(printable(error.what()));
+  }
+}
 
 void read_modules(const io::InputFile& file, const Visitor& visitor) {
   is_thin_archive(file.bytes) ? read_thin_archive(file, visitor) : Walk(file, visitor).read();

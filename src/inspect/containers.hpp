@@ -8,6 +8,9 @@
 
 namespace diatile::inspect {
 
+/// io::open_input, with a message that is safe text whatever the path.
+io::InputFile open_file(const std::string& path);
+
 /// Throws ValueError, with the file's name, if it is damaged or of another kind.
 void read_modules(const io::InputFile& file, const Visitor& visitor);
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <tuple>
 
-#include "io/input_file.hpp"
+#include "inspect/containers.hpp"
 #include "io/messages.hpp"
 
 namespace diatile::inspect {
@@ -121,7 +121,7 @@ Cause cause_of(const WrittenKernel& kernel, bool branch_is_compiled, bool is_new
 }  // namespace
 
 Source read_source(const std::string& path, const std::string& binary) {
-  io::InputFile file = io::open_input(path);
+  io::InputFile file = open_file(path);
   const std::string name = printable(file.name);
   try {
     file = io::as_text(file);

@@ -62,14 +62,10 @@ std::string_view without_file_prefix(std::string_view symbol) {
 
 // Without spaces and unnamed namespaces, which people leave out or put elsewhere.
 std::string compact(std::string_view text) {
-  std::string result;
   consume(text, "void ");
   consume(text, "::");
-  while (!text.empty()) {
-    if (consume(text, unnamed_namespace) || consume(text, " ")) continue;
-    result += text[0];
-    text.remove_prefix(1);
-  }
+  std::string result = without_unnamed_namespaces(text);
+  std::erase(result, ' ');
   return result;
 }
 
@@ -97,6 +93,16 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<std::size_t>(size, 1));
   }
   return shown;
+}
+
+std::string without_unnamed_namespaces(std::string_view name) {
+  std::string result;
+  while (!name.empty()) {
+    if (consume(name, unnamed_namespace)) continue;
+    result += name[0];
+    name.remove_prefix(1);
+  }
+  return result;
 }
 
 std::string_view base_of(std::string_view qualified) {

@@ -13,6 +13,8 @@ std::string printable(std::string_view text);
 /// "ns::scale<float>(float*, int)", or the symbol itself if it is not C++ or is too large.
 std::string demangled(std::string_view symbol);
 
+std::string without_unnamed_namespaces(std::string_view name);
+
 struct KernelName {
   explicit KernelName(std::string_view raw_symbol);
 
