@@ -7,9 +7,10 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(diatile_python NB_DOMAIN diatile NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/adapter.cpp bindings/arguments.cpp bindings/call.cpp bindings/contexts.cpp
   bindings/element.cpp
+  bindings/kernels.cpp
   bindings/module.cpp bindings/movement.cpp bindings/operand.cpp bindings/products.cpp)
 diatile_compile_together(diatile_python)
-target_link_libraries(diatile_python PRIVATE diatile fmt::fmt)
+target_link_libraries(diatile_python PRIVATE diatile_internal)
 # Nothing but the entry point is exported, so that no symbol of ours or of the CUDA runtime can be
 # exchanged for one of another library in the process.
 target_link_options(diatile_python PRIVATE LINKER:--exclude-libs,ALL)

@@ -12,6 +12,14 @@ array([[ -8., -10.],
 from diatile import _core
 from diatile._devices import DeviceInfo, DeviceList, devices
 from diatile._errors import DeviceError, Error, ZeroDiagonalError
+from diatile._kernels import (
+    ExpectedKernel,
+    KernelInfo,
+    KernelReport,
+    KernelSupport,
+    MissingKernel,
+    kernels,
+)
 from diatile._movement import ratios, transpose, transpose_in_place
 from diatile._products import adb, gram
 
@@ -22,10 +30,16 @@ __all__ = [
     "DeviceInfo",
     "DeviceList",
     "Error",
+    "ExpectedKernel",
+    "KernelInfo",
+    "KernelReport",
+    "KernelSupport",
+    "MissingKernel",
     "ZeroDiagonalError",
     "adb",
     "devices",
     "gram",
+    "kernels",
     "ratios",
     "transpose",
     "transpose_in_place",

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from diatile._types import Array, Triangle
 
@@ -52,3 +52,16 @@ def ratios(
     settings: _Settings,
     /,
 ) -> tuple[Array, Array | None, tuple[tuple[int, ...], int, int] | None]: ...
+def kernels(
+    path: bytes,
+    kernel: str,
+    block: Sequence[int] | None,
+    grid: Sequence[int] | None,
+    shared: int,
+    opt_in: bool,
+    arch: str,
+    expect: Sequence[str],
+    exact: bool,
+    source: Sequence[bytes],
+    /,
+) -> dict[str, Any]: ...
