@@ -12,7 +12,7 @@ mkdir -p $folder/corpus
 
 compiler=${FUZZ_CXX:-clang++-19}
 flags=(-std=c++20 -O1 -g1 "-fsanitize=fuzzer,address,undefined" -fno-sanitize-recover=all
-  -Wno-deprecated-declarations -D_GLIBCXX_ASSERTIONS -DFMT_DEPRECATED_HEAVY_CORE -Iinclude -Isrc)
+  -D_GLIBCXX_ASSERTIONS -DFMT_DEPRECATED_HEAVY_CORE -Iinclude -Isrc)
 objects=()
 for source in src/inspect/*.cpp src/io/input_file.cpp src/core/host_memory.cpp tests/inspect/fuzz.cpp; do
   objects+=("$folder/${source##*/}.o")

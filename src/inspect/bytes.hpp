@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 #include "core/fail.hpp"
@@ -27,7 +26,7 @@ inline std::string_view slice(std::string_view bytes, std::uint64_t offset, std:
 template <class T>
 T load(std::string_view bytes, std::uint64_t offset, std::string_view what) {
   T value;
-  std::memcpy(&value, slice(bytes, offset, sizeof value, what).data(), sizeof value);
+  slice(bytes, offset, sizeof value, what).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

@@ -146,8 +146,8 @@ KernelSupport Catalogue::support(const std::vector<KernelInfo>& kernels) const {
 
 void Catalogue::report_to(KernelReport& report) {
   std::erase_if(rows_, [&](const Row& row) { return is_superseded(row); });
-  std::ranges::stable_sort(rows_, {}, [](const Row& row) {
-    return std::tie(row.known->name.full, row.info.module, row.arch);
+  std::ranges::sort(rows_, {}, [](const Row& row) {
+    return std::tie(row.known->name.full, row.info.module, row.arch, row.known->name.symbol);
   });
   report.kernels.reserve(rows_.size());
   for (Row& row : rows_) {

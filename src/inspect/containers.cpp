@@ -149,7 +149,9 @@ class Walk {
 
   // Pages of a mapped file count as the process's memory until they are handed back.
   void release(std::string_view bytes) {
-    if (!file_.is_mapped || (unreleased_ += bytes.size() + 4096) < mebibyte) return;
+    constexpr std::size_t page = 4096;
+    unreleased_ += bytes.size() + page;
+    if (!file_.is_mapped || unreleased_ < mebibyte) return;
     unreleased_ = 0;
     madvise(const_cast<char*>(file_.bytes.data()), file_.bytes.size(), MADV_DONTNEED);
   }

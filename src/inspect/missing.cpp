@@ -29,10 +29,10 @@ bool could_be(const WrittenKernel& written, const KernelName& name) {
   return at != std::string::npos;
 }
 
-// Those that a compiler is likeliest to have seen come first.
+// Those that a compiler is likeliest to have seen come first, and then the earliest.
 auto doubt_of(const WrittenKernel* kernel) {
   return std::tuple(kernel->swallowed_by != 0 && !kernel->is_template, kernel->is_never_compiled,
-                    !kernel->has_body, !kernel->condition.empty());
+                    !kernel->has_body, !kernel->condition.empty(), kernel);
 }
 
 // Pairs functions and kernels that share a base name, the closest first, and gives the functions
@@ -60,7 +60,7 @@ Written unmatched(Written written, Names names) {
 std::map<std::string_view, Written> distinct(const std::vector<WrittenKernel>& kernels) {
   Written sorted;
   for (const WrittenKernel& kernel : kernels) sorted.push_back(&kernel);
-  std::ranges::stable_sort(sorted, {}, doubt_of);
+  std::ranges::sort(sorted, {}, doubt_of);
   std::set<std::string_view> defined;
   for (const WrittenKernel& kernel : kernels) {
     if (kernel.has_body) defined.insert(base_of(kernel.qualified));
@@ -165,7 +165,7 @@ std::vector<MissingKernel> find_missing(const Source& source, const Holdings& ho
       compiled_branches.insert(written[0]->condition_line);
     }
   }
-  std::ranges::stable_sort(absent, {}, &WrittenKernel::line);
+  std::ranges::sort(absent);  // Into the order of the file.
 
   std::vector<MissingKernel> missing;
   for (const WrittenKernel* kernel : absent) {
