@@ -1,38 +1,21 @@
 #include "cpu/threads.hpp"
 
 #include <omp.h>
-#include <pthread.h>
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#endif
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <system_error>
 #include <thread>
 #include <utility>
 
 #include "core/arithmetic.hpp"
 #include "core/operation.hpp"
+#include "cpu/forks.hpp"
 
 namespace diatile::detail::cpu {
 namespace {
-
-// A forked child has none of its parent's threads, but GNU OpenMP would wait for them for ever.
-std::atomic<bool> threads_lost = false;
-std::atomic<bool> parent_had_threads = true;
-
-void before_fork() {
-#if __has_include(<sys/single_threaded.h>)
-  parent_had_threads = __libc_single_threaded == 0;
-#endif
-}
-
-void in_child() { threads_lost = threads_lost || parent_had_threads; }
-
-// Registered on loading, because the program's own OpenMP regions count too.
-const bool watching_forks = pthread_atfork(before_fork, nullptr, in_child) == 0;
 
 struct Team {
   std::atomic<Index> next = 0;
@@ -46,13 +29,13 @@ thread_local const Team* own_team = nullptr;
 // Unwinds the other threads once one has failed.
 struct Abandoned {};
 
-void work(Team& team, Index tasks, const std::function<void(Index, int)>& body) {
+void work(Team& team, int worker, Index tasks, const std::function<void(Index, int)>& body) {
   const Team* const outer = std::exchange(own_team, &team);
   ++team.busy;
   try {
     for (Index task = team.next++; task < tasks; task = team.next++) {
       checkpoint();
-      body(task, omp_get_thread_num());
+      body(task, worker);
     }
     --team.busy;
     // Only the caller's thread can poll, which it could not do at the barrier.
@@ -66,6 +49,18 @@ void work(Team& team, Index tasks, const std::function<void(Index, int)>& body) 
   own_team = outer;
 }
 
+void work_on_new_threads(Team& team, int workers, Index tasks,
+                         const std::function<void(Index, int)>& body) {
+  std::vector<std::jthread> threads;
+  try {
+    for (int worker = 1; worker < workers; ++worker) {
+      threads.emplace_back([&, worker] { work(team, worker, tasks, body); });
+    }
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
+  }
+  work(team, 0, tasks, body);
+}
+
 }  // namespace
 
 void checkpoint() {
@@ -74,7 +69,8 @@ void checkpoint() {
 }
 
 void parallel_for(int workers, Index tasks, const std::function<void(Index, int)>& body) {
-  if (std::min<Index>(workers, tasks) <= 1 || threads_lost || !watching_forks) {
+  workers = static_cast<int>(std::min<Index>(workers, tasks));
+  if (workers <= 1) {
     for (Index task = 0; task < tasks; ++task) {
       checkpoint();
       body(task, 0);
@@ -82,8 +78,12 @@ void parallel_for(int workers, Index tasks, const std::function<void(Index, int)
     return;
   }
   Team team;
-#pragma omp parallel num_threads(static_cast<int>(std::min<Index>(workers, tasks)))
-  work(team, tasks, body);
+  if (may_have_lost_threads()) {
+    work_on_new_threads(team, workers, tasks, body);
+  } else {
+#pragma omp parallel num_threads(workers)
+    work(team, omp_get_thread_num(), tasks, body);
+  }
   if (team.failure) std::rethrow_exception(team.failure);
 }
 
