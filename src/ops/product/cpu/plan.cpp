@@ -90,8 +90,12 @@ void cut_terms(Plan& plan, const Product& p) {
 
   plan.copies_panel = p.d.data != nullptr || !blas_takes_a(p.transposed());
   // The panel shrinks with the tile, so that a small workspace can hold it.
-  const Index longest = std::min(blas_panel_terms, 4 * std::max(plan.tile_rows, plan.tile_columns));
-  plan.panel_terms = std::min(p.k, plan.copies_panel ? even_piece(p.k, longest, 64) : run);
+  const Index copied = std::min(blas_panel_terms, 4 * std::max(plan.tile_rows, plan.tile_columns));
+  // A GEMM cannot be interrupted, so it gets no more work than 4096×4096×256 in f64.
+  const Index brief =
+      (Index{1} << 35U) / (plan.tile_rows * plan.tile_columns * p.type.size * parts(p));
+  const Index longest = std::min(plan.copies_panel ? copied : run, brief);
+  plan.panel_terms = std::min(p.k, longest == run ? run : even_piece(p.k, longest, 64));
 }
 
 // How the kernels go through a tile.
@@ -158,7 +162,7 @@ void cut(Plan& plan, const Product& p, const Limits& limits) {
     return rows || columns;
   };
   if (blas) {
-    const Index side = p.k > blas_run_terms ? 2048 : 4096;
+    const Index side = p.k > blas_run_terms || p.type.is_complex() ? 2048 : 4096;
     set_tiles(side, side);
   } else {
     // With few rows a block of b is soon done with, and the next must fit in the cache beside it.
