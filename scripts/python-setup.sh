@@ -8,7 +8,7 @@ declare -A groups=(
   [test]='nanobind>=2.10 numpy pytest>=8'
   [lint]='ruff==0.17.* mypy==2.* numpy'
   [packaging]='build'
-  [libraries]='torch jax'
+  [libraries]='torch jax pandas'
 )
 
 folder=.cache/python

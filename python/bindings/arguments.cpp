@@ -3,6 +3,7 @@
 #include <charconv>
 #include <limits>
 
+#include "adapter.hpp"
 #include "fail.hpp"
 
 namespace diatile::python {
@@ -18,6 +19,9 @@ void Arguments::wrong_type(std::string_view name, nb::handle value, std::string_
 }
 
 Scalar Arguments::scalar(std::string_view name, nb::handle value) const {
+  if (!nb::isinstance<nb::float_>(value) && !nb::isinstance<nb::int_>(value)) {
+    Adapter(operation_, name, value)("admit", value);
+  }
   const Py_complex number = PyComplex_AsCComplex(value.ptr());
   if (PyErr_Occurred() == nullptr) return std::complex(number.real, number.imag);
   if (PyErr_ExceptionMatches(PyExc_OverflowError) == 0) wrong_type(name, value, "one number");
@@ -71,7 +75,7 @@ DeviceChoice Arguments::device(nb::handle value) const {
   const nb::str quoted = nb::repr(nb::str(value));
   const std::string_view whole = quoted.c_str();
   const std::string_view text = whole.substr(1, whole.size() - 2);
-  if (text == "cpu") return {Device::cpu()};
+  if (text == "cpu" || text == "cpu:0") return {Device::cpu()};
   if (text == "cuda") return {Device::cuda(), true};
   if (constexpr std::string_view prefix = "cuda:"; text.starts_with(prefix)) {
     int index = 0;

@@ -120,6 +120,10 @@ void Call::run(const std::function<void(Context&)>& work) {
   const Device device = work_device();
   const bool stages = device != lead_->device();
   upload_sequences();
+  // The library would see only stand-ins, and one call's arrays at a time.
+  for (const Operand& operand : operands_) {
+    for (const Operand& other : operands_) operand.require_apart_from(other);
+  }
   const std::optional<Stream> stream = stream_of(*lead_);
   const std::vector<Stream> others = other_streams();
   const Lease lease(device, settings_,

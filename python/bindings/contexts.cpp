@@ -44,7 +44,7 @@ struct PooledContext {
                              .workspace_limit = key.workspace_limit,
                              .allocator = lender,
                              .borrow_workspace = key.borrows,
-                             .poll = run_signal_handlers}) {}
+                             .poll = key.device.is_cuda() ? nullptr : run_signal_handlers}) {}
 
   Key key;
   std::shared_ptr<Lender> lender;
@@ -67,10 +67,12 @@ Lease::Lease(Device device, const Settings& settings, Supply supply) {
       settings.threads == 0 && !device.is_cuda() ? Context().threads() : settings.threads;
   const Key key{device, threads, settings.workspace_limit, supply != nullptr};
   auto& idle = idle_contexts();
-  const auto found = std::ranges::find(idle, key, [](const auto& pooled) { return pooled->key; });
-  if (found != idle.end()) {
+  // The latest has the workspace that is warm, and leaves those of a past burst of threads unused.
+  const auto found = std::find_if(idle.rbegin(), idle.rend(),
+                                  [&](const auto& pooled) { return pooled->key == key; });
+  if (found != idle.rend()) {
     pooled_ = std::move(*found);
-    idle.erase(found);
+    idle.erase(std::next(found).base());
   } else {
     const WithoutGil unlocked;  // Starting CUDA can take seconds.
     pooled_ = std::make_unique<PooledContext>(key);

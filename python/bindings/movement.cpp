@@ -58,8 +58,9 @@ nb::object run_transpose(nb::handle a_array, nb::handle given_axes, nb::handle o
   return out.array();
 }
 
-nb::object run_transpose_in_place(nb::handle a_array, nb::handle scale, nb::handle conjugate,
-                                  const nb::tuple& settings) {
+// Once the elements have moved, `layout` gets their shape and strides.
+void run_transpose_in_place(nb::handle a_array, nb::handle scale, nb::handle conjugate,
+                            nb::list layout, const nb::tuple& settings) {
   constexpr std::string_view operation = "transpose_in_place";
   Call call(operation, settings);
   const TransposeOptions options = transpose_options(call, scale, conjugate);
@@ -69,14 +70,13 @@ nb::object run_transpose_in_place(nb::handle a_array, nb::handle scale, nb::hand
     fail<TypeError>(operation, "a is {}, which cannot be scaled or conjugated so; use transpose",
                     describe(a->element()));
   }
-  const auto restrided = [&](const View& view) {
-    return a->adapter()("restride", a->array(), to_tuple(view.shape()), to_tuple(view.strides()));
-  };
   // Tried first, since afterward nothing else would describe the memory.
-  restrided(a->view());
+  a->adapter()("restride", a->array(), to_tuple(a->shape()), to_tuple(a->view().strides()));
   View result = a->view();
   call.run([&](Context& context) { result = transpose_in_place(context, a->view(), options); });
-  return restrided(result);
+  // No Python code runs before this, so Ctrl-C cannot lose it.
+  layout.append(to_tuple(result.shape()));
+  layout.append(to_tuple(result.strides()));
 }
 
 nb::tuple run_ratios(nb::handle a_array, nb::handle out_array, nb::handle triangle,
@@ -96,6 +96,7 @@ nb::tuple run_ratios(nb::handle a_array, nb::handle out_array, nb::handle triang
   a.require_rank(2);
   const DType type = call.promote({&a});
   Operand& out = call.output("out", given, a.shape(), element_of(type));
+  out.may_replace(a);
   if (wants_twin) {
     twin = &call.output("transposed", twin, a.view().transposed().shape(), element_of(type));
   }

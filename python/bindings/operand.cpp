@@ -1,5 +1,8 @@
 #include "operand.hpp"
 
+#include <algorithm>
+
+#include "core/layout.hpp"
 #include "diatile/copy.hpp"
 #include "fail.hpp"
 
@@ -33,6 +36,16 @@ Device device_of(const Adapter& adapter, const Tensor& tensor) {
   }
 }
 
+// CuPy 14 divides a negative stride in bytes by the element's size as if it had no sign.
+Extents strides_of(const Tensor& tensor) {
+  const auto size = static_cast<Index>(std::max<std::size_t>(tensor.itemsize(), 1));
+  Extents strides(std::span(tensor.stride_ptr(), tensor.ndim()));
+  for (int axis = 0; axis < strides.size(); ++axis) {
+    strides[axis] = static_cast<Index>(static_cast<std::uint64_t>(strides[axis]) * size) / size;
+  }
+  return strides;
+}
+
 View view_of(const Adapter& adapter, const Tensor& tensor) {
   if (tensor.dtype().bits % 8 != 0 || tensor.dtype().lanes != 1) {
     fail<TypeError>(adapter.operation(), "{} has a packed type, of {} × {} bits an element",
@@ -41,8 +54,7 @@ View view_of(const Adapter& adapter, const Tensor& tensor) {
   const Device device = device_of(adapter, tensor);
   try {
     return {device, const_cast<void*>(tensor.data()), dtype_for(tensor.dtype()),
-            Extents(std::span(tensor.shape_ptr(), tensor.ndim())),
-            Extents(std::span(tensor.stride_ptr(), tensor.ndim()))};
+            Extents(std::span(tensor.shape_ptr(), tensor.ndim())), strides_of(tensor)};
   } catch (const ValueError& error) {
     fail(adapter.operation(), "{} cannot be used: {}", adapter.argument(), error.what());
   }
@@ -66,6 +78,19 @@ void Operand::require_rank(int core_rank) const {
   if (shape().size() >= core_rank) return;
   fail(adapter_.operation(), "{} must be a {} or a batch of them, but its shape is {}", name(),
        core_rank == 2 ? "matrix" : "vector", nb::repr(to_tuple(shape())).c_str());
+}
+
+void Operand::require_apart_from(const Operand& other) const {
+  if (role_ != Role::given_output) return;
+  if (&other == this) {
+    if (!detail::overlaps_itself(view_)) return;
+    fail(adapter_.operation(), "{} has several of its entries in one place", name());
+  }
+  const bool is_same =
+      view_.data() == other.view_.data() && view_.strides() == other.view_.strides();
+  if (is_same && (replaces_ == &other || other.replaces_ == this)) return;
+  if (!detail::overlap(view_, other.view_)) return;
+  fail(adapter_.operation(), "{} overlaps {}; write to separate memory", name(), other.name());
 }
 
 void Operand::convert(DType type) {

@@ -35,6 +35,10 @@ class Operand {
 
   /// Throws unless there are `core_rank` axes, 1 or 2, after any batch axes.
   void require_rank(int core_rank) const;
+  /// Throws if this is an output of the caller's that overlaps the other, or itself.
+  void require_apart_from(const Operand& other) const;
+  /// Lets this output be the very same array as an input.
+  void may_replace(const Operand& input) { replaces_ = &input; }
   /// Replaces an input by a converted copy, unless it is of that type.
   void convert(DType type);
 
@@ -51,6 +55,7 @@ class Operand {
   nb::object array_;
   nb::ndarray<nb::ro> tensor_;
   View view_;
+  const Operand* replaces_ = nullptr;
   bool keeps_contents_ = false;
   std::optional<Array> staged_;
 };

@@ -56,6 +56,18 @@ Index extent_from_end(const Operand& operand, int from_end) {
   return operand.shape()[operand.shape().size() - from_end];
 }
 
+// Checked before the result is made, which for a transposed operand might not fit in memory.
+void require_same_terms(std::string_view operation, const Operand& first, int first_axis,
+                        const Operand* second, int second_axis) {
+  if (second == nullptr) return;
+  const Index terms = extent_from_end(first, first_axis);
+  if (extent_from_end(*second, second_axis) == terms) return;
+  fail(operation, "{0} has {1} {2}, but {3} has {4} {5} ({3} is {6}, {0} is {7})", second->name(),
+       extent_from_end(*second, second_axis), second_axis == 1 ? "entries" : "rows", first.name(),
+       terms, first_axis == 1 ? "columns" : "rows", to_string(first.shape()),
+       to_string(second->shape()));
+}
+
 // Real weights stay real, which halves the work.
 void convert_weights(Operand* d, DType type) {
   if (d != nullptr) d->convert(is_complex(d->element()) ? type : type.real_part());
@@ -84,6 +96,8 @@ nb::object run_adb(nb::handle a_array, nb::handle d_array, nb::handle b_array, n
   accumulate_into("adb", out, options.beta);
 
   const Extents batch = batch_shape("adb", {{&a, 2}, {d, 1}, {&b, 2}, {out, 2}});
+  require_same_terms("adb", a, 1, d, 1);
+  require_same_terms("adb", a, 1, &b, 2);
   const DType type = call.promote({&a, d, &b}, {options.alpha, options.beta});
   Operand& c =
       call.output("out", out, with_matrix(batch, extent_from_end(a, 2), extent_from_end(b, 1)),
@@ -110,6 +124,7 @@ nb::object run_gram(nb::handle x_array, nb::handle d_array, nb::handle out_array
   options.conjugate = options.conjugate && is_complex(x.element());
 
   const Extents batch = batch_shape("gram", {{&x, 2}, {d, 1}, {out, 2}});
+  require_same_terms("gram", x, 2, d, 1);
   const DType type = call.promote({&x, d}, {options.alpha, options.beta});
   const Index n = extent_from_end(x, 1);
   Operand& g = call.output("out", out, with_matrix(batch, n, n), element_of(type));

@@ -1,10 +1,10 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from diatile._types import Array, Triangle
+from diatile._types import Array, Integer, Number, Triangle
 
 # device, threads, workspace_limit
-_Settings: TypeAlias = tuple[object, int | None, int | None]
+_Settings: TypeAlias = tuple[object, Integer | None, Integer | None]
 
 version: str
 
@@ -14,8 +14,8 @@ def adb(
     d: Array | None,
     b: Array,
     out: Array | None,
-    alpha: complex,
-    beta: complex,
+    alpha: Number,
+    beta: Number,
     triangle: Triangle,
     settings: _Settings,
     /,
@@ -24,24 +24,24 @@ def gram(
     x: Array,
     d: Array | None,
     out: Array | None,
-    alpha: complex,
-    beta: complex,
+    alpha: Number,
+    beta: Number,
     conjugate: bool,
     settings: _Settings,
     /,
 ) -> Array: ...
 def transpose(
     a: Array,
-    axes: Sequence[int] | None,
+    axes: Sequence[Integer] | None,
     out: Array | None,
-    scale: complex,
+    scale: Number,
     conjugate: bool,
     settings: _Settings,
     /,
 ) -> Array: ...
 def transpose_in_place(
-    a: Array, scale: complex, conjugate: bool, settings: _Settings, /
-) -> Array: ...
+    a: Array, scale: Number, conjugate: bool, layout: list[tuple[int, ...]], settings: _Settings, /
+) -> None: ...
 def ratios(
     a: Array,
     out: Array | None,

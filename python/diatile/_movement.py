@@ -6,19 +6,20 @@ import numpy as np
 
 from diatile import _core
 from diatile._errors import ZeroDiagonalError
-from diatile._types import Array, Triangle
+from diatile._libraries import library_of
+from diatile._types import Array, Integer, Number, Triangle
 
 
 def transpose(
     a: Array,
-    axes: Sequence[int] | None = None,
+    axes: Sequence[Integer] | None = None,
     *,
     out: Array | None = None,
-    scale: complex = 1,
+    scale: Number = 1,
     conjugate: bool = False,
     device: object = None,
-    threads: int | None = None,
-    workspace_limit: int | None = None,
+    threads: Integer | None = None,
+    workspace_limit: Integer | None = None,
 ) -> Array:
     """Copy `a` with its axes reordered, like `np.ascontiguousarray(a.transpose(axes))`.
 
@@ -47,14 +48,15 @@ def transpose(
 def transpose_in_place(
     a: Array,
     *,
-    scale: complex = 1,
+    scale: Number = 1,
     conjugate: bool = False,
-    threads: int | None = None,
-    workspace_limit: int | None = None,
+    threads: Integer | None = None,
+    workspace_limit: Integer | None = None,
 ) -> Array:
     """Exchange the last two axes of `a` within its own memory.
 
-    It needs at most 5% of a, or 16 MiB, as scratch memory. Ctrl-C waits until it has finished.
+    It needs at most 5% of a, or 16 MiB, as scratch memory. Ctrl-C waits until it has finished, and
+    the KeyboardInterrupt then holds the result as its attribute `transposed`.
 
     Args:
         a: A writable NumPy, PyTorch or CuPy array of shape (..., m, n). A matrix that is not square
@@ -70,7 +72,14 @@ def transpose_in_place(
     >>> transpose_in_place(np.arange(6).reshape(2, 3)).tolist()
     [[0, 3], [1, 4], [2, 5]]
     """
-    return _core.transpose_in_place(a, scale, conjugate, (None, threads, workspace_limit))
+    layout: list[tuple[int, ...]] = []
+    try:
+        _core.transpose_in_place(a, scale, conjugate, layout, (None, threads, workspace_limit))
+        return library_of(a).restride(a, *layout)
+    except BaseException as interruption:
+        if layout:
+            vars(interruption)["transposed"] = library_of(a).restride(a, *layout)
+        raise
 
 
 def ratios(
@@ -82,8 +91,8 @@ def ratios(
     first_zeros: Array | None = None,
     check: bool | None = None,
     device: object = None,
-    threads: int | None = None,
-    workspace_limit: int | None = None,
+    threads: Integer | None = None,
+    workspace_limit: Integer | None = None,
 ) -> Array:
     """Divide each column by its diagonal entry: `out[i, j] = a[i, j] / a[j, j]` in a triangle.
 
@@ -115,6 +124,8 @@ def ratios(
     >>> ratios([[2, 7], [1, 4]]).tolist()
     [[1.0, 7.0], [0.5, 1.0]]
     """
+    if isinstance(transposed, np.bool_):
+        transposed = bool(transposed)
     result, twin, zero = _core.ratios(
         a, out, triangle, transposed, first_zeros, check, (device, threads, workspace_limit)
     )

@@ -1,7 +1,7 @@
 """The weighted products."""
 
 from diatile import _core
-from diatile._types import Array, Triangle
+from diatile._types import Array, Integer, Number, Triangle
 
 
 def adb(
@@ -10,12 +10,12 @@ def adb(
     b: Array,
     *,
     out: Array | None = None,
-    alpha: complex = 1,
-    beta: complex = 0,
+    alpha: Number = 1,
+    beta: Number = 0,
     triangle: Triangle = "both",
     device: object = None,
-    threads: int | None = None,
-    workspace_limit: int | None = None,
+    threads: Integer | None = None,
+    workspace_limit: Integer | None = None,
 ) -> Array:
     """Compute c = alpha·a·diag(d)·b + beta·c, which by default is `(a * d) @ b`.
 
@@ -49,12 +49,12 @@ def gram(
     d: Array | None = None,
     *,
     out: Array | None = None,
-    alpha: complex = 1,
-    beta: complex = 0,
+    alpha: Number = 1,
+    beta: Number = 0,
     conjugate: bool = True,
     device: object = None,
-    threads: int | None = None,
-    workspace_limit: int | None = None,
+    threads: Integer | None = None,
+    workspace_limit: Integer | None = None,
 ) -> Array:
     """Compute g = alpha·xᴴ·diag(d)·x + beta·g, which by default is `(x.conj().T * d) @ x`.
 

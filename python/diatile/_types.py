@@ -1,8 +1,11 @@
 """Names for annotations."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, SupportsComplex, SupportsFloat, SupportsIndex, TypeAlias
 
 Array: TypeAlias = Any
 """An array of any library, or for an input also a list. The libraries share no static type."""
+
+Integer: TypeAlias = SupportsIndex
+Number: TypeAlias = complex | SupportsFloat | SupportsComplex
 
 Triangle: TypeAlias = Literal["both", "lower", "upper"]

@@ -19,7 +19,7 @@ struct Layer {
   bool may_use_cuda;
 };
 
-// A file belongs to the first that fits. The bindings may use only the public API.
+// A file belongs to the first that fits. The bindings may use the public API and the core.
 constexpr std::array layers{Layer{"include/diatile/cuda/detail/misfit.hpp", 0, false},
                             Layer{"include/diatile/cuda/", 1, true},
                             Layer{"include/diatile/", 0, false},
@@ -30,7 +30,7 @@ constexpr std::array layers{Layer{"include/diatile/cuda/detail/misfit.hpp", 0, f
                             Layer{"src/io/", 4, false},
                             Layer{"src/inspect/", 5, false},
                             Layer{"cli/", 6, false},
- Layer{"python/bindings/", 1, false}};
+                            Layer{"python/bindings/", 2, false}};
 
 const Layer* layer_of(std::string_view file) {
   const auto* found = std::ranges::find_if(

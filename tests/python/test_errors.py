@@ -16,6 +16,7 @@ SQUARE = np.ones((3, 3))
 VALUE_ERRORS = {
     "adb: d has 2 entries, but a has 3 columns": lambda: adb(A, D[:2], B),
     "adb: b has 4 rows, but a has 3 columns": lambda: adb(A, D, A),
+    "gram: d has 3 entries, but x has 4 rows": lambda: gram(np.broadcast_to(1.0, (4, 1 << 30)), D),
     "adb: a must be a matrix or a batch of them, but its shape is (3,)": lambda: adb(D, D, B),
     "adb: d must be a vector or a batch of them, but its shape is ()": lambda: adb(A, 2, B),
     "the batch axes of a and b do not broadcast": lambda: adb([A, A], D, [B, B, B]),
@@ -94,6 +95,22 @@ def test_a_refused_call_writes_nothing(mutable):
     with pytest.raises(ValueError, match="d has 2 entries"):
         adb(mutable.put(A), mutable.put(D[:2]), mutable.put(B), out=out, **mutable.options)
     assert np.all(mutable.get(out) == 7)
+
+
+def test_overlaps_are_refused_wherever_the_work_runs(mutable):
+    a, out = mutable.put(SQUARE), mutable.put(SQUARE)
+    with pytest.raises(ValueError, match="gram: out overlaps x"):
+        gram(a, out=a, **mutable.options)
+    with pytest.raises(ValueError, match="ratios: out overlaps transposed"):
+        ratios(a, out=out, transposed=out, **mutable.options)
+    with pytest.raises(ValueError, match="ratios: out overlaps a"):
+        ratios(a, out=a.T, **mutable.options)
+
+
+def test_first_zeros_must_not_overlap_the_result():
+    out = np.empty((1, 3, 3))
+    with pytest.raises(ValueError, match="ratios: out overlaps first_zeros"):
+        ratios(SQUARE[None], out=out, first_zeros=out[:, 0, 0].view(np.int64))
 
 
 def test_no_reference_is_kept(side):

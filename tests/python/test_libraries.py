@@ -1,4 +1,4 @@
-"""What is particular to PyTorch and JAX."""
+"""What is particular to one library."""
 
 import numpy as np
 import pytest
@@ -50,6 +50,28 @@ def test_gradients_are_not_lost_silently(torch):
             diatile.gram(dual)
 
 
+def test_a_scalar_that_requires_a_gradient(torch):
+    with pytest.raises(ValueError, match="gram: alpha requires a gradient"):
+        diatile.gram(torch.ones(2, 1), alpha=torch.tensor(2.0, requires_grad=True))
+    assert diatile.gram(torch.ones(2, 1), alpha=torch.tensor(2.0)).item() == 4
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_trace_would_lose_the_work(torch):
+    from torch.fx.experimental.proxy_tensor import make_fx
+    from torch.utils.flop_counter import FlopCounterMode
+
+    x = torch.ones(2, 1)
+    for call in (lambda y: diatile.gram(y), lambda y: diatile.gram(y, out=torch.empty(1, 1))):
+        if hasattr(torch.jit, "trace"):
+            with pytest.raises(TypeError, match="gram: out is being traced"):
+                torch.jit.trace(call, x)
+        with pytest.raises(TypeError, match="gram: out is being traced"):
+            make_fx(call)(x)
+    with FlopCounterMode(display=False):
+        assert diatile.gram(x).item() == 2
+
+
 def test_autograd_notices_that_out_was_written(torch):
     weight, saved = torch.ones(1, 1, requires_grad=True), torch.ones(1, 1)
     loss = (weight * saved).sum()
@@ -98,6 +120,24 @@ def test_jax_transformations(jax):
     assert jax.jit(lambda y: y * diatile.gram(x))(2).item() == 6
     result = jax.ShapeDtypeStruct((1, 1), x.dtype)
     assert jax.jit(lambda y: jax.pure_callback(diatile.gram, result, y))(x).item() == 3
+
+
+def test_jax_with_its_transfer_guard(jax):
+    x = jax.numpy.ones((3, 1))
+    with jax.transfer_guard("disallow"):
+        g = diatile.gram(x, [1, 2, 3])
+    assert g.item() == 6
+
+
+def test_a_table_with_a_column_of_booleans():
+    table = require("pandas").DataFrame({"smokes": [True, False], "age": [0.5, 2]})
+    assert diatile.gram(table).tolist() == [[1, 0.5], [0.5, 4.25]]
+
+
+def test_a_large_array_is_converted_whole():
+    x = np.ones((3, 6_000_001), np.int8).T
+    x[-1] = 2
+    assert np.all(diatile.gram(x) == 6_000_004)
 
 
 def test_jax_without_float64_or_one_device(jax):

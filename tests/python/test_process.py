@@ -48,6 +48,30 @@ def test_ctrl_c_stops_work_that_holds_no_gil(call, threads):
     assert float(printed) == 1 << 20
 
 
+def test_ctrl_c_does_not_lose_what_was_transposed_in_place():
+    rows, columns = 4001, 6007
+    a = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
+    expected = a.T.copy()
+
+    def interrupt_once_elements_move():
+        while np.array_equal(a[0], expected[:, 0]):
+            pass
+        os.kill(os.getpid(), signal.SIGUSR1)
+
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    watcher = threading.Thread(target=interrupt_once_elements_move, daemon=True)
+    result = None
+    try:
+        watcher.start()
+        result = diatile.transpose_in_place(a, threads=1)
+        watcher.join()
+    except KeyboardInterrupt as interruption:
+        result = interruption.transposed if result is None else result
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert np.array_equal(result, expected)
+
+
 def test_a_signal_handler_may_call_diatile_and_let_the_work_go_on():
     answers = []
 
@@ -107,6 +131,20 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
 
 def test_a_forked_child():
     assert run_python("import diatile" + WORK) == "[True, True]\n"
+
+
+def test_a_forked_child_that_is_the_first_to_import_diatile():
+    printed = run_python("""
+        import ctypes, multiprocessing, numpy as np
+        def work(_):
+            import diatile
+            return diatile.gram(np.ones((1 << 20, 4)), threads=2)[0, 0].item()
+        region = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+        ctypes.CDLL("libgomp.so.1").GOMP_parallel(region, None, 2, 0)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(pool.apply_async(work, [0]).get(60))
+        """)
+    assert float(printed) == 1 << 20
 
 
 @pytest.mark.parametrize("imports", ["import diatile, torch", "import torch, diatile"])

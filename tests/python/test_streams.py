@@ -122,6 +122,27 @@ def test_capture_in_a_graph(gpu, name, with_out):
         assert all(bool((bystander == 1).all()) for bystander in bystanders)
 
 
+def test_a_list_does_not_wait_and_is_not_captured(gpu):
+    x = gpu.put(np.ones((2, 1)))
+    with gpu.new_stream():
+        for is_warm in (False, True):
+            gpu.delay()
+            g = diatile.gram(x, [1.0, 2.0])
+            assert not is_warm or gpu.is_busy(), "the call waited for the stream"
+            assert g.item() == 3
+        with pytest.raises(ValueError, match="gram: d is on the host"):
+            gpu.capture(lambda: diatile.gram(x, [1.0, 2.0]))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64", "complex128"])
+def test_negative_strides_of_cupy(dtype):
+    cupy = CuPy()
+    values = small_integers((33, 17), dtype)
+    x, out = cupy.put(values), cupy.put(0 * values.T)
+    diatile.transpose(x[::-1, ::-1], out=out[::-1])
+    assert np.array_equal(cupy.get(out)[::-1], values[::-1, ::-1].T)
+
+
 def test_a_graph_reports_zeros(gpu):
     a, zeros = gpu.put(np.ones((2, 3, 3))), gpu.put(np.zeros(2, "int64"))
     with gpu.new_stream():

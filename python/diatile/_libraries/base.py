@@ -11,6 +11,8 @@ Shape: TypeAlias = tuple[int, ...]
 Shared: TypeAlias = tuple[Array, object, bool]
 """The array, a DLPack capsule or exporter of it, and whether its values are conjugated."""
 
+NOT_CAPTURED = "is on the host, which a graph cannot capture"
+
 
 class Refusal(Exception):
     """Why an argument cannot be used, in words that follow its name."""
@@ -29,6 +31,9 @@ class Library:
     def share(self, array: Array, written: bool) -> Shared:
         """Export an array. Work on `stream` must then see its values."""
         raise NotImplementedError
+
+    def admit(self, value: Array) -> None:
+        """Refuse an argument, a number too, whose use the library would have to follow."""
 
     def allocate(self, like: Array, shape: Shape, dtype: str | None, zeroed: bool) -> Array:
         """A new row-major array, of the type that NumPy names so, or else of like's."""

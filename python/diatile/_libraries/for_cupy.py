@@ -5,7 +5,7 @@ from typing import Any
 import cupy
 import numpy as np
 
-from diatile._libraries.base import Library, Refusal, Shape, Shared
+from diatile._libraries.base import NOT_CAPTURED, Library, Refusal, Shape, Shared
 from diatile._types import Array
 
 _NO_SYNCHRONISATION = -1
@@ -44,7 +44,7 @@ class CuPy(Library):
     def upload(self, values: np.ndarray[Any, Any], like: Array) -> Array:
         with like.device:
             if cupy.cuda.get_current_stream().is_capturing():
-                raise Refusal(ValueError, "is on the host, which a graph cannot capture")
+                raise Refusal(ValueError, NOT_CAPTURED)
             return cupy.asarray(np.array(values))
 
     def restride(self, array: Array, shape: Shape, strides: Shape) -> Array:

@@ -9,6 +9,7 @@ from diatile._types import Array
 
 _GPU_DEVICE_TYPES = (2, 13)
 _DEFAULT_STREAM = 1
+_NO_NUMPY_TYPE = "is of a type that NumPy lacks, in a library without __array_namespace__"
 
 
 def _is_on_gpu(array: Array) -> bool:
@@ -44,6 +45,8 @@ class DLPack(Library):
     def allocate(self, like: Array, shape: Shape, dtype: str | None, zeroed: bool) -> Array:
         xp = _namespace(like)
         if xp is None:
+            if dtype is None:
+                raise Refusal(TypeError, _NO_NUMPY_TYPE)
             return (np.zeros if zeroed else np.empty)(shape, dtype)
         make = xp.zeros if zeroed else xp.empty
         return make(shape, dtype=getattr(xp, dtype) if dtype else like.dtype, device=like.device)
@@ -51,7 +54,10 @@ class DLPack(Library):
     def convert(self, array: Array, dtype: str) -> Array:
         xp = _namespace(array)
         if xp is None:
-            return np.from_dlpack(array).astype(dtype)
+            try:
+                return np.from_dlpack(array).astype(dtype)
+            except (RuntimeError, BufferError) as error:
+                raise Refusal(TypeError, _NO_NUMPY_TYPE) from error
         return xp.astype(array, getattr(xp, dtype))
 
     def upload(self, values: np.ndarray[Any, Any], like: Array) -> Array:

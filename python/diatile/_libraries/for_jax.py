@@ -1,5 +1,7 @@
 """JAX. It shows no stream, so a call waits for its inputs and then for its own work."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -10,9 +12,12 @@ from diatile._libraries.base import Library, Refusal, Shape, Shared
 from diatile._types import Array
 
 
-def _placement(like: Array) -> Any:
-    """A result is tied to its device only if JAX's own would be."""
-    return jax.default_device(next(iter(like.devices())))
+@contextlib.contextmanager
+def _placement(like: Array) -> Iterator[None]:
+    """Make arrays at once. One is tied to its device only if JAX's own result would be."""
+    device = next(iter(like.devices()))
+    with jax.default_device(device), jax.transfer_guard("allow"), jax.ensure_compile_time_eval():
+        yield
 
 
 def _placed(array: Array, like: Array) -> Array:
@@ -41,7 +46,7 @@ class Jax(Library):
 
     def allocate(self, like: Array, shape: Shape, dtype: str | None, zeroed: bool) -> Array:
         # From JAX's pool, which holds most of a GPU. Nothing sees the array before it is filled.
-        with _placement(like), jax.ensure_compile_time_eval():
+        with _placement(like):
             return _placed(jnp.zeros(shape, dtype or like.dtype), like)
 
     def convert(self, array: Array, dtype: str) -> Array:
@@ -49,7 +54,7 @@ class Jax(Library):
             return array.astype(dtype)
 
     def upload(self, values: np.ndarray[Any, Any], like: Array) -> Array:
-        with _placement(like), jax.ensure_compile_time_eval():
+        with _placement(like):
             return jnp.asarray(values)
 
     def has_float64(self) -> bool:

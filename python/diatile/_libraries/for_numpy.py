@@ -8,6 +8,7 @@ from diatile._libraries.base import Library, Refusal, Shape, Shared
 from diatile._types import Array
 
 _NUMBERS = frozenset(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")
+_CONVERTED_AT_ONCE = 1 << 24
 
 
 def _obstacle(array: np.ndarray[Any, Any]) -> str | None:
@@ -19,6 +20,13 @@ def _obstacle(array: np.ndarray[Any, Any]) -> str | None:
         if stride % size:
             return "has strides that are not whole elements"
     return None if array.flags.aligned else "is not aligned"
+
+
+def _common_type(table: Array) -> np.dtype[Any] | None:
+    """That of a table's columns. Left to itself, pandas makes objects of booleans beside floats."""
+    types = list(table.dtypes) if hasattr(table, "columns") and hasattr(table, "dtypes") else []
+    are_numbers = all(isinstance(dtype, np.dtype) and dtype.type in _NUMBERS for dtype in types)
+    return np.result_type(*set(types)) if types and are_numbers else None
 
 
 class NumPy(Library):
@@ -48,7 +56,17 @@ class NumPy(Library):
             raise MemoryError(f"its shape is {shape}") from error
 
     def convert(self, array: Array, dtype: str) -> Array:
-        return np.asarray(array, dtype)
+        if array.size <= _CONVERTED_AT_ONCE:
+            return np.asarray(array, dtype)
+        # In pieces, between which Ctrl-C is heard.
+        converted = np.empty_like(array, dtype, subok=False)
+        axis = max(range(array.ndim), key=lambda i: (array.shape[i] > 64, converted.strides[i]))
+        pieces = min(array.shape[axis], array.size // _CONVERTED_AT_ONCE + 1)
+        for to, piece in zip(
+            *(np.array_split(x, pieces, axis) for x in (converted, array)), strict=True
+        ):
+            to[...] = piece
+        return converted
 
     def restride(self, array: Array, shape: Shape, strides: Shape) -> Array:
         return np.lib.stride_tricks.as_strided(array, shape, [s * array.itemsize for s in strides])
@@ -64,9 +82,9 @@ class Sequences(NumPy):
         if written:
             raise Refusal(TypeError, f"must be an array to write to, but is of type {kind}")
         if hasattr(array, "toarray"):
-            raise Refusal(TypeError, f"is a sparse {kind}; make it dense with .toarray()")
+            raise Refusal(TypeError, f"is a {kind}, not a dense array; make it one with .toarray()")
         try:
-            values = np.asanyarray(array)
+            values = np.asanyarray(array, _common_type(array))
         except (ValueError, TypeError, RuntimeError) as error:
             raise Refusal(ValueError, f"is a {kind} that makes no array: {error}") from error
         if values.ndim == 0 and values.dtype.type not in _NUMBERS:
