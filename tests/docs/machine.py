@@ -1,8 +1,14 @@
 """What this machine can run, and what it is required to."""
 
 import os
+import shutil
+import subprocess
+
+import pytest
 
 import diatile
+
+BLUR = 'extern "C" __global__ void blur(float* pixel) { *pixel /= 2; }\nint main() {}\n'
 
 
 def has_gpu():
@@ -15,3 +21,15 @@ def has_gpu():
 def may_be_missing(library):
     required = os.environ.get("DIATILE_REQUIRE_LIBRARIES", "").split(",")
     return library in {"torch", "jax", "cupy", "scipy"} and library not in required
+
+
+def compile_what_is_named(code, folder):
+    """Makes the CUDA binaries that a block inspects, or skips it."""
+    for name, options in {"a.out": [], "main.cubin": ["-cubin"]}.items():
+        if name not in code:
+            continue
+        if not shutil.which("nvcc"):
+            pytest.skip("nvcc is not on PATH")
+        (folder / "main.cu").write_text(BLUR)
+        command = ["nvcc", "-arch=sm_90", *options, "main.cu", "-o", name]
+        subprocess.run(command, cwd=folder, check=True)

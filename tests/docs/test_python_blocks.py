@@ -4,9 +4,11 @@ from collections import defaultdict
 
 import pytest
 from blocks import runnable
-from machine import has_gpu, may_be_missing
+from machine import compile_what_is_named, has_gpu, may_be_missing
 
-variables_of = defaultdict(lambda: {"__name__": "__main__"})
+import diatile
+
+variables_of = defaultdict(lambda: {"__name__": "__main__", "diatile": diatile})
 pages_lacking_a_library = set()
 
 
@@ -18,6 +20,7 @@ def test_block_runs(block, tmp_path_factory, monkeypatch):
         pytest.skip("it needs a GPU")
     folder = tmp_path_factory.getbasetemp() / block.page
     folder.mkdir(parents=True, exist_ok=True)
+    compile_what_is_named(block.code, folder)
     monkeypatch.chdir(folder)
     try:
         exec(code, variables_of[block.page])

@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 from blocks import ROOT, runnable
-from machine import has_gpu
+from machine import compile_what_is_named, has_gpu
 
 MATRIX_MARKET = "%%MatrixMarket matrix array real general\n2 2\n4\n1\n2\n3\n"
 
@@ -32,6 +32,7 @@ def folder(tmp_path):
 def test_block_runs(block, folder):
     if "nvcc" in block.code and not shutil.which("nvcc"):
         pytest.skip("nvcc is not on PATH")
+    compile_what_is_named(block.code, folder)
     code = block.code if has_gpu() else block.code.replace("--device cuda", "--device cpu")
     variables = os.environ | {"PATH": f"{ROOT}/build/bin:{os.environ['PATH']}"}
     subprocess.run(["bash", "-euxo", "pipefail", "-c", code], cwd=folder, env=variables, check=True)
