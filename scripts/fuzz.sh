@@ -10,7 +10,7 @@ samples=build/tests/inspect/samples
 [[ -d $samples ]] || { echo "fuzz: $samples is missing; run make build with nvcc" >&2 && exit 1; }
 mkdir -p $folder/corpus
 
-compiler=${FUZZ_CXX:-clang++-19}
+compiler=${FUZZ_CXX:-clang++-22}
 flags=(-std=c++20 -O1 -g1 "-fsanitize=fuzzer,address,undefined" -fno-sanitize-recover=all
   -D_GLIBCXX_ASSERTIONS -DFMT_DEPRECATED_HEAVY_CORE -Iinclude -Isrc)
 objects=()
