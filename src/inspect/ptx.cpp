@@ -113,6 +113,11 @@ SharedVariable read_shared(Tokens& tokens) {
   return {(total + count) * element, std::max(alignment, element)};
 }
 
+bool starts_declaration(std::string_view token) {
+  return token == ".visible" || token == ".extern" || token == ".weak" || token == ".func" ||
+         token == ".global" || token == ".const";
+}
+
 // Reads from a kernel's name to its opening brace. Gives nothing for a mere declaration.
 std::optional<Entry> read_heading(Tokens& tokens, bool is_local) {
   Entry kernel;
@@ -146,13 +151,16 @@ Image read_ptx(std::string_view text) {
   Tokens tokens(text);
   std::int64_t depth = 0;
   bool in_kernel = false;
+  bool in_declaration = false;
   bool has_shared_outside_kernels = false;
   std::int64_t dynamic_alignment = 1;
   std::string_view previous;
   for (auto token = tokens.next(); !token.empty(); previous = token, token = tokens.next()) {
     if (token[0] == '{') ++depth;
     if (token[0] == '}' && --depth == 0) in_kernel = false;
+    if (token[0] == '}' || token[0] == ';') in_declaration = false;
     if (token[0] != '.') continue;
+    if (depth == 0 && starts_declaration(token)) in_declaration = true;
     if (token == ".target" && image.arch.number == 0) {
       image.arch = parse_arch(tokens.next()).value_or(Arch{});
     } else if (token == ".entry" && depth == 0) {
@@ -161,8 +169,10 @@ Image read_ptx(std::string_view text) {
         in_kernel = true;
         depth = 1;
       }
+      in_declaration = false;
     } else if (token == ".shared" && previous != ".ptr") {
       const SharedVariable variable = read_shared(tokens);
+      in_declaration = false;
       if (previous == ".extern" && variable.bytes == 0) {
         dynamic_alignment = std::max<std::int64_t>({dynamic_alignment, variable.alignment, 16});
       } else if (in_kernel) {
@@ -174,6 +184,7 @@ Image read_ptx(std::string_view text) {
     }
   }
   if (depth != 0) fail<Damaged>("the PTX ends inside a function");
+  if (in_declaration) fail<Damaged>("the PTX ends inside a declaration");
   if (image.arch.number == 0) fail<Damaged>("the PTX names no .target");
   image.arch.is_ptx = true;
   for (Entry& kernel : image.kernels) {

@@ -107,6 +107,8 @@ TEST_F(ForeignFiles, AreRefusedByTheirKind) {
            {"!<arch>\n", "holds no CUDA code"},
            {ptx.substr(0, ptx.size() - 3), "the PTX ends inside a function"},
            {ptx.substr(0, ptx.find('{')), "the PTX ends before a kernel's body"},
+           {ptx + ".func f(.param .b6", "the PTX ends inside a declaration"},
+           {ptx + ".visible", "the PTX ends inside a declaration"},
            {".version 9.0", "names no .target"},
            {ptx_with("sm_80", {"k .reqnctapercluster 0"}), "\"0\" where a size belongs"},
            {fatbin_of({{ptx, 2}}), "is not a cubin"},
