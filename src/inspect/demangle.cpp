@@ -66,8 +66,7 @@ std::string demangled(std::string_view symbol) {
     name = demangle(trial);
     if (!name || name->size() > longest_name) return std::string(symbol);
   } while (restored < references.size());
-  // A template's symbol has its return type, which for a kernel is always this.
-  return name->starts_with("void ") ? name->substr(5) : *name;
+  return *name;
 }
 
 }  // namespace diatile::inspect

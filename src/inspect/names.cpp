@@ -60,12 +60,45 @@ std::string_view without_file_prefix(std::string_view symbol) {
   return consume(rest, "__nv_static_") && take_counted(rest, 2) ? rest : symbol;
 }
 
-// Without spaces and unnamed namespaces, which people leave out or put elsewhere.
+// A template's symbol has its return type, which may be a whole std::enable_if<…>::type.
+std::string without_return_type(const std::string& name, std::string_view qualified) {
+  if (name.starts_with("void ")) return name.substr(5);
+  const std::string start = fmt::format(" {}<", qualified);
+  for (std::size_t at = 0; (at = name.find(' ', at)) != npos; ++at) {
+    const std::string_view rest = std::string_view(name).substr(at, start.size() + 256);
+    if (without_unnamed_namespaces(rest).starts_with(start)) return name.substr(at + 1);
+  }
+  return name;
+}
+
+// People write "const float*" where the demangler writes "float const*".
+std::string with_const_last(std::string text) {
+  constexpr std::string_view word = "const ";
+  for (std::size_t at = text.size(); at > 0 && (at = text.rfind(word, at - 1)) != npos;) {
+    const std::size_t before = at == 0 ? npos : text.find_last_not_of(' ', at - 1);
+    if (before == npos || std::string_view("(<,").find(text[before]) == npos) continue;
+    std::size_t end = at;
+    for (int depth = 0; end < text.size(); ++end) {
+      if (depth == 0 && std::string_view("*&,>)").find(text[end]) != npos) break;
+      if (text[end] == '<') ++depth;
+      if (text[end] == '>') --depth;
+    }
+    text.insert(end, " const").erase(at, word.size());
+  }
+  return text;
+}
+
+std::string without_spaces(std::string text) {
+  std::erase(text, ' ');
+  return text;
+}
+
+// Without what people leave out or put elsewhere.
 std::string compact(std::string_view text) {
   consume(text, "void ");
   consume(text, "::");
-  std::string result = without_unnamed_namespaces(text);
-  std::erase(result, ' ');
+  std::string result = without_spaces(with_const_last(without_unnamed_namespaces(text)));
+  if (result.ends_with("(void)")) result.erase(result.size() - 5, 4);
   return result;
 }
 
@@ -126,6 +159,7 @@ KernelName::KernelName(std::string_view raw_symbol) : symbol(printable(raw_symbo
   }
   is_mangled = !qualified.empty();
   is_template = is_mangled && rest.starts_with('I');
+  if (is_template) full = without_return_type(full, qualified);
   if (!is_mangled) qualified = full;
 }
 
@@ -164,13 +198,14 @@ Pattern::Pattern(std::string_view text) {
   for (std::size_t end = 0; end != npos; text.remove_prefix(end == npos ? 0 : end + 1)) {
     end = text.find('|');
     std::string_view part = text.substr(0, end);
+    if (part.empty() && (end != npos || !globs_.empty())) continue;  // It would match everything.
     std::string glob = consume(part, "^") ? "" : "*";
     const bool is_tied_to_end = part.ends_with('$');
     if (is_tied_to_end) part.remove_suffix(1);
     while (!part.empty()) {
       if (part.starts_with(".*")) part.remove_prefix(1);  // As in a regular expression.
       if (part[0] == '[' || part[0] == '\\') glob += '\\';
-      glob += part[0];
+      if (part[0] != ' ') glob += part[0];
       part.remove_prefix(1);
     }
     globs_.push_back(is_tied_to_end ? glob : glob + "*");
@@ -178,11 +213,12 @@ Pattern::Pattern(std::string_view text) {
 }
 
 bool Pattern::matches(const KernelName& name) const {
+  const std::string full = without_spaces(name.full);
   return std::ranges::any_of(globs_, [&](const std::string& glob) {
     const auto fits = [&](const std::string& text) {
       return fnmatch(glob.c_str(), text.c_str(), 0) == 0;
     };
-    return fits(name.full) || fits(name.qualified) || fits(std::string(name.base())) ||
+    return fits(full) || fits(name.qualified) || fits(std::string(name.base())) ||
            // Only a pattern that looks like a symbol, since "Pf" is in half of them.
            (glob.find("_Z") != npos && fits(name.symbol));
   });

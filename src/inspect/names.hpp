@@ -10,7 +10,7 @@ namespace diatile::inspect {
 /// The text, with \xNN for each byte that is not UTF-8 or that a terminal would act on.
 std::string printable(std::string_view text);
 
-/// "ns::scale<float>(float*, int)", or the symbol itself if it is not C++ or is too large.
+/// "void ns::scale<float>(float*, int)", or the symbol itself if it is not C++ or is too large.
 std::string demangled(std::string_view symbol);
 
 std::string without_unnamed_namespaces(std::string_view name);

@@ -39,7 +39,8 @@ TEST_F(Names, PatternsFilter) {
   EXPECT_THAT(matching("sharp"), ElementsAre("sharpen", "sharpen_more"));
   EXPECT_THAT(matching("^sharpen$"), ElementsAre("sharpen"));
   EXPECT_THAT(matching("^blur$|_Z3add"), ElementsAre("add(float*)", "image::blur(float*, int)"));
-  for (const char* pattern : {"s*<float, ?>", "sc.*float", "scale<float, 2>(float*)"}) {
+  for (const char* pattern : {"s*<float, ?>", "sc.*float", "scale<float, 2>(float*)",
+                              "scale<float,2>(float *)", "scale|"}) {
     EXPECT_THAT(matching(pattern), ElementsAre("scale<float, 2>(float*)")) << pattern;
   }
   EXPECT_THAT(matching("Pf"), IsEmpty());
@@ -59,6 +60,20 @@ TEST_F(Names, AnExpectedKernelAnswersToEachOfItsNames) {
   }
   EXPECT_THAT(rows_of(kernels("k.ptx", {.expect = {"sharpen"}})),
               ElementsAre("sharpen compute_80"));
+}
+
+TEST_F(Names, MayBeTypedAsTheSourceHasThem) {
+  const inspect::KernelName copy("_Z4copyPKfPKSt4pairIKiiE");
+  EXPECT_TRUE(copy.answers_to("copy(const float *, const std::pair<const int, int>*)"));
+  EXPECT_TRUE(copy.answers_to(copy.full));
+  EXPECT_FALSE(copy.answers_to("copy(float*, const std::pair<const int, int>*)"));
+  EXPECT_TRUE(inspect::KernelName("_Z1kv").answers_to("k(void)"));
+}
+
+TEST_F(Names, LeaveOutAnyReturnType) {
+  const inspect::KernelName name("_Z2enILi2EENSt9enable_ifIXgtT_Li1EEvE4typeEPi");
+  EXPECT_EQ(name.full, "en<2>(int*)");
+  EXPECT_TRUE(name.answers_to("en<2>"));
 }
 
 TEST_F(Names, AnAbsentKernelGetsNearNames) {
