@@ -115,7 +115,7 @@ class MissingKernel:
         source: The file.
         line: From 1.
         cause: The likeliest of "comment", "preprocessor", "template", "declaration", "stale",
-            "architecture" and "unknown".
+            "link", "architecture" and "unknown".
         explanation: That, in words.
     """
 
@@ -174,6 +174,14 @@ def _sides(name: str, given: int | Sequence[int] | None) -> list[int] | None:
     return sides + [1] * (3 - len(sides))
 
 
+def _gpu(arch: str | int | tuple[int, int] | None) -> str:
+    if arch == "":
+        raise ValueError('kernels: arch is empty, but must name a GPU, such as "sm_90"')
+    if isinstance(arch, tuple):
+        return ".".join(map(str, arch))
+    return "" if arch is None else str(arch)
+
+
 def _existing(path: _Path) -> bytes:
     if not os.path.exists(path):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(path))
@@ -190,7 +198,7 @@ def kernels(
     grid: int | Sequence[int] | None = None,
     shared: int = 0,
     opt_in: bool = False,
-    arch: str | int | None = None,
+    arch: str | int | tuple[int, int] | None = None,
     expect: str | Iterable[str] = (),
     exact: bool = False,
     source: _Path | Iterable[_Path] = (),
@@ -207,7 +215,7 @@ def kernels(
         grid: The launch's grid.
         shared: The launch's dynamic shared memory, in bytes.
         opt_in: The program opts in to over 48 KiB of shared memory, or to large clusters.
-        arch: Only the code that this GPU would run, such as "sm_90" or 90.
+        arch: Only the code that this GPU would run, such as "sm_90", 90 or (9, 0).
         expect: Kernels that must be there. Without `kernel`, only these are listed.
         exact: `expect` gives symbols, as cuModuleGetFunction takes them.
         source: Source files, all of whose __global__ functions must be there.
@@ -224,7 +232,7 @@ def kernels(
         _sides("grid", grid),
         _integer("shared", shared),
         bool(opt_in),
-        "" if arch is None else str(arch),
+        _gpu(arch),
         [expect] if isinstance(expect, str) else list(expect),
         bool(exact),
         [_existing(file) for file in sources],

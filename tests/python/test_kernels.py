@@ -53,6 +53,7 @@ def test_judges_a_launch(ptx):
 
 def test_says_what_an_architecture_runs(ptx):
     assert diatile.kernels(ptx, arch=90).gpu == diatile.KernelSupport("sm_90", 0, 2, (), None)
+    assert diatile.kernels(ptx, arch=(12, 0)).gpu.arch == "sm_120"
     assert diatile.kernels(ptx, arch="sm_75").gpu.without_code == ("blur(float*)", "plain")
 
 
@@ -98,6 +99,7 @@ def test_a_path_need_not_be_utf8(tmp_path):
         ({"block": "12x12"}, TypeError, "block takes integers, not '12x12'"),
         ({"block": 32, "shared": 1.5}, TypeError, "shared takes integers"),
         ({"grid": 4}, ValueError, "give its block too"),
+        ({"arch": ""}, ValueError, "arch is empty"),
         ({"arch": "sm_99"}, ValueError, "must be one of sm_75"),
         ({"source": "absent.cu"}, FileNotFoundError, "absent.cu"),
     ],
