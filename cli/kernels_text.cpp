@@ -85,7 +85,11 @@ class Writer {
   void add_contents() {
     std::set<std::string_view> names;
     for (const KernelInfo& kernel : report_.kernels) names.insert(kernel.name);
-    text_ += io::counted(std::ssize(names), "kernel") + " listed.";
+    text_ += io::counted(std::ssize(names), "kernel") + " listed";
+    if (names.size() < report_.kernels.size()) {
+      text_ += fmt::format(", in {} rows", report_.kernels.size());
+    }
+    text_ += ".";
     const char* separator = " The file has code for ";
     for (const std::string& arch : report_.architectures) {
       text_ += std::exchange(separator, ", ") + arch;

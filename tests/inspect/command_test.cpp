@@ -46,6 +46,11 @@ TEST_F(KernelsCommand, AnswersWithItsExitStatus) {
   }
 }
 
+TEST_F(KernelsCommand, CountsKernelsAndRowsApart) {
+  put("k.fatbin", fatbin_of({{ptx_with("sm_80", {"k"})}, {ptx_with("sm_90", {"k"})}}));
+  EXPECT_THAT(shell("diatile kernels k.fatbin").out, HasSubstr("1 kernel listed, in 2 rows."));
+}
+
 TEST_F(KernelsCommand, TakesSidesAsPeopleTypeThem) {
   for (const std::string sides : {"12x12", "12X12x1", "12,12", "'12 × 12'", "'dim3(12, 12)'"}) {
     EXPECT_THAT(shell("diatile kernels k.ptx --block " + sides).out, HasSubstr(": 12×12 threads"));
