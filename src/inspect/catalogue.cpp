@@ -93,6 +93,9 @@ void Catalogue::add(const Module& module) {
     architectures_.insert(image.arch);
     for (const Entry& kernel : image.kernels) {
       Known& known = look_up(kernel.symbol);
+      known.entered_link |= image.is_spent;
+      known.has_final_code |= !image.arch.is_ptx && !image.is_relocatable;
+      if (image.is_spent) continue;
       const bool is_private = kernel.is_local && !image.is_relocatable;
       if (gpu_ && &image != loaded) {
         if (known.is_chosen) others.push_back({&known, is_private});
@@ -116,6 +119,11 @@ void Catalogue::add(const Module& module) {
   ++modules_;
 }
 
+// The PTX of a kernel that the link dropped serves only a GPU for which nothing was linked.
+bool Catalogue::is_usable(const Known& known) const {
+  return known.runs && (gpu_ || !known.is_dropped());
+}
+
 // PTX says nothing that the machine code made from it does not, nor relocatable code once linked.
 bool Catalogue::is_superseded(const Row& row) const {
   if (!row.arch.is_ptx && !row.info.relocatable) return false;
@@ -131,6 +139,7 @@ KernelSupport Catalogue::support(const std::vector<KernelInfo>& kernels) const {
   for (const KernelInfo& kernel : kernels) ++(kernel.registers ? support.native : support.by_ptx);
   std::set<std::string> names;
   for (const auto& [known, is_private] : gaps_) {
+    if (known->is_dropped()) continue;
     // Two modules' private kernels are different kernels, whatever their names.
     if (!(is_private ? known->runs_publicly : known->runs)) names.insert(known->name.full);
   }
@@ -145,7 +154,8 @@ KernelSupport Catalogue::support(const std::vector<KernelInfo>& kernels) const {
 }
 
 void Catalogue::report_to(KernelReport& report) {
-  std::erase_if(rows_, [&](const Row& row) { return is_superseded(row); });
+  std::erase_if(rows_,
+                [&](const Row& row) { return !is_usable(*row.known) || is_superseded(row); });
   std::ranges::sort(rows_, {}, [](const Row& row) {
     return std::tie(row.known->name.full, row.info.module, row.arch, row.known->name.symbol);
   });
@@ -157,12 +167,23 @@ void Catalogue::report_to(KernelReport& report) {
   }
   for (const Arch& arch : architectures_) report.architectures.push_back(to_string(arch));
   if (gpu_) report.gpu = support(report.kernels);
+  const auto is_lost = [&](const auto& entry) {
+    const Known& known = entry.second;
+    return known.is_chosen && known.is_dropped() && !is_usable(known);
+  };
+  if (const auto first = std::ranges::find_if(known_, is_lost); first != known_.end()) {
+    const auto others = std::ranges::count_if(known_, is_lost) - 1;
+    report.warnings.push_back(
+        fmt::format("the device link dropped {}{}, which nothing launches", first->second.name.full,
+                    others == 0 ? "" : " and " + io::counted(others, "other kernel")));
+  }
 }
 
 Holdings Catalogue::holdings() const {
   Holdings holdings;
   for (const auto& [symbol, known] : known_) {
-    (known.runs ? holdings.usable : holdings.for_other_gpus).push_back(&known.name);
+    auto& unusable = known.is_dropped() ? holdings.dropped : holdings.for_other_gpus;
+    (is_usable(known) ? holdings.usable : unusable).push_back(&known.name);
   }
   return holdings;
 }

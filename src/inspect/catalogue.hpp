@@ -31,7 +31,10 @@ class Catalogue {
     bool is_chosen = false;
     bool runs = false;           ///< On the GPU, from any module.
     bool runs_publicly = false;  ///< And not as one module's own.
+    bool entered_link = false, has_final_code = false;
     std::vector<Arch> built_for = {}, linked_for = {};
+
+    [[nodiscard]] bool is_dropped() const { return entered_link && !has_final_code; }
   };
   struct Row {
     KernelInfo info;
@@ -47,6 +50,7 @@ class Catalogue {
 
   Known& look_up(const std::string& symbol);
   [[nodiscard]] const Image* image_for_gpu(const Module& module) const;
+  [[nodiscard]] bool is_usable(const Known& known) const;
   [[nodiscard]] bool is_superseded(const Row& row) const;
   [[nodiscard]] KernelSupport support(const std::vector<KernelInfo>& kernels) const;
 

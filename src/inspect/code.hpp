@@ -24,6 +24,8 @@ struct Entry {
   /// Whether a later compilation or link can raise them.
   bool registers_may_grow = false, shared_may_grow = false;
   int register_limit = most_registers;
+  /// Whether it calls a function that was compiled on its own, whose registers it cannot bound.
+  bool calls_functions = false;
 
   std::optional<std::int64_t> launch_bounds;
   std::optional<Dim3> required_block, cluster;
@@ -35,6 +37,7 @@ struct Entry {
 struct Image {
   Arch arch;
   bool is_relocatable = false;
+  bool is_spent = false;  ///< A device link has used it, and its result runs instead.
   std::vector<Entry> kernels = {};
 };
 

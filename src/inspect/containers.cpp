@@ -83,7 +83,7 @@ class Walk {
     } else if (is_elf(bytes)) {
       read_host(bytes);
     } else if (bytes.starts_with(fatbin_magic)) {
-      read_fatbins(bytes, false, false);
+      read_fatbins(bytes, [](std::vector<Image>&) {});
     } else if (is_ptx(bytes)) {
       report({read_ptx(bytes)});
     } else {
@@ -95,32 +95,54 @@ class Walk {
   void read_host(std::string_view bytes) {
     const ElfFile elf(bytes);
     if (elf.sections().empty()) search(bytes);
-    // A program keeps its objects' code beside the linked code, but only their PTX can still run.
-    const bool is_linked =
-        elf.header().e_type != ET_REL &&
-        std::ranges::count(elf.sections(), linked_section, &ElfFile::Section::name) > 0;
+    std::set<int> linked;
+    const auto note_linked = [&](const std::vector<Image>& images) {
+      for (const Image& image : images) {
+        if (!image.arch.is_ptx) linked.insert(image.arch.number);
+      }
+    };
     for (const ElfFile::Section& section : elf.sections()) {
-      const bool is_relocatable = section.name == relocatable_section;
-      if (is_relocatable || section.name == linked_section) {
+      if (section.name == linked_section) {
         if (section.header.sh_type == SHT_NOBITS) {
           visitor_.warn("this file holds only debugging data; give the program itself");
         }
-        read_fatbins(elf.contents(section), is_relocatable, is_relocatable && is_linked);
+        read_fatbins(elf.contents(section), note_linked);
       } else if (section.name == ".hip_fatbin") {
         visitor_.warn("code for AMD GPUs is left out");
-      } else if (section.header.sh_type == SHT_PROGBITS &&
+      } else if (section.name != relocatable_section && section.header.sh_type == SHT_PROGBITS &&
                  (section.header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC) {
         search(elf.contents(section));
       }
     }
+    read_relocatable(elf, linked);
+  }
+
+  // A program keeps its objects' code beside the linked code, but only their PTX can still run.
+  void read_relocatable(const ElfFile& elf, const std::set<int>& linked) {
+    const bool is_linked =
+        elf.header().e_type != ET_REL &&
+        std::ranges::count(elf.sections(), linked_section, &ElfFile::Section::name) > 0;
+    const auto mark = [&](std::vector<Image>& images) {
+      for (Image& image : images) {
+        image.is_relocatable = true;
+        image.is_spent = is_linked && !image.arch.is_ptx;
+      }
+      std::erase_if(images, [&](const Image& image) {
+        return image.is_spent && !linked.contains(image.arch.number);
+      });
+    };
+    for (const ElfFile::Section& section : elf.sections()) {
+      if (section.name == relocatable_section) read_fatbins(elf.contents(section), mark);
+    }
   }
 
   // One after another, with zeros between.
-  void read_fatbins(std::string_view bytes, bool is_relocatable, bool only_ptx) {
+  void read_fatbins(std::string_view bytes,
+                    const std::function<void(std::vector<Image>&)>& before_report) {
     for (std::size_t at = 0; (at = bytes.find_first_not_of('\0')) != std::string_view::npos;) {
       bytes.remove_prefix(at);
-      std::vector images = fatbins_.take(bytes, only_ptx);
-      for (Image& image : images) image.is_relocatable |= is_relocatable;
+      std::vector images = fatbins_.take(bytes);
+      before_report(images);
       report(std::move(images));
     }
   }

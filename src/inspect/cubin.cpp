@@ -127,18 +127,22 @@ void read_module_attributes(std::string_view bytes, const KernelsByIndex& by_sym
 }
 
 // The call graph is pairs of words, the first of which is a caller's symbol.
-void mark_callers(std::string_view graph, const KernelsByIndex& by_symbol) {
+void mark_callers(std::string_view graph, const std::vector<ElfFile::Symbol>& symbols,
+                  const KernelsByIndex& by_symbol, bool is_relocatable) {
   for (std::size_t at = 0; at < graph.size(); at += 8) {
     const auto found = by_symbol.find(load<std::uint32_t>(graph, at, "the call graph"));
-    if (found != by_symbol.end()) found->second->registers_may_grow = true;
+    if (found == by_symbol.end()) continue;
+    // What a link leaves undefined, such as vprintf, is the driver's.
+    const auto callee = load<std::uint32_t>(graph, at + 4, "the call graph");
+    const bool is_drivers = callee < symbols.size() && symbols[callee].section == SHN_UNDEF;
+    found->second->registers_may_grow = is_relocatable;
+    found->second->calls_functions |= is_relocatable || !is_drivers;
   }
 }
 
-std::int64_t declared_shared_bytes(std::uint64_t size, const Image& image) {
+std::int64_t declared_shared_bytes(std::uint64_t size, bool follows_reserve) {
   if (size > UINT32_MAX) fail<Damaged>("a kernel claims {} bytes of shared memory", size);
-  // From sm_90 on, linking puts the driver's reserve at the start of the section.
-  const bool has_reserve =
-      image.arch.number >= 90 && !image.is_relocatable && size >= reserved_shared_bytes;
+  const bool has_reserve = follows_reserve && size >= reserved_shared_bytes;
   return static_cast<std::int64_t>(size) - (has_reserve ? reserved_shared_bytes : 0);
 }
 
@@ -164,6 +168,9 @@ Image read_cubin(std::string_view bytes) {
   const ElfFile elf(bytes);
   if (elf.sections().empty()) fail<Damaged>("a cubin has no sections");
   Image image{arch_of(elf), elf.header().e_type == ET_REL};
+  // From sm_90 on, linking puts the driver's reserve at the start of each kernel's shared memory.
+  // Code from -rdc or -ewp has yet to be linked.
+  const bool follows_reserve = image.arch.number >= 90 && elf.header().e_type == ET_EXEC;
 
   const auto is_kernel = [](const ElfFile::Symbol& symbol) {
     return GELF_ST_TYPE(symbol.entry.st_info) == STT_FUNC &&
@@ -182,15 +189,15 @@ Image read_cubin(std::string_view bytes) {
 
   for (const ElfFile::Section& section : elf.sections()) {
     if (section.name == ".nv.info") read_module_attributes(elf.contents(section), by_symbol);
-    if (section.name == ".nv.callgraph" && image.is_relocatable) {
-      mark_callers(elf.contents(section), by_symbol);
+    if (section.name == ".nv.callgraph") {
+      mark_callers(elf.contents(section), symbols, by_symbol, image.is_relocatable);
     }
     const auto owner = by_section.find(section.header.sh_info);
     if (owner == by_section.end()) continue;
     if (section.name.starts_with(".nv.info.")) {
       read_kernel_attributes(elf.contents(section), *owner->second);
     } else if (section.name.starts_with(".nv.shared.")) {
-      owner->second->shared_bytes = declared_shared_bytes(section.header.sh_size, image);
+      owner->second->shared_bytes = declared_shared_bytes(section.header.sh_size, follows_reserve);
     }
   }
   return image;

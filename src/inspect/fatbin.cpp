@@ -52,7 +52,7 @@ std::optional<std::string_view> FatbinReader::whole(std::string_view bytes) {
   return bytes.substr(0, sizeof header + header.size);
 }
 
-std::vector<Image> FatbinReader::take(std::string_view& bytes, bool only_ptx) {
+std::vector<Image> FatbinReader::take(std::string_view& bytes) {
   const auto header = load<FatbinHeader>(bytes, 0, "a fatbin's header");
   if (!bytes.starts_with(fatbin_magic) || header.header_size < sizeof header) {
     fail<Damaged>("a fatbin does not start with its header");
@@ -77,7 +77,6 @@ std::vector<Image> FatbinReader::take(std::string_view& bytes, bool only_ptx) {
                         entry.arch));
       continue;
     }
-    if (only_ptx && entry.kind != ptx_kind) continue;
 
     std::string_view code = stored;
     if ((entry.flags & (lz4_flag | zstd_flag)) != 0) {

@@ -21,7 +21,7 @@ class FatbinReader {
   /// The fatbin at the start of `bytes`, if it has a header that fits them.
   static std::optional<std::string_view> whole(std::string_view bytes);
   /// Reads the fatbin at the start of `bytes`, and removes it from them.
-  std::vector<Image> take(std::string_view& bytes, bool only_ptx = false);
+  std::vector<Image> take(std::string_view& bytes);
 
  private:
   std::string_view unpack_zstd(std::string_view packed, std::size_t size);

@@ -135,7 +135,10 @@ class Judge {
     std::string words = fmt::format("declare the kernel __launch_bounds__({}){}", threads_,
                                     has_limit ? " in place of any __maxnreg__" : "");
     if (kernel_.registers.value_or(0) <= registers) return words;
-    return fmt::format("{}, which holds it to {} registers and may make it spill", words,
+    words += fmt::format(", which holds it to {} registers and may make it spill", registers);
+    // Bounds alone would end in a compiler's error about the callee's "regcount".
+    if (!kernel_.calls_functions) return words;
+    return fmt::format("{}; with -rdc, also compile what it calls with -maxrregcount={}", words,
                        registers);
   }
 

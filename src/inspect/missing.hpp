@@ -14,7 +14,12 @@ namespace diatile::inspect {
 struct Holdings {
   std::vector<const KernelName*> usable;
   std::vector<const KernelName*> for_other_gpus;  ///< Only when a GPU is named.
+  std::vector<const KernelName*> dropped;         ///< By the device link.
 };
+
+inline constexpr const char* why_dropped =
+    "the device link dropped it, since nothing launches it; to keep it, link with "
+    "-Xnvlink --ignore-host-info";
 
 struct Source {
   std::string name;

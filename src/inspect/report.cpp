@@ -59,6 +59,8 @@ ExpectedKernel look_for(const std::string& text, const Holdings& holdings, bool 
     if (!is_symbol && text == (*found)->base()) expected.advice = advice_on_linkage(text, **found);
   } else if (std::ranges::any_of(holdings.for_other_gpus, is_meant)) {
     expected.advice = "the file holds it, but only for other GPUs";
+  } else if (std::ranges::any_of(holdings.dropped, is_meant)) {
+    expected.advice = why_dropped;
   } else if (const Names near = nearest(text, holdings.usable); !near.empty()) {
     expected.near = full_names(near);
     expected.advice = advice_on_linkage(text, *near.front());

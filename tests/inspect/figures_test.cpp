@@ -70,7 +70,7 @@ TEST_F(Figures, EqualThoseOfPtxasOnEveryArchitecture) {
 
 TEST_F(Figures, LeaveOutTheDriversReserveOfSharedMemory) {
   for (const char* file : {"static-sm_80.cubin", "static-sm_90.cubin", "dynamic-sm_90.cubin",
-                           "dynamic-sm_120.cubin", "relocatable.o", "linked"}) {
+                           "dynamic-sm_120.cubin", "relocatable.o", "linked", "extensible.cubin"}) {
     EXPECT_EQ(only_kernel(sample(file), "plain").shared_bytes, 0) << file;
     EXPECT_EQ(only_kernel(sample(file), "one_kib").shared_bytes, 1024) << file;
     EXPECT_EQ(only_kernel(sample(file), "bounded").shared_bytes, 4000) << file;
@@ -122,6 +122,15 @@ TEST_F(Figures, RelocatableCodeIsNotFinal) {
   EXPECT_FALSE(after.relocatable);
   EXPECT_GT(after.registers, before.registers);
   EXPECT_EQ(after.launch->fits, false);
+}
+
+TEST_F(Figures, BoundsDoNotReachFunctionsThatAreCompiledApart) {
+  const auto remedy = [](const char* file, const char* name) {
+    return only_kernel(sample(file), name, {.block = Dim3{1024}}).launch->remedy;
+  };
+  EXPECT_THAT(remedy("linked", "calls"), HasSubstr("what it calls with -maxrregcount=64"));
+  EXPECT_THAT(remedy("linked", "wide"), testing::EndsWith("may make it spill"));
+  EXPECT_THAT(remedy("static-sm_90.cubin", "calls"), testing::EndsWith("may make it spill"));
 }
 
 TEST_F(Figures, EqualThoseOfNvlinkAfterTheLink) {

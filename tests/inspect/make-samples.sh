@@ -20,6 +20,7 @@ done
 for arch in sm_90 sm_100 sm_120; do
   logged "dynamic-$arch.cubin" -cubin -Xptxas -v -arch=$arch dynamic.ptx
 done
+nvcc -cubin -ewp -arch=sm_90 "$sources/figures.cu" -o extensible.cubin
 
 for mode in none speed size; do
   nvcc -fatbin --compress-mode=$mode -Xfatbin -compress-all -arch=sm_90 dynamic.ptx -o $mode.fatbin
@@ -39,6 +40,7 @@ logged relocatable.o -dc -Xptxas -v -arch=sm_90 "$sources/figures.cu"
 echo 'int main() {}' >main.cpp
 logged linked -rdc=true -Xnvlink -v -arch=sm_90 relocatable.o main.cpp
 strip linked
+nvcc -rdc=true -arch=sm_90 "$sources/unlaunched.cu" -o unlaunched
 nvcc -dc -gencode arch=compute_80,code=lto_80 "$sources/namesake.cu" -DTHREADS=64 -DLAUNCHER=f -o lto.o
 
 cp "$sources/lost.cu" .
