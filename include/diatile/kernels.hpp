@@ -90,7 +90,7 @@ struct MissingKernel {
   std::string name, source;
   std::int64_t line = 0;
   /// The likeliest of "comment", "preprocessor", "template", "declaration", "stale",
-  /// "architecture" and "unknown".
+  /// "link", "architecture" and "unknown".
   std::string cause;
   std::string explanation;
 };

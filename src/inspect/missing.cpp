@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "inspect/containers.hpp"
+#include "inspect/source_tokens.hpp"
 #include "io/messages.hpp"
 
 namespace diatile::inspect {
@@ -23,7 +24,7 @@ bool could_be(const WrittenKernel& written, const KernelName& name) {
   std::size_t at = 0;
   for (std::string_view rest = written.qualified; !rest.empty() && at != std::string::npos;) {
     const std::string_view part = rest.substr(0, rest.find("::"));
-    at = whole.find(fmt::format("::{}::", part), at);
+    if (!looks_like_macro(part)) at = whole.find(fmt::format("::{}::", part), at);
     rest.remove_prefix(std::min(part.size() + 2, rest.size()));
   }
   return at != std::string::npos;
@@ -35,19 +36,58 @@ auto doubt_of(const WrittenKernel* kernel) {
                     !kernel->has_body, !kernel->condition.empty(), kernel);
 }
 
+// Without the qualifiers, whose place varies.
+std::vector<std::string> words_of(std::string_view parameters) {
+  std::vector<std::string> words;
+  for (const SourceToken& token : source_tokens(parameters)) {
+    if (token.is_word() && token.text != "const" && token.text != "volatile") {
+      words.push_back(token.text);
+    }
+  }
+  return words;
+}
+
+// Whether the source spells the kernel's types, in their order. An alias would hide them.
+bool spells_types(const WrittenKernel& written, const KernelName& name) {
+  const std::vector words = words_of(written.parameters);
+  auto at = words.begin();
+  for (const std::string& type : words_of(name.full.substr(name.without_parameters().size()))) {
+    at = std::find(at, words.end(), type);
+    if (at == words.end()) return false;
+    ++at;
+  }
+  return true;
+}
+
+// A bare symbol hides the number of parameters, and an expression among their types garbles it.
+bool differ_in_count(const WrittenKernel& written, const KernelName& name) {
+  const std::string_view list =
+      std::string_view(name.full).substr(name.without_parameters().size());
+  return written.is_count_certain && !list.empty() && list.rfind('(') == 0 &&
+         name.parameter_count() != written.parameter_count;
+}
+
+enum class Likeness : std::uint8_t { types, count, name, base };
+
+bool is_alike(const WrittenKernel& written, const KernelName& name, Likeness likeness) {
+  // Parameters declared auto make a template too.
+  const bool is_same_kind = name.is_template == written.is_template ||
+                            written.parameters.find("auto") != std::string::npos;
+  if (!is_same_kind || differ_in_count(written, name)) return false;
+  if (likeness == Likeness::base) return could_be(written, name);
+  if (name.qualified != written.qualified) return false;
+  if (likeness == Likeness::name) return true;
+  return name.parameter_count() == written.parameter_count &&
+         (likeness == Likeness::count || spells_types(written, name));
+}
+
 // Pairs functions and kernels that share a base name, the closest first, and gives the functions
-// that are left. Types cannot be compared without a compiler, so overloads are told apart by count.
+// that are left. Types cannot be compared without a compiler, so they only break ties.
 Written unmatched(Written written, Names names) {
-  for (const int strictness : {2, 1, 0}) {
+  for (const auto likeness : {Likeness::types, Likeness::count, Likeness::name, Likeness::base}) {
     std::erase_if(written, [&](const WrittenKernel* kernel) {
-      const auto found = std::ranges::find_if(names, [&](const KernelName* name) {
-        // Parameters declared auto make a template too.
-        const bool is_same_kind = name->is_template == kernel->is_template ||
-                                  kernel->parameters.find("auto") != std::string::npos;
-        return is_same_kind &&
-               (strictness < 1 ? could_be(*kernel, *name) : name->qualified == kernel->qualified) &&
-               (strictness < 2 || name->parameter_count() == kernel->parameter_count);
-      });
+      const auto found = std::ranges::find_if(
+          names, [&](const KernelName* name) { return is_alike(*kernel, *name, likeness); });
       if (found == names.end()) return false;
       names.erase(found);
       return true;
@@ -140,6 +180,7 @@ Source read_source(const std::string& path, const std::string& binary) {
 std::vector<MissingKernel> find_missing(const Source& source, const Holdings& holdings) {
   const auto usable = by_base(holdings.usable);
   const auto for_other_gpus = by_base(holdings.for_other_gpus);
+  const auto dropped = by_base(holdings.dropped);
   const auto named = [](const auto& index, std::string_view base) {
     Names names;
     for (auto [at, end] = index.equal_range(base); at != end; ++at) names.push_back(at->second);
@@ -147,15 +188,16 @@ std::vector<MissingKernel> find_missing(const Source& source, const Holdings& ho
   };
 
   Written absent;
-  std::set<const WrittenKernel*> absent_everywhere;
+  std::set<const WrittenKernel*> absent_everywhere, not_compiled;
   std::set<std::int64_t> compiled_branches;
   for (const auto& [base, written] : distinct(source.scan.kernels)) {
     const Written left = unmatched(written, named(usable, base));
     absent.insert(absent.end(), left.begin(), left.end());
-    for (const auto* kernel : unmatched(left, named(for_other_gpus, base))) {
-      absent_everywhere.insert(kernel);
-    }
-    if (!left.empty()) continue;
+    const Written nowhere = unmatched(left, named(for_other_gpus, base));
+    const Written never_compiled = unmatched(nowhere, named(dropped, base));
+    absent_everywhere.insert(nowhere.begin(), nowhere.end());
+    not_compiled.insert(never_compiled.begin(), never_compiled.end());
+    if (!never_compiled.empty()) continue;
     // A kernel that is there vouches for its branch, unless another branch has it too.
     const auto is_namesake = [&](const WrittenKernel& other) {
       return other.has_body && other.qualified == written[0]->qualified;
@@ -165,20 +207,33 @@ std::vector<MissingKernel> find_missing(const Source& source, const Holdings& ho
       compiled_branches.insert(written[0]->condition_line);
     }
   }
-  std::ranges::sort(absent);  // Into the order of the file.
+  // Other instantiations of the template would hide the loss of one.
+  for (const WrittenKernel& instance : source.scan.swallowed_instances) {
+    const std::string_view base = base_of(instance.qualified);
+    const Names others = named(usable, base);
+    const auto is_it = [&](const KernelName* name) {
+      return name->answers_to(std::string(base) + instance.arguments);
+    };
+    if (others.empty() || instance.is_never_compiled || std::ranges::any_of(others, is_it))
+      continue;
+    absent.push_back(&instance);
+    not_compiled.insert(&instance);
+  }
+  std::ranges::sort(absent, {}, [](const auto* kernel) { return std::pair(kernel->line, kernel); });
 
   std::vector<MissingKernel> missing;
   for (const WrittenKernel* kernel : absent) {
     Cause cause{"architecture", "the binary holds it, but only for other GPUs"};
-    if (absent_everywhere.contains(kernel)) {
+    if (absent_everywhere.contains(kernel)) cause = {"link", why_dropped};
+    if (not_compiled.contains(kernel)) {
       cause =
           cause_of(*kernel, compiled_branches.contains(kernel->condition_line), source.is_newer);
     }
     if (source.is_newer && cause.name != std::string_view("stale")) {
       cause.explanation += ". The binary is also older than the source";
     }
-    missing.push_back(
-        {printable(kernel->qualified), source.name, kernel->line, cause.name, cause.explanation});
+    missing.push_back({printable(kernel->qualified + kernel->arguments), source.name, kernel->line,
+                       cause.name, cause.explanation});
   }
   return missing;
 }

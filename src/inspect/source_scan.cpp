@@ -60,8 +60,10 @@ bool is_specifier(const SourceToken& token) {
 struct Heading {
   std::string name;
   std::int64_t line;
-  Tokens parameters;
-  bool has_arguments, has_body;
+  Tokens parameters, arguments;
+  bool has_body = false;
+  bool follows_directive = false;  // So another branch may have other parameters.
+  bool is_pasted = false;          // As in NAME(add)(float* p).
 };
 
 // The name stands before the last list in brackets that belongs to no specifier. Any before it are
@@ -71,6 +73,7 @@ std::optional<Heading> read_heading(Tokens tokens) {
   std::optional<Heading> heading;
   std::size_t word = tokens.size();  // The last one outside angle brackets.
   int angles = 0;
+  bool has_directive = false;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     const std::string& text = tokens[at].text;
     if (text == "{" || text == ";" || (text == "requires" && heading)) {
@@ -78,6 +81,7 @@ std::optional<Heading> read_heading(Tokens tokens) {
       break;
     }
     if (text == "#") {
+      has_directive = true;
       while (at < tokens.size() && tokens[at].text != "\n") ++at;
     } else if (text == "(") {
       const std::size_t end = closing(tokens, at);
@@ -90,7 +94,9 @@ std::optional<Heading> read_heading(Tokens tokens) {
         std::string name;
         for (const SourceToken& part : tokens.subspan(first, word + 1 - first)) name += part.text;
         heading = {name, tokens[word].line, tokens.subspan(at + 1, end - at - 1),
-                   tokens[word + 1].text == "<", false};
+                   tokens.subspan(word + 1, tokens[word + 1].text == "<" ? at - word - 1 : 0)};
+        heading->follows_directive = has_directive;
+        heading->is_pasted = end + 1 < tokens.size() && tokens[end + 1].text == "(";
       }
       word = tokens.size();
       at = end;
@@ -139,6 +145,7 @@ class Scanner {
   struct Conditional {
     std::string opening;
     std::size_t scope;  // Each branch may open a brace of which only one is closed.
+    bool always_holds;
     Branch branch;
   };
 
@@ -152,34 +159,60 @@ class Scanner {
     const Tokens statement = statement_before(brace);
     std::string prefix = scopes_[scope_].prefix;
     const auto keyword = std::ranges::find(statement, "namespace", &SourceToken::text);
+    int brackets = 0;
     for (auto token = keyword; token != statement.end(); ++token) {
       if (token->text == "\n" || token->text == "(") break;
-      const bool is_name = token != keyword && token->is_word() && token->text != "inline";
+      if (token->text == "[" || token->text == "]") brackets += token->text == "[" ? 1 : -1;
+      // Attributes stand in square brackets before the name, or take a list after it.
+      const bool takes_list = token + 1 != statement.end() && token[1].text == "(";
+      const bool is_name = token != keyword && token->is_word() && token->text != "inline" &&
+                           brackets == 0 && !takes_list && !macros_.contains(token->text);
       if (is_name && prefix.size() < longest_text) prefix += spelled({&*token, 1}) + "::";
     }
     scopes_.push_back({scope_, prefix});
     scope_ = scopes_.size() - 1;
   }
 
+  // Whether the commas outside angle brackets are all that count.
+  [[nodiscard]] bool is_plain(Tokens parameters) const {
+    const auto count = [&](const char* mark) {
+      return std::ranges::count(parameters, mark, &SourceToken::text);
+    };
+    return count("<") == count(">") && count(".") + count("=") + count("(") + count("#") == 0 &&
+           std::ranges::none_of(parameters, [&](const SourceToken& token) {
+             return macros_.contains(token.text) || looks_like_macro(token.text);
+           });
+  }
+
   void read_kernel(std::size_t qualifier) {
     const auto heading = read_heading(tokens_.subspan(qualifier + 1));
     if (!heading) return;
+    if (heading->is_pasted || macros_.contains(heading->name)) {
+      result_.macro_lines.push_back(heading->line);
+      return;
+    }
     const Tokens before = statement_before(qualifier);
     const auto keyword = std::ranges::find(before, "template", &SourceToken::text);
     const bool is_template = keyword != before.end();
     // An explicit instantiation or specialisation adds no new name.
-    if (is_template && (heading->has_arguments || std::next(&*keyword)->text != "<")) return;
+    const bool is_instance =
+        is_template && (!heading->arguments.empty() || std::next(&*keyword)->text != "<");
+    if (is_instance && (tokens_[qualifier].swallowed_by == 0 || heading->arguments.empty())) return;
     const Branch branch = conditionals_.empty() ? Branch{} : conditionals_.back().branch;
-    result_.kernels.push_back({.qualified = scopes_[scope_].prefix + heading->name,
-                               .line = heading->line,
-                               .parameters = spelled(heading->parameters),
-                               .parameter_count = count_parameters(heading->parameters),
-                               .is_template = is_template,
-                               .has_body = heading->has_body,
-                               .swallowed_by = tokens_[qualifier].swallowed_by,
-                               .condition = branch.text,
-                               .condition_line = branch.line,
-                               .is_never_compiled = branch.is_dead});
+    auto& list = is_instance ? result_.swallowed_instances : result_.kernels;
+    list.push_back(
+        {.qualified = scopes_[scope_].prefix + heading->name,
+         .line = heading->line,
+         .parameters = spelled(heading->parameters),
+         .parameter_count = count_parameters(heading->parameters),
+         .is_count_certain = !heading->follows_directive && is_plain(heading->parameters),
+         .is_template = is_template,
+         .has_body = heading->has_body,
+         .arguments = spelled(heading->arguments),
+         .swallowed_by = tokens_[qualifier].swallowed_by,
+         .condition = branch.text,
+         .condition_line = branch.line,
+         .is_never_compiled = branch.is_dead});
   }
 
   // Gives the place of the directive's end.
@@ -190,17 +223,29 @@ class Scanner {
     if (statement_ == hash) statement_ = end + 1;
     const std::string_view name = line.size() > 1 ? line[1].text : std::string_view();
     if (name == "define" && line.size() > 2) read_macro(line);
+    if (name == "undef" && line.size() > 2) macros_.erase(line[2].text);
     if (name == "if" || name == "ifdef" || name == "ifndef") {
-      conditionals_.push_back({spelled(line), scope_, {}});
-      enter_branch(line, is_include_guard(line, rest.subspan(line.size())) ? "" : spelled(line));
+      conditionals_.push_back({spelled(line), scope_, always_holds(line), {}});
+      const bool is_blameless =
+          always_holds(line) || is_include_guard(line, rest.subspan(line.size()));
+      enter_branch(line, is_blameless ? "" : spelled(line), false);
     } else if (name.starts_with("el") && !conditionals_.empty()) {
       scope_ = conditionals_.back().scope;
       enter_branch(line,
-                   name == "else" ? "the #else of " + conditionals_.back().opening : spelled(line));
+                   name == "else" ? "the #else of " + conditionals_.back().opening : spelled(line),
+                   conditionals_.back().always_holds);
     } else if (name == "endif" && !conditionals_.empty()) {
       conditionals_.pop_back();
     }
     return end;
+  }
+
+  static bool always_holds(Tokens line) {
+    static const std::set<std::string_view> conditions{
+        "#if1", "#iftrue", "#ifdef__CUDACC__", "#ifdefined__CUDACC__", "#ifdefined(__CUDACC__)"};
+    std::string text = spelled(line);
+    std::erase(text, ' ');
+    return conditions.contains(text);
   }
 
   static bool is_include_guard(Tokens line, Tokens after) {
@@ -209,15 +254,17 @@ class Scanner {
            after[2].text == "define" && after[3].text == line[2].text && after[4].text == "\n";
   }
 
-  void enter_branch(Tokens line, const std::string& text) {
+  void enter_branch(Tokens line, const std::string& text, bool is_preempted) {
     const std::size_t depth = conditionals_.size();
     const Branch outer = depth > 1 ? conditionals_[depth - 2].branch : Branch{};
-    const bool is_dead = line.size() == 3 && (line[2].text == "0" || line[2].text == "false");
+    const bool is_dead =
+        is_preempted || (line.size() == 3 && (line[2].text == "0" || line[2].text == "false"));
     conditionals_.back().branch =
         outer.is_dead || text.empty() ? outer : Branch{text, line[0].line, is_dead};
   }
 
   void read_macro(Tokens line) {
+    if (conditionals_.empty() || !conditionals_.back().branch.is_dead) macros_.insert(line[2].text);
     const auto qualifier =
         std::find_if(line.begin() + 3, line.end(),
                      [&](const SourceToken& token) { return qualifiers_.contains(token.text); });
@@ -239,6 +286,7 @@ class Scanner {
 
   Tokens tokens_;
   std::set<std::string> qualifiers_{"__global__"};
+  std::set<std::string> macros_;
   std::vector<Scope> scopes_{{0, ""}};
   std::size_t scope_ = 0, statement_ = 0;
   std::vector<Conditional> conditionals_;
@@ -247,6 +295,11 @@ class Scanner {
 };
 
 }  // namespace
+
+bool looks_like_macro(std::string_view word) {
+  return word.size() > 2 && word[0] > '9' &&
+         word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string_view::npos;
+}
 
 SourceScan scan_source(std::string_view text) {
   const std::vector tokens = source_tokens(text);

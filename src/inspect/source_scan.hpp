@@ -13,7 +13,9 @@ struct WrittenKernel {
   std::int64_t line = 0;
   std::string parameters;  ///< Their tokens, which tell overloads apart.
   int parameter_count = 0;
+  bool is_count_certain = false;  ///< No macro, pack or expression can have changed it.
   bool is_template = false, has_body = false;
+  std::string arguments = {};  ///< "<double>", of an instantiation or a specialisation.
 
   /// The line of a comment whose backslash swallows the kernel, or a template's use. Else 0.
   std::int64_t swallowed_by = 0;
@@ -25,9 +27,14 @@ struct WrittenKernel {
 
 struct SourceScan {
   std::vector<WrittenKernel> kernels;
-  /// Lines of macros that write kernels, whose names the scan cannot know.
+  /// Explicit instantiations and specialisations that a comment swallows.
+  std::vector<WrittenKernel> swallowed_instances;
+  /// Lines of macros that write or name kernels, whose names the scan cannot know.
   std::vector<std::int64_t> macro_lines;
 };
+
+/// A word in capitals may be a macro from a header, which the scan does not follow.
+bool looks_like_macro(std::string_view word);
 
 SourceScan scan_source(std::string_view text);
 

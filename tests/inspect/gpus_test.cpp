@@ -105,5 +105,21 @@ TEST_F(CompiledCode, ThatWasLinkedFallsBackOnItsObjectsPtx) {
   EXPECT_EQ(only_kernel(sample("linked"), "calls", {.arch = "sm_120"}).arch, "compute_90");
 }
 
+TEST_F(CompiledCode, ThatTheLinkDroppedIsAbsentThoughItsPtxRemains) {
+  const std::string file = sample("unlaunched");
+  const std::string source = DIATILE_SOURCE_DIR "/tests/inspect/samples/unlaunched.cu";
+  for (const char* arch : {"", "sm_90"}) {
+    const KernelReport report = kernels(file, {.arch = arch, .source = {source}});
+    EXPECT_THAT(rows_of(report), ElementsAre("launched(float*) sm_90"));
+    EXPECT_THAT(report.warnings, testing::Contains(HasSubstr("link dropped idle(float*)")));
+    ASSERT_EQ(report.missing.size(), 1U);
+    EXPECT_EQ(report.missing[0].name + " " + report.missing[0].cause, "idle link");
+    const ExpectedKernel idle = kernels(file, {.arch = arch, .expect = {"idle"}}).expected[0];
+    EXPECT_FALSE(idle.found);
+    EXPECT_THAT(idle.advice, HasSubstr("-Xnvlink --ignore-host-info"));
+  }
+  EXPECT_EQ(only_kernel(file, "idle", {.arch = "sm_120"}).arch, "compute_90");
+}
+
 }  // namespace
 }  // namespace diatile::test

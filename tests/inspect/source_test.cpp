@@ -91,6 +91,58 @@ TEST_F(Source, NamespacesAndOverloadsAreToldApart) {
               ElementsAre("2 a::k unknown", "5 over unknown"));
 }
 
+TEST_F(Source, TheOverloadThatIsMissingIsTheOneNamed) {
+  EXPECT_THAT(lost("__global__ void k(const float* p, int n) {}\n"
+                   "__global__ void k(const int* p, int n) {}",
+                   {"_Z1kPKii"}),
+              ElementsAre("1 k unknown"));
+  EXPECT_THAT(lost("template <class T> __global__ void k(T* p) {}\n"
+                   "template <class T> __global__ void k(T* p, int n) {}",
+                   {"_Z1kIiEvPT_", "_Z1kIfEvPT_"}),
+              ElementsAre("2 k template"));
+}
+
+TEST_F(Source, AKernelWithAnotherNumberOfParametersIsAnotherKernel) {
+  EXPECT_THAT(lost("__global__ void k(float* p) {}", {"_Z1kPfi"}), ElementsAre("1 k unknown"));
+  for (const char* source :
+       {"__global__ void k(ARGUMENTS) {}",
+        "#define both float* p, int n\n__global__ void k(both) {}",
+        "__global__ void k(Pointer<1 << 2> p, int n) {}",
+        "#if A\n__global__ void k(float* p, int n)\n#else\n__global__ void k()\n#endif\n{}"}) {
+    EXPECT_THAT(lost(source, {"_Z1kPfi"}), IsEmpty()) << source;
+  }
+  EXPECT_THAT(lost("template <class... T> __global__ void k(T... t) {}", {"_Z1kIJiiEEvDpT_"}),
+              IsEmpty());
+}
+
+TEST_F(Source, OneInstantiationDoesNotHideAnotherThatIsSwallowed) {
+  const std::string source =
+      "template <class T> __global__ void k(T*) {}\n// doubles \\\n"
+      "template __global__ void k<double>(double*);";
+  EXPECT_THAT(lost(source, {"_Z1kIiEvPT_"}), ElementsAre("3 k<double> comment"));
+  EXPECT_THAT(lost(source, {"_Z1kIdEvPT_"}), IsEmpty());
+}
+
+TEST_F(Source, MacrosAndAttributesAreNotTakenForNames) {
+  const KernelReport report =
+      compare(R"(#define add add_f32
+    __global__ void add() {}
+    __global__ void NAME(scale)(float* p) {}
+    namespace [[deprecated]] a { __global__ void old() {} }
+    namespace b __attribute__((visibility("default"))) { __global__ void seen() {} }
+    namespace LIB_NAMESPACE { __global__ void inner() {} })",
+              {"_Z7add_f32v", "_Z8my_scalePf", "_ZN1a3oldEv", "_ZN1b4seenEv", "_ZN3lib5innerEv"});
+  EXPECT_THAT(causes_in(report), IsEmpty());
+  EXPECT_THAT(report.warnings, ElementsAre(HasSubstr("k.cu:2: "), HasSubstr("k.cu:3: ")));
+}
+
+TEST_F(Source, AConditionThatAlwaysHoldsIsNotBlamed) {
+  EXPECT_THAT(lost("#ifdef __CUDACC__\ntemplate <int> __global__ void k() {}\n#endif"),
+              ElementsAre("2 k template"));
+  EXPECT_THAT(compare("#if 1\n#else\n__global__ void k() {}\n#endif", {}).missing.at(0).explanation,
+              HasSubstr("excludes it, under the #else of #if 1"));
+}
+
 TEST_F(Source, ConditionsAreBlamedOnlyWhereTheyCanBeTheCause) {
   const KernelReport report = compare(R"(#ifndef GUARD
     #define GUARD
