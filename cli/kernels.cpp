@@ -6,7 +6,7 @@
 
 #include "cli/executor.hpp"
 #include "cli/kernels_text.hpp"
-#include "inspect/fields.hpp"
+#include "diatile/detail/report_fields.hpp"
 #include "inspect/names.hpp"
 #include "io/lines.hpp"
 
@@ -101,7 +101,7 @@ struct ToJson {
       return value;
     } else {
       Json object;
-      inspect::for_each_field(
+      detail::for_each_field(
           value, [&](const char* name, const auto& field) { object[name] = (*this)(field); });
       return object;
     }
@@ -130,7 +130,7 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
   if (!report.ok) console.error(report.reason);
   if (settings.json) {
     Json object = {{"command", "kernels"}, {"device", "cpu"}, {"seconds", elapsed.count()}};
-    inspect::for_each_field(
+    detail::for_each_field(
         report, [&](const char* name, const auto& field) { object[name] = ToJson()(field); });
     console.report(object);
   }

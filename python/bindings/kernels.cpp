@@ -5,7 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "inspect/fields.hpp"
+#include "diatile/detail/report_fields.hpp"
 #include "module.hpp"
 
 namespace diatile::python {
@@ -37,7 +37,7 @@ struct ToPython {
       return nb::cast(value);
     } else {
       nb::dict fields;
-      inspect::for_each_field(
+      detail::for_each_field(
           value, [&](const char* name, const auto& field) { fields[name] = (*this)(field); });
       return fields;
     }

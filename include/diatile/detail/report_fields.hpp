@@ -3,7 +3,7 @@
 
 #include "diatile/kernels.hpp"
 
-namespace diatile::inspect {
+namespace diatile::detail {
 
 /// Each calls `visit(name, value)` for every field. A kernel's launch adds its fields to the
 /// kernel's.
@@ -69,4 +69,4 @@ void for_each_field(const KernelReport& report, auto&& visit) {
   visit("warnings", report.warnings);
 }
 
-}  // namespace diatile::inspect
+}  // namespace diatile::detail
