@@ -29,7 +29,7 @@ if $rewrite; then
   exit
 fi
 
-# Prints what a build compiles for a file: the file itself, or the unity source that includes it.
+# Prints what a build compiles for a file: the file itself, or a unity source that includes it.
 unit_of() {
   local unit
   if grep -qF "/$1\"" "$2/compile_commands.json"; then
@@ -37,7 +37,10 @@ unit_of() {
     return
   fi
   while read -r unit; do
-    if grep -qF "/$1\"" "$unit"; then echo "$unit"; fi
+    if grep -qF "/$1\"" "$unit"; then
+      echo "$unit"
+      return
+    fi
   done < <(sed -n 's/^ *"file": "\(.*\.cxx\)",*$/\1/p' "$2/compile_commands.json")
 }
 
