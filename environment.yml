@@ -11,6 +11,7 @@ dependencies:
   - make
   - openblas=*=*openmp*
   - libhwy
+  - fftw
   - fmt
   - elfutils
   - zstd

@@ -36,6 +36,8 @@ diatile_require(hwy hwy::hwy libhwy-dev libhwy)
 # Another BLAS may own the plain cblas.h, so look for the folder that holds OpenBLAS's own.
 diatile_require_library(openblas openblas_config.h libopenblas-openmp-dev openblas
                         openblas-openmp openblas-pthread openblas-serial openblas)
+diatile_require_library(fftw3 fftw3.h libfftw3-dev fftw)
+diatile_require_library(fftw3f fftw3.h libfftw3-dev fftw)
 diatile_require_library(elf gelf.h libelf-dev elfutils)
 diatile_require_library(zstd zstd.h libzstd-dev zstd)
 diatile_require_library(lz4 lz4.h liblz4-dev lz4-c)

@@ -8,7 +8,7 @@ add_library(diatile::diatile ALIAS diatile)
 target_include_directories(diatile PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_compile_features(diatile INTERFACE cxx_std_20)
 target_link_libraries(diatile PRIVATE fmt::fmt OpenMP::OpenMP_CXX hwy::hwy diatile::openblas
-                      diatile::elf diatile::zstd diatile::lz4)
+                      diatile::fftw3 diatile::fftw3f diatile::elf diatile::zstd diatile::lz4)
 set_property(SOURCE core/version.cpp PROPERTY COMPILE_DEFINITIONS
              DIATILE_VERSION="${PROJECT_VERSION}")
 

@@ -7,6 +7,7 @@
 #include "diatile/copy.hpp"       // IWYU pragma: export
 #include "diatile/device.hpp"     // IWYU pragma: export
 #include "diatile/error.hpp"      // IWYU pragma: export
+#include "diatile/fourier.hpp"    // IWYU pragma: export
 #include "diatile/gram.hpp"       // IWYU pragma: export
 #include "diatile/kernels.hpp"    // IWYU pragma: export
 #include "diatile/ratios.hpp"     // IWYU pragma: export
