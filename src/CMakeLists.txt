@@ -3,7 +3,7 @@ add_library(diatile STATIC
   core/host_memory.cpp core/layout.cpp core/operation.cpp core/version.cpp core/view.cpp
   ops/checks.cpp ops/copy/api.cpp
   ops/permute/api.cpp ops/permute/in_place.cpp ops/permute/problem.cpp
-  ops/product/api.cpp ops/ratios/api.cpp)
+  ops/product/api.cpp ops/ratios/api.cpp ops/summation/api.cpp ops/summation/cpu.cpp)
 add_library(diatile::diatile ALIAS diatile)
 target_include_directories(diatile PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_compile_features(diatile INTERFACE cxx_std_20)
@@ -20,11 +20,13 @@ target_link_libraries(diatile_internal INTERFACE diatile fmt::fmt)
 add_subdirectory(cpu)
 add_subdirectory(cuda)
 add_subdirectory(inspect)
-foreach(operation permute product ratios)
+add_subdirectory(ops/fourier)
+foreach(operation fourier permute product ratios)
   add_subdirectory(ops/${operation}/cpu)
   add_subdirectory(ops/${operation}/gpu)
 endforeach()
 
 # The CPU's kernels stay apart, so that their neighbours cannot change what is inlined.
 diatile_compile_in_units(diatile "(core|cpu|cuda)/.*" "ops/([^/]*/)?[^/]*" "ops/product/gpu/.*"
-                         "ops/(permute|ratios)/gpu/.*" "inspect/.*" "inspect/source_.*")
+                         "ops/(permute|ratios)/gpu/.*" "ops/fourier/(nufft/)?[^/]*"
+                         "inspect/.*" "inspect/source_.*")

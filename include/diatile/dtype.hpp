@@ -6,6 +6,8 @@
 #include <string>
 #include <type_traits>
 
+#include "diatile/host_device.hpp"
+
 // CUDA's cuFloatComplex and cuDoubleComplex, named without its headers.
 struct float2;
 struct double2;
@@ -42,9 +44,9 @@ inline constexpr bool is_one_of = (std::is_same_v<T, Choices> || ...);
 
 template <class T>
 consteval DType deduce_dtype() {
-  if constexpr (is_one_of<T, std::complex<float>, ::float2>) {
+  if constexpr (is_one_of<T, std::complex<float>, Complex<float>, ::float2>) {
     return c64;
-  } else if constexpr (is_one_of<T, std::complex<double>, ::double2>) {
+  } else if constexpr (is_one_of<T, std::complex<double>, Complex<double>, ::double2>) {
     return c128;
   } else if constexpr (is_one_of<T, float, double>) {
     return {Kind::real, sizeof(T)};

@@ -18,6 +18,9 @@ void Backend::set_stream(Stream stream) {
   // Work that is still queued on the old stream may be using these.
   retire_workspace();
   statuses_.clear();
+  if (recycled_ && is_capturing()) kept_for_graphs_.push_back(recycled_);
+  recycled_ = nullptr;
+  recycled_bytes_ = 0;
   stream_ = stream;
 }
 
@@ -89,6 +92,17 @@ std::shared_ptr<void> Backend::status_memory(Index bytes) {
   if (statuses_.size() == most_kept) statuses_.erase(statuses_.begin());
   const auto size = static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(bytes)));
   return statuses_.emplace_back(size, allocate(size)).second;
+}
+
+std::shared_ptr<void> Backend::recycled_memory(Index bytes) {
+  if (options_.allocator || bytes == 0) return allocate(bytes);
+  if (bytes <= recycled_bytes_) return recycled_;
+  recycled_ = nullptr;
+  recycled_bytes_ = 0;
+  if (bytes > memory().total / 16) return allocate(bytes);
+  recycled_ = allocate(bytes);
+  recycled_bytes_ = bytes;
+  return recycled_;
 }
 
 void Backend::transfer(const void* from, void* to, Index bytes) {

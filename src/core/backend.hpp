@@ -43,6 +43,21 @@ class Backend {
   /// that a call neither allocates nor waits.
   std::shared_ptr<void> status_memory(Index bytes);
 
+  /// Memory for a plan that lasts for one call, and so is used only on the context's stream. The
+  /// latest block of the library's own is kept for the next call, unless it is very large.
+  std::shared_ptr<void> recycled_memory(Index bytes);
+  /// What recycled_memory can supply with no allocation.
+  [[nodiscard]] Index recycled_bytes() const { return recycled_bytes_; }
+
+  /// Threads, or a GPU's multiprocessors.
+  [[nodiscard]] virtual int processors() const { return threads(); }
+  struct Memory {
+    Index free, total;
+  };
+  virtual Memory memory() = 0;
+  /// Whether work is being recorded into a graph, which can run at any later time.
+  virtual bool is_capturing() { return false; }
+
   /// Queues a plain copy to, from or within the device.
   virtual void transfer(const void* from, void* to, Index bytes);
   /// Queues setting each of `bytes` of the device's memory to `value`.
@@ -62,8 +77,6 @@ class Backend {
   virtual std::shared_ptr<void> allocate_workspace(Index bytes) { return allocate_default(bytes); }
   /// Throws ValueError unless the stream, which is not null, belongs to the device.
   virtual void check_stream(Stream stream);
-  /// Whether work is being recorded into a graph, which can run at any later time.
-  virtual bool is_capturing() { return false; }
   /// For destructors of back ends that the workspace depends on.
   void release_workspace();
 
@@ -78,6 +91,8 @@ class Backend {
   bool workspace_captured_ = false;
   std::vector<std::shared_ptr<void>> kept_for_graphs_;
   std::vector<std::pair<Index, std::shared_ptr<void>>> statuses_;  // Each with its size.
+  std::shared_ptr<void> recycled_;
+  Index recycled_bytes_ = 0;
 };
 
 // Defined in src/cpu.

@@ -1,11 +1,7 @@
 // For arithmetic that both g++ and nvcc compile.
 #pragma once
 
-#ifdef __CUDACC__
-#define DIATILE_HOST_DEVICE __host__ __device__
-#else
-#define DIATILE_HOST_DEVICE
-#endif
+#include "diatile/host_device.hpp"
 
 // Keeps the next loop of a kernel from being unrolled.
 #ifdef __CUDA_ARCH__

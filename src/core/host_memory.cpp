@@ -51,6 +51,17 @@ Index host_memory_limit() {
                   static_cast<Index>((machine.totalram + machine.totalswap) * machine.mem_unit));
 }
 
+Index free_host_memory() {
+  std::ifstream figures("/proc/meminfo");
+  for (std::string word; figures >> word;) {
+    Index available = 0;
+    if (word == "MemAvailable:" && figures >> available) {
+      return std::min(available * kib, host_memory_limit());
+    }
+  }
+  return host_memory_limit();
+}
+
 std::shared_ptr<void> allocate_host(Index bytes) {
   if (bytes == 0) return nullptr;
   constexpr Index huge_page = 2 * mib;

@@ -15,6 +15,8 @@ class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(const ContextOptions& options) : Backend(Device::cpu(), options) {}
 
+  Memory memory() override { return {free_host_memory(), host_memory_limit()}; }
+
  private:
   std::shared_ptr<void> allocate_default(Index bytes) override { return allocate_host(bytes); }
 };

@@ -1,13 +1,13 @@
 #include "cuda/cublas.hpp"
 
 #include <cublas_v2.h>
-#include <dlfcn.h>
 
 #include <optional>
 
 #include "core/dispatch.hpp"
 #include "core/fail.hpp"
 #include "cuda/check.hpp"
+#include "cuda/vendor_library.hpp"
 
 namespace diatile::detail::cuda {
 namespace {
@@ -29,18 +29,7 @@ struct Functions {
 };
 
 std::optional<Functions> load() {
-  // The loader's search comes first, and finds a copy that the process already holds.
-  const std::string name = fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR);
-  void* library = nullptr;
-  for (const char* folder : {"", DIATILE_CUDA_LIBRARY_DIR "/", "/usr/local/cuda/lib64/"}) {
-    if (library == nullptr) library = dlopen((folder + name).c_str(), RTLD_NOW | RTLD_LOCAL);
-  }
-  if (library == nullptr) return std::nullopt;
-
-  const auto find = [&]<class Function>(Function& function, const char* symbol) {
-    function = reinterpret_cast<Function>(dlsym(library, symbol));
-    return function != nullptr;
-  };
+  const VendorLibrary find("cublas", CUBLAS_VER_MAJOR);
   Functions f{};
   const bool complete =
       find(f.create, "cublasCreate_v2") && find(f.destroy, "cublasDestroy_v2") &&

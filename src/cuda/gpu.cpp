@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "cuda/check.hpp"
 #include "cuda/cublas.hpp"
+#include "cuda/cufft.hpp"
 #include "cuda/devices.hpp"
 
 namespace diatile::detail {
@@ -78,6 +79,33 @@ Gpu::~Gpu() {
 Cublas* Gpu::cublas() {
   if (!cublas_ && Cublas::is_installed()) cublas_ = std::make_unique<Cublas>();
   return cublas_.get();
+}
+
+Cufft* Gpu::cufft() {
+  if (!cufft_ && Cufft::is_installed()) cufft_ = std::make_unique<Cufft>();
+  return cufft_.get();
+}
+
+void* Gpu::mailbox() {
+  if (mailbox_) return mailbox_.get();
+  const DeviceScope on_device(device().index());
+  const SetupScope setup;
+  void* memory = nullptr;
+  check(cudaHostAlloc(&memory, mailbox_bytes, cudaHostAllocMapped), "allocating pinned memory");
+  mailbox_.reset(memory, [](void* pinned) {
+    const SetupScope freeing;
+    discard(cudaFreeHost(pinned));
+  });
+  return memory;
+}
+
+Backend::Memory Gpu::memory() {
+  const DeviceScope on_device(device().index());
+  const SetupScope setup;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "asking how much GPU memory is free");
+  return {static_cast<Index>(free), static_cast<Index>(total)};
 }
 
 void Gpu::fill_bytes(void* memory, Index bytes, int value) {

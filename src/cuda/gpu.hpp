@@ -10,6 +10,7 @@
 namespace diatile::detail::cuda {
 
 class Cublas;
+class Cufft;
 
 class Gpu final : public Backend {
  public:
@@ -23,6 +24,17 @@ class Gpu final : public Backend {
 
   /// Loads cuBLAS on first use. Null if it is not installed.
   Cublas* cublas();
+
+  /// Loads cuFFT on first use. Null if it is not installed.
+  Cufft* cufft();
+
+  /// Host memory that kernels can write, for small answers that the host waits for.
+  void* mailbox();
+  static constexpr Index mailbox_bytes = Index{64} * 1024;
+
+  [[nodiscard]] int processors() const override { return limits_.multiprocessors; }
+  Memory memory() override;
+  bool is_capturing() override;
 
   void clear(void* memory, Index bytes) { fill_bytes(memory, bytes, 0); }
 
@@ -39,11 +51,12 @@ class Gpu final : public Backend {
   std::shared_ptr<void> allocate_default(Index bytes) override;
   std::shared_ptr<void> allocate_workspace(Index bytes) override;
   void check_stream(Stream stream) override;
-  bool is_capturing() override;
 
   Limits limits_;
   bool has_memory_pools_ = false;
   std::unique_ptr<Cublas> cublas_;
+  std::unique_ptr<Cufft> cufft_;
+  std::shared_ptr<void> mailbox_;
   /// Tells the workspace's deleter that the stream may be gone.
   bool closing_ = false;
 };

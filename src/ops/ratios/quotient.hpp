@@ -9,11 +9,6 @@
 namespace diatile::detail {
 
 template <class Real>
-struct Complex {
-  Real re, im;
-};
-
-template <class Real>
 DIATILE_HOST_DEVICE bool is_zero(Real x) {
   return x == 0;
 }
