@@ -25,13 +25,16 @@ enum class FourierMethod : std::uint8_t {
 
 std::string_view to_string(FourierMethod method);
 
+/// The least tolerance for results of each type.
+inline constexpr double least_fourier_tolerance_c64 = 2.4e-7;
+inline constexpr double least_fourier_tolerance_c128 = 1e-13;
+
 struct FourierOptions {
-  /// No result is further from the exact sum than tolerance·Σ|weights|. It must be below 1, and at
-  /// least 2.4e-7 for results in c64, or 1e-13 in c128.
+  /// No result is further from the exact sum than tolerance·Σ|weights|. It must be below 1.
   double tolerance = 1e-6;
   /// One that is named and cannot do the problem is an error.
   FourierMethod method = FourierMethod::automatic;
-  /// The most bytes that a plan may take. 0 is half of the device's free memory.
+  /// The most bytes of grids and tables that a method may take. 0 is half of the device's free memory.
   std::size_t memory_limit = 0;
 };
 

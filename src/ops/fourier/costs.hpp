@@ -1,0 +1,43 @@
+// The constants of the cost model, in seconds. `bench/fourier.py --sweep` shows how well they choose.
+#pragma once
+
+#include <array>
+
+namespace diatile::detail {
+class Backend;
+}
+
+namespace diatile::detail::fourier {
+
+struct Cost {
+  double once = 0;  ///< For a geometry.
+  double each = 0;  ///< For a vector.
+};
+
+/// Of a pair, the first is for c64 and the second for c128.
+struct Rates {
+  bool is_gpu = false;
+  double step = 0;    ///< Any kernel or parallel loop, however small.
+  double byte = 0;    ///< Read or written by a pass.
+  double phasor = 0;  ///< One exp(2πi·x) in a pass.
+
+  std::array<double, 4> term{};  ///< Of a direct sum, for each Tier.
+  double further_term = 0;       ///< For each vector that shares its phasor.
+  double direct_start = 0;
+  double direct_output = 0;
+
+  std::array<double, 2> multiply_add{};
+  double product_start = 0;
+
+  double sort_start = 0;
+  double sort_point = 0;  ///< Keys, sorting and placing.
+  double nufft_start = 0;
+  std::array<double, 2> butterfly{};  ///< Times cells·log₂(length).
+  double gridding_point = 0;
+  double spread_tap = 0;  ///< Times the cells that a point reaches.
+  std::array<double, 2> interpolation_tap{};
+};
+
+Rates rates_of(const Backend& backend);
+
+}  // namespace diatile::detail::fourier
