@@ -29,4 +29,5 @@ endforeach()
 # The CPU's kernels stay apart, so that their neighbours cannot change what is inlined.
 diatile_compile_in_units(diatile "(core|cpu|cuda)/.*" "ops/([^/]*/)?[^/]*" "ops/product/gpu/.*"
                          "ops/(permute|ratios)/gpu/.*" "ops/fourier/(nufft/)?[^/]*"
+                         "ops/fourier/cpu/(fft|gridding|passes|sort)"
                          "inspect/.*" "inspect/source_.*")

@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <exception>
 #include <string>
 #include <string_view>
 
@@ -41,6 +42,16 @@ class SetupScope {
 /// For clean-up, which cannot throw. An error that matters is sticky, and fails the next call.
 inline void discard(cudaError_t status) noexcept {
   if (status != cudaSuccess) cudaGetLastError();
+}
+
+/// Runs `body` in a SetupScope, for a destructor.
+template <class Body>
+void clean_up(const Body& body) noexcept {
+  try {
+    const SetupScope setup;
+    body();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): CUDA has shut down.
+  }
 }
 
 }  // namespace diatile::detail::cuda

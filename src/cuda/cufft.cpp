@@ -63,8 +63,7 @@ CufftPlan::CufftPlan(const Shape& shape) : shape_(shape) {
 }
 
 CufftPlan::~CufftPlan() {
-  const SetupScope setup;
-  fft().destroy(handle_);
+  clean_up([&] { fft().destroy(handle_); });
 }
 
 void CufftPlan::run(void* matrix, void* work, Stream stream) {

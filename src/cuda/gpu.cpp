@@ -33,12 +33,10 @@ void* allocate_on(Device device, Index bytes) {
 
 // In the order of a stream, or else with cudaFree, which waits for every kernel.
 void free_on(int device, void* memory, std::optional<Stream> stream = std::nullopt) noexcept {
-  try {
+  clean_up([&] {
     const DeviceScope on_device(device);
-    const SetupScope setup;
     discard(stream ? cudaFreeAsync(memory, *stream) : cudaFree(memory));
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): CUDA has shut down.
-  }
+  });
 }
 
 bool is_captured(Stream stream) {
@@ -92,10 +90,7 @@ void* Gpu::mailbox() {
   const SetupScope setup;
   void* memory = nullptr;
   check(cudaHostAlloc(&memory, mailbox_bytes, cudaHostAllocMapped), "allocating pinned memory");
-  mailbox_.reset(memory, [](void* pinned) {
-    const SetupScope freeing;
-    discard(cudaFreeHost(pinned));
-  });
+  mailbox_.reset(memory, [](void* pinned) { clean_up([&] { discard(cudaFreeHost(pinned)); }); });
   return memory;
 }
 

@@ -2,6 +2,7 @@
 // are exact, so that a wide or distant aperture loses nothing.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -79,9 +80,10 @@ struct Gain {
 
   /// Biased as f64 does, and never so extreme that a power would overflow.
   DIATILE_HOST_DEVICE static int exponent_of(Wide z) {
-    const auto bits = std::bit_cast<std::uint64_t>(std::fmax(std::fabs(z.re), std::fabs(z.im)));
-    const auto biased = static_cast<int>(bits >> 52U & 0x7ffU);
-    return biased < 23 ? 23 : biased > 2023 ? 2023 : biased;
+    const auto biased = [](double x) {
+      return static_cast<int>(std::bit_cast<std::uint64_t>(x) >> 52U & 0x7ffU);
+    };
+    return std::min(std::max(std::max(biased(z.re), biased(z.im)), 23), 2023);
   }
   [[nodiscard]] DIATILE_HOST_DEVICE double down(int vector = 0) const {
     return exponent == nullptr ? 1 : power(2046 - exponent[vector]);

@@ -25,6 +25,15 @@ struct Taps {
   }
 };
 
+/// Calls `body.operator()<Width>()` with the least multiple of four that holds the window.
+template <class Body>
+void with_width(const Taps& taps, Body&& body) {
+  if (taps.width <= 4) return body.template operator()<4>();
+  if (taps.width <= 8) return body.template operator()<8>();
+  if (taps.width <= 12) return body.template operator()<12>();
+  body.template operator()<16>();
+}
+
 /// A window's Fourier transform.
 struct Spectrum {
   double beta = 0, pi_width = 0;

@@ -1,0 +1,187 @@
+// The inner loops of spreading and interpolation. It is included once for each instruction set.
+#if defined(DIATILE_FOURIER_GRIDDING_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef DIATILE_FOURIER_GRIDDING_INL
+#undef DIATILE_FOURIER_GRIDDING_INL
+#else
+#define DIATILE_FOURIER_GRIDDING_INL
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace diatile::detail::fourier::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// The widest vectors that divide `Count` numbers.
+template <class Real, int Count>
+using Dividing = hn::CappedTag<Real, Count & -Count>;
+
+// The windows of a batch of points. They are all made before any is used, so that no load waits for
+// a store of another size.
+template <int Width>
+struct Windows {
+  static constexpr int batch = 32;
+  using Tag = Dividing<double, Width>;
+  static constexpr int lanes = hn::MaxLanes(Tag{});
+  static constexpr int vectors = Width / lanes;
+
+  alignas(64) std::array<std::array<double, Width>, batch> down, across;
+
+  HWY_INLINE void make(const Sorted& sorted, const Taps& taps, Index first, int count) {
+    const Tag tag;
+    for (int i = 0; i < count; ++i) {
+      const auto row = hn::Set(tag, sorted.offsets[first + i].row);
+      const auto column = hn::Set(tag, sorted.offsets[first + i].column);
+      hn::Vec<Tag> values[2][vectors];  // NOLINT(modernize-avoid-c-arrays): of vectors.
+      for (int v = 0; v < vectors; ++v) {
+        values[0][v] = values[1][v] = hn::LoadU(tag, &taps.coefficients[0][v * lanes]);
+      }
+      for (int term = 1; term < taps.terms; ++term) {
+        for (int v = 0; v < vectors; ++v) {
+          const auto next = hn::LoadU(tag, &taps.coefficients[term][v * lanes]);
+          values[0][v] = hn::MulAdd(values[0][v], row, next);
+          values[1][v] = hn::MulAdd(values[1][v], column, next);
+        }
+      }
+      for (int v = 0; v < vectors; ++v) {
+        hn::StoreU(values[0][v], tag, &down[i][v * lanes]);
+        hn::StoreU(values[1][v], tag, &across[i][v * lanes]);
+      }
+      if (sorted.is_line) down[i][0] = 1;
+    }
+  }
+};
+
+// Points are sorted and their values are not, so each would miss the cache.
+HWY_INLINE void prefetch_value(const Gridding& job, Index i) {
+  if (i < job.sorted.count) __builtin_prefetch(job.field.data + job.field.offset(job.sorted.order[i]));
+}
+
+template <int Width>
+HWY_FLATTEN void spread_points(const Gridding& job, const Taps& taps, Index first, Index end,
+                               Patch& patch) {
+  using Batch = Windows<Width>;
+  const typename Batch::Tag tag;
+  const int height = job.sorted.is_line ? 1 : taps.width;
+  Batch windows;
+  for (; first < end; first += Batch::batch) {
+    const auto count = static_cast<int>(std::min<Index>(Batch::batch, end - first));
+    windows.make(job.sorted, taps, first, count);
+    for (int i = 0; i < count; ++i) {
+      prefetch_value(job, first + i + 16);
+      const Wide value = job.value(first + i);
+      hn::Vec<typename Batch::Tag> re[Batch::vectors];  // NOLINT(modernize-avoid-c-arrays)
+      hn::Vec<typename Batch::Tag> im[Batch::vectors];  // NOLINT(modernize-avoid-c-arrays)
+      for (int v = 0; v < Batch::vectors; ++v) {
+        const auto across = hn::LoadU(tag, &windows.across[i][v * Batch::lanes]);
+        re[v] = hn::Mul(across, hn::Set(tag, value.re));
+        im[v] = hn::Mul(across, hn::Set(tag, value.im));
+      }
+      const Sorted::Cell cell = Sorted::within_bin(job.sorted.keys[first + i]);
+      for (int row = 0; row < height; ++row) {
+        const auto down = hn::Set(tag, windows.down[i][row]);
+        for (int v = 0; v < Batch::vectors; ++v) {
+          const int at = (cell.row + row) * Patch::side + cell.column + v * Batch::lanes;
+          hn::StoreU(hn::MulAdd(re[v], down, hn::LoadU(tag, &patch.re[at])), tag, &patch.re[at]);
+          hn::StoreU(hn::MulAdd(im[v], down, hn::LoadU(tag, &patch.im[at])), tag, &patch.im[at]);
+        }
+      }
+    }
+  }
+}
+
+void spread(const Gridding& job, const Taps& taps, Index first, Index end, Patch& patch) {
+  std::fill_n(patch.re.begin(), rows_reached(job, taps) * Patch::side, 0);
+  std::fill_n(patch.im.begin(), rows_reached(job, taps) * Patch::side, 0);
+  with_width(taps, [&]<int Width>() { spread_points<Width>(job, taps, first, end, patch); });
+}
+
+template <class Real>
+HWY_INLINE void add_cells(Real* HWY_RESTRICT to, const Patch& patch, int first, int count) {
+  for (Index k = 0; k < count; ++k) {
+    to[2 * k] += static_cast<Real>(patch.re[first + k]);
+    to[2 * k + 1] += static_cast<Real>(patch.im[first + k]);
+  }
+}
+
+template <class Real>
+void add_patch_as(const Gridding& job, const Taps& taps, int bin, const Patch& patch) {
+  const Sorted& sorted = job.sorted;
+  const int column = bin % sorted.bin_columns;
+  const int next = (column + 1) % sorted.bin_columns;
+  for (int row = 0; row < rows_reached(job, taps); ++row) {
+    const Index at = bin / sorted.bin_columns * bin_side + row;
+    auto* const cells =
+        job.plane.row<Real>(at < job.plane.rows ? at : at - job.plane.rows) + sorted.first_column;
+    add_cells(&cells[column * bin_side].re, patch, row * Patch::side, bin_side);
+    if (taps.width <= bin_side / 2) {
+      add_cells(&cells[next * bin_side].re, patch, row * Patch::side + bin_side, bin_side / 2);
+    } else {
+      add_cells(&cells[next * bin_side].re, patch, row * Patch::side + bin_side, bin_side);
+    }
+  }
+}
+
+void add_patch(const Gridding& job, const Taps& taps, int bin, const Patch& patch) {
+  (job.plane.is_single ? add_patch_as<float> : add_patch_as<double>)(job, taps, bin, patch);
+}
+
+template <class Real, int Width>
+HWY_FLATTEN void interpolate_points(const Gridding& job, const Taps& taps, Index first, Index end) {
+  using Batch = Windows<Width>;
+  const Dividing<Real, 2 * Width> tag;
+  constexpr int lanes = hn::MaxLanes(tag);
+  constexpr int vectors = 2 * Width / lanes;
+  const Sorted& sorted = job.sorted;
+  const Plane plane = job.plane;
+  const int height = sorted.is_line ? 1 : taps.width;
+  Batch windows;
+  alignas(64) std::array<std::array<Real, std::size_t{2} * Width>, Batch::batch> columns;
+
+  for (; first < end; first += Batch::batch) {
+    const auto count = static_cast<int>(std::min<Index>(Batch::batch, end - first));
+    windows.make(sorted, taps, first, count);
+    for (int i = 0; i < count; ++i) {
+      prefetch_value(job, first + i + Batch::batch);
+      const Sorted::Cell cell = sorted.cell_of(sorted.keys[first + i]);
+      const int column = sorted.first_column + cell.column;
+      hn::Vec<decltype(tag)> sums[vectors];  // NOLINT(modernize-avoid-c-arrays): of vectors.
+      std::fill_n(sums, vectors, hn::Zero(tag));
+      for (int row = 0; row < height; ++row) {
+        const Index at = cell.row + row;
+        const Number<Real>* const line = plane.row<Real>(at < plane.rows ? at : at - plane.rows);
+        const Real* cells = &line[column].re;
+        std::array<Number<Real>, Width> wrapped;
+        if (HWY_UNLIKELY(column + Width > plane.columns)) {
+          for (int k = 0; k < Width; ++k) wrapped[k] = line[(column + k) % plane.columns];
+          cells = &wrapped[0].re;
+        }
+        const auto down = hn::Set(tag, static_cast<Real>(windows.down[i][row]));
+        for (int v = 0; v < vectors; ++v) {
+          sums[v] = hn::MulAdd(hn::LoadU(tag, &cells[v * lanes]), down, sums[v]);
+        }
+      }
+      for (int v = 0; v < vectors; ++v) hn::StoreU(sums[v], tag, &columns[i][v * lanes]);
+    }
+    for (int i = 0; i < count; ++i) {
+      Wide total{};
+      for (int k = 0; k < taps.width; ++k) {
+        total = total + Wide{columns[i][2 * k], columns[i][2 * k + 1]} * windows.across[i][k];
+      }
+      job.set_value(first + i, total);
+    }
+  }
+}
+
+void interpolate(const Gridding& job, const Taps& taps, Index first, Index end) {
+  with_width(taps, [&]<int Width>() {
+    if (job.plane.is_single) return interpolate_points<float, Width>(job, taps, first, end);
+    interpolate_points<double, Width>(job, taps, first, end);
+  });
+}
+
+}  // namespace
+}  // namespace diatile::detail::fourier::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,37 @@
+// The inner loops, which are compiled for each instruction set. Each runs on the calling thread.
+#pragma once
+
+#include "diatile/detail/summation.hpp"
+#include "ops/fourier/kernels.hpp"
+
+namespace diatile::detail::fourier {
+
+/// What some points of one bin give to it and to the three bins after it.
+struct alignas(64) Patch {
+  static constexpr int side = 2 * bin_side;
+  using Part = std::array<double, std::size_t{side} * side>;
+  Part re, im;
+};
+static_assert(sizeof(Patch) == patch_cells * sizeof(Wide));
+
+struct Loops {
+  /// Entries [first, end) of a row-major table.
+  void (*run_pass)(const Pass& pass, Index columns, Index first, Index end);
+  /// As sum_on_cpu's `add`.
+  void (*add_waves)(const Waves& waves, Tier tier, summation::Range points, summation::Range terms,
+                    double* sums);
+  /// Sets the rows of `patch` that a window can reach, from sorted points [first, end).
+  void (*spread)(const Gridding& job, const Taps& taps, Index first, Index end, Patch& patch);
+  /// Adds those rows to a bin of the plane and its neighbours.
+  void (*add_patch)(const Gridding& job, const Taps& taps, int bin, const Patch& patch);
+  void (*interpolate)(const Gridding& job, const Taps& taps, Index first, Index end);
+};
+
+Loops loops();
+
+/// Of a Patch.
+inline int rows_reached(const Gridding& job, const Taps& taps) {
+  return job.sorted.is_line ? 1 : bin_side + taps.width - 1;
+}
+
+}  // namespace diatile::detail::fourier

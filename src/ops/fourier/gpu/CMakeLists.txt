@@ -1,0 +1,5 @@
+if(DIATILE_HAS_CUDA)
+  target_sources(diatile PRIVATE gridding.cu kernels.cpp passes.cu sort.cu waves.cu)
+else()
+  target_sources(diatile PRIVATE stub.cpp)
+endif()
