@@ -7,6 +7,13 @@
 #include "fail.hpp"
 
 namespace diatile::python {
+namespace {
+
+bool is_word(nb::handle text, const char* word) {
+  return PyUnicode_CompareWithASCIIString(text.ptr(), word) == 0;
+}
+
+}  // namespace
 
 void Arguments::wrong_type(std::string_view name, nb::handle value, std::string_view wanted) const {
   // Anything else, such as KeyboardInterrupt, is not the argument's fault.
@@ -27,6 +34,12 @@ Scalar Arguments::scalar(std::string_view name, nb::handle value) const {
   if (PyErr_ExceptionMatches(PyExc_OverflowError) == 0) wrong_type(name, value, "one number");
   PyErr_Clear();
   fail(operation_, "{} is outside the range of float64", name);
+}
+
+double Arguments::real(std::string_view name, nb::handle value) const {
+  const std::complex<double> number = scalar(name, value).to_complex();
+  if (number.imag() != 0) wrong_type(name, value, "a real number");
+  return number.real();
 }
 
 bool Arguments::flag(std::string_view name, nb::handle value) const {
@@ -58,16 +71,36 @@ Extents Arguments::integers(std::string_view name, nb::handle values) const {
   return numbers;
 }
 
+std::size_t Arguments::bytes(std::string_view name, nb::handle value) const {
+  const Index count = integer(name, value);
+  if (count < 0) fail(operation_, "{} is {}, but must be a number of bytes", name, count);
+  return static_cast<std::size_t>(count);
+}
+
 Triangle Arguments::triangle(nb::handle value) const {
   constexpr std::string_view wanted = R"("both", "lower" or "upper")";
   if (!nb::isinstance<nb::str>(value)) wrong_type("triangle", value, wanted);
-  const auto is = [&](const char* word) {
-    return PyUnicode_CompareWithASCIIString(value.ptr(), word) == 0;
-  };
-  if (is("both")) return Triangle::both;
-  if (is("lower")) return Triangle::lower;
-  if (is("upper")) return Triangle::upper;
+  if (is_word(value, "both")) return Triangle::both;
+  if (is_word(value, "lower")) return Triangle::lower;
+  if (is_word(value, "upper")) return Triangle::upper;
   fail(operation_, "triangle is {}, but must be {}", nb::repr(value).c_str(), wanted);
+}
+
+FourierMethod Arguments::fourier_method(nb::handle value) const {
+  constexpr std::string_view wanted = R"("auto", "direct", "separable" or "nufft")";
+  if (!nb::isinstance<nb::str>(value)) wrong_type("method", value, wanted);
+  if (is_word(value, "auto")) return FourierMethod::automatic;
+  if (is_word(value, "direct")) return FourierMethod::direct;
+  if (is_word(value, "separable")) return FourierMethod::separable;
+  if (is_word(value, "nufft")) return FourierMethod::nufft;
+  fail(operation_, "method is {}, but must be {}", nb::repr(value).c_str(), wanted);
+}
+
+DType Arguments::complex_type(nb::handle name) const {
+  if (is_word(name, "complex64")) return c64;
+  if (is_word(name, "complex128")) return c128;
+  fail<TypeError>(operation_, "dtype is {}, but must be complex64 or complex128",
+                  nb::repr(name).c_str());
 }
 
 DeviceChoice Arguments::device(nb::handle value) const {
@@ -97,9 +130,7 @@ Settings Arguments::settings(const nb::tuple& values) const {
     settings.threads = static_cast<int>(threads);
   }
   if (const nb::handle value = values[2]; !value.is_none()) {
-    const Index limit = integer("workspace_limit", value);
-    if (limit < 0) fail(operation_, "workspace_limit is {}, but must be a number of bytes", limit);
-    settings.workspace_limit = static_cast<std::size_t>(limit);
+    settings.workspace_limit = bytes("workspace_limit", value);
   }
   return settings;
 }

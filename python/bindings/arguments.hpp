@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "diatile/context.hpp"
+#include "diatile/fourier.hpp"
 #include "diatile/scalar.hpp"
 #include "diatile/triangle.hpp"
 #include "diatile/view.hpp"
@@ -33,10 +34,15 @@ class Arguments {
   explicit Arguments(std::string_view operation) : operation_(operation) {}
 
   [[nodiscard]] Scalar scalar(std::string_view name, nb::handle value) const;
+  [[nodiscard]] double real(std::string_view name, nb::handle value) const;
   [[nodiscard]] bool flag(std::string_view name, nb::handle value) const;
   [[nodiscard]] Index integer(std::string_view name, nb::handle value) const;
   [[nodiscard]] Extents integers(std::string_view name, nb::handle values) const;
+  [[nodiscard]] std::size_t bytes(std::string_view name, nb::handle value) const;
   [[nodiscard]] Triangle triangle(nb::handle value) const;
+  [[nodiscard]] FourierMethod fourier_method(nb::handle value) const;
+  /// From a type's name: c64 or c128.
+  [[nodiscard]] DType complex_type(nb::handle name) const;
   /// From the tuple (device, threads, workspace_limit), any of which may be None.
   [[nodiscard]] Settings settings(const nb::tuple& values) const;
 

@@ -9,6 +9,9 @@ namespace diatile::python {
 Call::Call(std::string_view operation, const nb::tuple& settings)
     : operation_(operation), arguments_(operation), settings_(arguments_.settings(settings)) {}
 
+Call::Call(std::string_view operation, const Settings& settings)
+    : operation_(operation), arguments_(operation), settings_(settings) {}
+
 Operand& Call::add(std::string_view name, nb::handle array, Role role) {
   Operand& operand = operands_.emplace_back(Adapter(operation_, name, array), array, role);
   const int priority = operand.adapter().priority();
@@ -34,6 +37,8 @@ Operand* Call::given(std::string_view name, nb::handle array) {
   return array.is_none() ? nullptr : &add(name, array, Role::given_output);
 }
 
+bool Call::has_float64() const { return nb::cast<bool>(lead_->adapter()("has_float64")); }
+
 DType Call::promote(std::initializer_list<const Operand*> operands,
                     std::initializer_list<Scalar> scalars) const {
   Promotion promotion;
@@ -42,7 +47,7 @@ DType Call::promote(std::initializer_list<const Operand*> operands,
   }
   for (const Scalar scalar : scalars) promotion.add(scalar);
   const DType type = promotion.result();
-  if (type.real_part() == f32 || nb::cast<bool>(lead_->adapter()("has_float64"))) return type;
+  if (type.real_part() == f32 || has_float64()) return type;
   return type.is_complex() ? c64 : f32;
 }
 
@@ -100,6 +105,11 @@ std::vector<Stream> Call::other_streams() const {
 
 bool Call::waits() const { return !stream_of(*lead_) || !other_streams().empty(); }
 
+bool Call::is_captured() const {
+  const Device device = lead_->device();
+  return device.is_cuda() && nb::cast<bool>(lead_->adapter()("is_capturing", device.index()));
+}
+
 void Call::upload_sequences() {
   for (Operand& operand : operands_) {
     if (operand.device() == lead_->device()) continue;
@@ -116,7 +126,7 @@ void* Call::borrow(std::size_t bytes) {
   return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(lent[1]));
 }
 
-void Call::run(const std::function<void(Context&)>& work) {
+void Call::run(const std::function<void(Context&)>& work, Memory memory) {
   const Device device = work_device();
   const bool stages = device != lead_->device();
   upload_sequences();
@@ -124,8 +134,12 @@ void Call::run(const std::function<void(Context&)>& work) {
   for (const Operand& operand : operands_) {
     for (const Operand& other : operands_) operand.require_apart_from(other);
   }
-  const std::optional<Stream> stream = stream_of(*lead_);
-  const std::vector<Stream> others = other_streams();
+  std::optional<Stream> stream = stream_of(*lead_);
+  std::vector<Stream> others = other_streams();
+  if (stream && memory == Memory::kept) {
+    others.push_back(*stream);
+    stream.reset();
+  }
   const Lease lease(device, settings_,
                     stream ? Supply([this](std::size_t bytes) { return borrow(bytes); }) : nullptr);
   Context& context = lease.context();

@@ -2,6 +2,7 @@
 // their types, makes the outputs, and runs the work without the GIL.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <initializer_list>
 #include <list>
@@ -12,17 +13,30 @@
 
 namespace diatile::python {
 
+/// What becomes of the memory that the work allocates.
+enum class Memory : std::uint8_t {
+  temporary,  ///< It may come from the pool of the arrays' library, and go back when the call ends.
+  kept,       ///< It is diatile's own, and the call waits, so that any stream may use it later.
+};
+
 /// Name all of the caller's arrays first, with input() and given(). Then come promote() and
 /// output(), and last run().
 class Call {
  public:
   Call(std::string_view operation, const nb::tuple& settings);
+  Call(std::string_view operation, const Settings& settings);
 
+  [[nodiscard]] std::string_view operation() const { return operation_; }
   [[nodiscard]] const Arguments& read() const { return arguments_; }
 
   Operand& input(std::string_view name, nb::handle array);
   /// An array to write to, or null for None.
   Operand* given(std::string_view name, nb::handle array);
+
+  /// The operand whose library makes the outputs and orders the work.
+  [[nodiscard]] const Operand& lead() const { return *lead_; }
+  /// Whether that library has f64 and c128.
+  [[nodiscard]] bool has_float64() const;
 
   /// The type to compute in, which the result's library has. Null operands are skipped.
   [[nodiscard]] DType promote(std::initializer_list<const Operand*> operands,
@@ -34,7 +48,11 @@ class Call {
 
   /// Whether the work will have finished when run() returns.
   [[nodiscard]] bool waits() const;
-  void run(const std::function<void(Context&)>& work);
+  /// The lead's stream, if it is on a GPU and its library shows one.
+  [[nodiscard]] std::optional<Stream> stream() const { return stream_of(*lead_); }
+  /// Whether that stream is being recorded into a graph.
+  [[nodiscard]] bool is_captured() const;
+  void run(const std::function<void(Context&)>& work, Memory memory = Memory::temporary);
 
  private:
   Operand& add(std::string_view name, nb::handle array, Role role);
@@ -49,7 +67,6 @@ class Call {
   Arguments arguments_;
   Settings settings_;
   std::list<Operand> operands_;
-  /// The operand whose library makes the outputs and orders the work.
   const Operand* lead_ = nullptr;
   /// The first operand that has a device, as a list has not.
   const Operand* placed_ = nullptr;

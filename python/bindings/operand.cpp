@@ -99,6 +99,12 @@ void Operand::convert(DType type) {
   *this = Operand(adapter_, adapter_("convert", array_, numpy_name(wanted)), Role::input);
 }
 
+void Operand::widen() {
+  Promotion promotion;
+  promotion.add(element());
+  convert(promotion.result());
+}
+
 void Operand::stage(Context& gpu) {
   staged_ = role_ == Role::input || keeps_contents_ ? copy_to(gpu, view_, gpu.device())
                                                     : Array(gpu, view_.dtype(), view_.shape());

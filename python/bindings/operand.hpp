@@ -41,6 +41,8 @@ class Operand {
   void may_replace(const Operand& input) { replaces_ = &input; }
   /// Replaces an input by a converted copy, unless it is of that type.
   void convert(DType type);
+  /// Converts an input to f32, f64, c64 or c128, whichever it alone promotes to.
+  void widen();
 
   /// What the work reads or writes: the array itself, or its stand-in on the GPU.
   [[nodiscard]] View view() { return staged_ ? staged_->view() : view_; }

@@ -12,6 +12,7 @@ array([[ -8., -10.],
 from diatile import _core
 from diatile._devices import DeviceInfo, DeviceList, devices
 from diatile._errors import DeviceError, Error, ZeroDiagonalError
+from diatile._fourier import FourierPlan, Grid, fourier_adjoint, fourier_sum
 from diatile._kernels import (
     ExpectedKernel,
     KernelInfo,
@@ -31,6 +32,8 @@ __all__ = [
     "DeviceList",
     "Error",
     "ExpectedKernel",
+    "FourierPlan",
+    "Grid",
     "KernelInfo",
     "KernelReport",
     "KernelSupport",
@@ -38,6 +41,8 @@ __all__ = [
     "ZeroDiagonalError",
     "adb",
     "devices",
+    "fourier_adjoint",
+    "fourier_sum",
     "gram",
     "kernels",
     "ratios",

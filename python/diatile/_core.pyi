@@ -1,10 +1,14 @@
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, SupportsFloat, TypeAlias
 
-from diatile._types import Array, Integer, Number, Triangle
+from diatile._types import Array, FourierMethod, Integer, Number, Triangle
 
 # device, threads, workspace_limit
 _Settings: TypeAlias = tuple[object, Integer | None, Integer | None]
+# tolerance, method, the name of the dtype, memory_limit
+_Choices: TypeAlias = tuple[SupportsFloat, FourierMethod, str | None, Integer | None]
+# method, description, dtype, device, the number of positions, the shape of the directions
+_Facts: TypeAlias = tuple[FourierMethod, str, str, str, int, tuple[int, ...]]
 
 version: str
 
@@ -52,6 +56,23 @@ def ratios(
     settings: _Settings,
     /,
 ) -> tuple[Array, Array | None, tuple[tuple[int, ...], int, int] | None]: ...
+def fourier(
+    is_adjoint: bool,
+    positions: Array,
+    input: Array,
+    directions: Array,
+    is_grid: bool,
+    out: Array | None,
+    choices: _Choices,
+    settings: _Settings,
+    /,
+) -> Array: ...
+def make_fourier_plan(
+    positions: Array, directions: Array, is_grid: bool, choices: _Choices, settings: _Settings, /
+) -> tuple[object, _Facts]: ...
+def run_fourier_plan(
+    plan: object, is_adjoint: bool, input: Array, out: Array | None, /
+) -> Array: ...
 def kernels(
     path: bytes,
     kernel: str,

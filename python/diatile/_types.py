@@ -8,4 +8,5 @@ Array: TypeAlias = Any
 Integer: TypeAlias = SupportsIndex
 Number: TypeAlias = complex | SupportsFloat | SupportsComplex
 
+FourierMethod: TypeAlias = Literal["auto", "direct", "separable", "nufft"]
 Triangle: TypeAlias = Literal["both", "lower", "upper"]

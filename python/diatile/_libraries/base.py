@@ -59,6 +59,20 @@ class Library:
         """The handle of the current stream. With None, a call uses the default one and waits."""
         return None
 
+    def stream_object(self, index: int) -> Any:
+        """The current stream as an object with `synchronize`, if there is one."""
+        return None
+
+    def is_capturing(self, index: int) -> bool:
+        """Whether the current stream is being recorded into a graph."""
+        return False
+
+    def follow(self, earlier: Any, index: int) -> Any:
+        """Wait for what `stream_object` of any library gave, and give the current one."""
+        if earlier is not None:
+            earlier.synchronize()
+        return self.stream_object(index)
+
     def scratch(self, like: Array, size: int) -> tuple[object, int]:
         """The owner and the address of bytes for work on the current stream, if there is one."""
         raise NotImplementedError

@@ -17,9 +17,8 @@ class CuPy(Library):
 
     def _temporary(self, array: Array) -> Array:
         # CuPy's pool knows nothing of graphs, and would lend this memory again.
-        with array.device:
-            if cupy.cuda.get_current_stream().is_capturing():
-                self._held_by_graphs.append(array)
+        if self.is_capturing(array.device.id):
+            self._held_by_graphs.append(array)
         return array
 
     def share(self, array: Array, written: bool) -> Shared:
@@ -42,9 +41,9 @@ class CuPy(Library):
             return self._temporary(array.astype(dtype))
 
     def upload(self, values: np.ndarray[Any, Any], like: Array) -> Array:
+        if self.is_capturing(like.device.id):
+            raise Refusal(ValueError, NOT_CAPTURED)
         with like.device:
-            if cupy.cuda.get_current_stream().is_capturing():
-                raise Refusal(ValueError, NOT_CAPTURED)
             return cupy.asarray(np.array(values))
 
     def restride(self, array: Array, shape: Shape, strides: Shape) -> Array:
@@ -55,6 +54,13 @@ class CuPy(Library):
     def stream(self, index: int) -> int | None:
         handle: int = cupy.cuda.get_current_stream(index).ptr
         return handle
+
+    def stream_object(self, index: int) -> Any:
+        return cupy.cuda.get_current_stream(index)
+
+    def is_capturing(self, index: int) -> bool:
+        with cupy.cuda.Device(index):
+            return bool(cupy.cuda.get_current_stream().is_capturing())
 
     def scratch(self, like: Array, size: int) -> tuple[object, int]:
         memory = self._temporary(self.allocate(like, (size,), "uint8", False))

@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import jax
+import jax.experimental
 import jax.numpy as jnp
 import numpy as np
 
 from diatile._libraries.base import Library, Refusal, Shape, Shared
 from diatile._types import Array
+
+# Copies for our own use have the type that was asked for, even without jax_enable_x64.
+_enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
 
 
 @contextlib.contextmanager
@@ -50,11 +54,11 @@ class Jax(Library):
             return _placed(jnp.zeros(shape, dtype or like.dtype), like)
 
     def convert(self, array: Array, dtype: str) -> Array:
-        with jax.ensure_compile_time_eval():
+        with jax.ensure_compile_time_eval(), _enable_x64(True):
             return array.astype(dtype)
 
     def upload(self, values: np.ndarray[Any, Any], like: Array) -> Array:
-        with _placement(like):
+        with _placement(like), _enable_x64(True):
             return jnp.asarray(values)
 
     def has_float64(self) -> bool:

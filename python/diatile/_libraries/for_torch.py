@@ -74,9 +74,8 @@ class Torch(Library):
         return array.to(getattr(torch, dtype))
 
     def upload(self, values: np.ndarray[Any, Any], like: Array) -> Array:
-        with torch.cuda.device(like.device):
-            if torch.cuda.is_current_stream_capturing():
-                raise Refusal(ValueError, NOT_CAPTURED)
+        if self.is_capturing(like.device.index):
+            raise Refusal(ValueError, NOT_CAPTURED)
         # CUDA has copied pageable memory by the time that this returns.
         return torch.from_numpy(np.array(values)).to(like.device, non_blocking=True)
 
@@ -86,6 +85,13 @@ class Torch(Library):
     def stream(self, index: int) -> int | None:
         handle: int = _current_stream(index)
         return handle
+
+    def stream_object(self, index: int) -> Any:
+        return torch.cuda.current_stream(index)
+
+    def is_capturing(self, index: int) -> bool:
+        with torch.cuda.device(index):
+            return bool(torch.cuda.is_current_stream_capturing())
 
     def scratch(self, like: Array, size: int) -> tuple[object, int]:
         # In a capture this comes from the graph's own pool.
