@@ -2,9 +2,9 @@ find_package(Threads REQUIRED)
 
 # All but the entry point, so that tests can reach the choice of device.
 add_library(diatile_commands STATIC
-  adb.cpp devices.cpp gram.cpp kernels.cpp kernels_text.cpp ratios.cpp transpose.cpp
-  console.cpp executor.cpp job.cpp operand.cpp options.cpp placement.cpp product_job.cpp
-  weights.cpp)
+  adb.cpp devices.cpp fourier_sum.cpp gram.cpp kernels.cpp kernels_text.cpp ratios.cpp transpose.cpp
+  console.cpp executor.cpp fourier_work.cpp job.cpp operand.cpp options.cpp placement.cpp points.cpp
+  product_job.cpp weights.cpp)
 target_include_directories(diatile_commands PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(diatile_commands PUBLIC diatile_io Threads::Threads
                       PRIVATE nlohmann_json::nlohmann_json)
@@ -19,4 +19,4 @@ target_compile_options(diatile-cli PRIVATE -Og)
 diatile_compile_together(diatile-cli)
 # The subcommands stay apart, since they use the same names.
 diatile_compile_in_units(diatile_commands
-                         "console|executor|.*job|.*_text|operand|options|placement|weights")
+  "console|executor|.*job|.*_text|.*_work|operand|options|placement|points|weights")

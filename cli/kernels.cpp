@@ -6,6 +6,7 @@
 
 #include "cli/executor.hpp"
 #include "cli/kernels_text.hpp"
+#include "cli/options.hpp"
 #include "diatile/detail/report_fields.hpp"
 #include "inspect/names.hpp"
 #include "io/lines.hpp"
@@ -70,18 +71,6 @@ std::optional<Dim3> parse_sides(std::string_view flag, const std::optional<std::
        io::excerpt(*text));
 }
 
-std::int64_t parse_bytes(const std::optional<std::string>& text) {
-  if (!text) return 0;
-  const std::string plain = squeezed(*text);
-  std::string_view unit = plain;
-  const auto count = take_count(unit);
-  if (count && unit.empty()) return *count;
-  if (count && *count <= INT32_MAX && (unit == "k" || unit == "kb" || unit == "kib")) {
-    return *count * 1024;
-  }
-  fail("--shared is {}, but must be a number of bytes, such as 49152 or 48K", io::excerpt(*text));
-}
-
 struct ToJson {
   Json operator()(const std::string& text) const { return text.empty() ? Json() : Json(text); }
   Json operator()(const Dim3& sides) const { return {sides.x, sides.y, sides.z}; }
@@ -118,7 +107,7 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
   options.arch = arguments.arch.value_or("");
   options.block = parse_sides("--block", arguments.block);
   options.grid = parse_sides("--grid", arguments.grid);
-  options.shared = parse_bytes(arguments.shared);
+  options.shared = parse_bytes("--shared", arguments.shared, "49152 or 48K");
 
   console.progress("reading " + inspect::printable(arguments.file));
   const auto start = std::chrono::steady_clock::now();

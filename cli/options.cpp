@@ -1,5 +1,9 @@
 #include "cli/options.hpp"
 
+#include <charconv>
+#include <limits>
+
+#include "io/lines.hpp"
 #include "io/messages.hpp"
 
 namespace diatile::cli {
@@ -32,6 +36,28 @@ io::Number parse_scalar(std::string_view flag, const std::optional<std::string>&
     fail("{} is {}, but must be a number such as -0.5 or 1+2j", flag, io::excerpt(*text));
   }
   return *number;
+}
+
+std::int64_t parse_bytes(std::string_view flag, const std::optional<std::string>& text,
+                         std::string_view examples) {
+  if (!text) return 0;
+  const std::string lower = io::lowercase(*text);
+  const std::string_view plain = io::trim(lower);
+  std::int64_t count = 0;
+  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), count);
+  std::string_view unit = io::trim(plain.substr(end - plain.data()));
+  std::int64_t scale = 1;
+  for (const char prefix : std::string_view("kmgt")) {
+    if (unit.empty()) break;
+    scale *= 1024;
+    if (unit[0] == prefix &&
+        (unit.size() == 1 || unit.substr(1) == "b" || unit.substr(1) == "ib")) {
+      unit = {};
+    }
+  }
+  const bool fits = count >= 0 && count <= std::numeric_limits<std::int64_t>::max() / scale;
+  if (error == std::errc{} && unit.empty() && fits) return count * scale;
+  fail("{} is {}, but must be a number of bytes, such as {}", flag, io::excerpt(*text), examples);
 }
 
 Triangle parse_triangle(const std::string& text) {

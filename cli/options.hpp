@@ -1,6 +1,7 @@
 // Options that several subcommands take. A bad value throws ValueError.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,5 +21,8 @@ std::optional<DType> parse_dtype(const std::optional<std::string>& text);
 Triangle parse_triangle(const std::string& text);
 io::Number parse_scalar(std::string_view flag, const std::optional<std::string>& text,
                         double otherwise);
+/// A whole number, perhaps of K, M, G or T, which are powers of 1024. 0 if there is no text.
+std::int64_t parse_bytes(std::string_view flag, const std::optional<std::string>& text,
+                         std::string_view examples);
 
 }  // namespace diatile::cli

@@ -14,6 +14,7 @@ constexpr const char* overview = R"(  diatile adb a.npy d.npy b.npy -o c.npy    
   diatile gram x.csv --weights w.csv         Xᴴ·diag(w)·X, printed as text
   diatile transpose a.npy -o at.npy          Aᵀ, in the type of A
   diatile ratios a.mtx -o l.mtx              the lower triangle over the diagonal
+  diatile fourier-sum r.csv c.csv s.csv      Σ c·exp(2πi·r·s) for each direction s
   diatile kernels a.out --block 12x12        will this CUDA launch run?
   diatile gram --help                        all of one subcommand's options
 
@@ -97,6 +98,9 @@ std::string describe_extras(const CLI::App& app, std::vector<std::string> extras
     advice = "; if it holds weights, put --weights before it";
   } else if (app.get_option_no_throw("--source") != nullptr) {
     advice = "; give one binary, sides as in 12x12, and --expect or --source before each of theirs";
+  } else if (const CLI::Option* const grid = app.get_option_no_throw("--grid");
+             grid != nullptr && grid->count() > 0) {
+    advice = "; put --grid before each axis";
   } else if (app.get_option_no_throw("--output") != nullptr) {
     advice = "; if it is for the result, put -o before it";
   }
@@ -117,8 +121,9 @@ std::string describe_mismatch(std::string_view message) {
 
 const Command* parse_arguments(int argc, const char* const* argv,
                                const std::vector<Command>& commands, Settings& settings) {
-  CLI::App app("Weighted matrix products, A·diag(d)·B, and transposes, on a GPU or a CPU.",
-               "diatile");
+  CLI::App app(
+      "Weighted matrix products, A·diag(d)·B, transposes and Fourier sums, on a GPU or a CPU.",
+      "diatile");
   app.set_version_flag("--version", fmt::format("diatile {}", version()));
   app.require_subcommand(0, 1);
   add_settings(app, settings);
