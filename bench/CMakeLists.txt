@@ -23,6 +23,10 @@ target_link_libraries(diatile-demo PRIVATE diatile_measure)
 if(DIATILE_HAS_CUDA)
   add_executable(diatile-tile-lessons tile_lessons.cu)
   target_link_libraries(diatile-tile-lessons PRIVATE diatile_internal CUDA::cudart_static)
+
+  add_executable(diatile-bench-generate generate_sum.cu)
+  target_link_libraries(diatile-bench-generate PRIVATE diatile_support CUDA::cudart_static)
+  target_compile_options(diatile-bench-generate PRIVATE --use_fast_math)
 endif()
 
 # Results are checked, so tiny cases test the benchmark and its peers.

@@ -14,6 +14,11 @@ if(DIATILE_HAS_CUDA)
   add_test(NAME example.AdbOnGpu COMMAND example-adb-cuda)
   set_property(TEST example.AdbOnGpu PROPERTY SKIP_RETURN_CODE 77)
 
+  add_executable(example-near-field near_field.cu)
+  target_link_libraries(example-near-field PRIVATE
+                        $<IF:$<TARGET_EXISTS:diatile_shared>,diatile_shared,diatile::diatile>)
+  add_test(NAME example.NearField COMMAND example-near-field)
+
   # It is not linked to the library, which the headers must not need.
   add_executable(example-tiled-kernel tiled_kernel.cu)
   target_include_directories(example-tiled-kernel PRIVATE ${PROJECT_SOURCE_DIR}/include)

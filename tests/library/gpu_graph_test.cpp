@@ -1,11 +1,13 @@
-// Streams: recording movements into a CUDA graph with no warm-up, and changing stream.
+// Streams: recording work into a CUDA graph with no warm-up, and changing stream.
 #ifdef DIATILE_WITH_CUDA
 
 #include <memory>
 
 #include "cuda/check.hpp"
 #include "harness/devices.hpp"
+#include "harness/errors.hpp"
 #include "harness/movement_checker.hpp"
+#include "harness/waves.hpp"
 
 namespace diatile::test {
 namespace {
@@ -74,6 +76,30 @@ TEST_F(GpuGraph, RecordsEveryMovement) {
     checker.add({.call = call, .shape = {2, 90, 70}, .transposed = Layout{}, .zeros = {{1, 40}}});
   }
   checker.expect_methods_ran({"swap", "workspace", "slabs"});
+}
+
+TEST_F(GpuGraph, RecordsEveryMethodOfAFourierPlanButNotItsMaking) {
+  const OwnedStream stream = new_stream();
+  Context context(first_gpu().device, stream.get());
+  support::Random random(3);
+  const Scene scene{scatter(random, {{1, 9}, {0, 9}}, 3000), lattice({{0, 1}, {0, 1}}, {40, 50}), true};
+  const Staged staged(context, scene);
+  const Numbers weights = random_numbers(random, 3000);
+  const Array in = upload(context, weights, {3000});
+  for (const auto method : {FourierMethod::direct, FourierMethod::separable, FourierMethod::nufft}) {
+    Array field(context, c128, {40, 50});
+    Array back(context, c128, {3000});
+    FourierPlan plan(context, staged.positions(), staged.directions(), c128, {1e-4, method});
+    record_and_run(stream.get(), [&] {
+      DIATILE_EXPECT_ERROR(ValueError, "make a FourierPlan before",
+                           fourier_sum(context, staged.positions(), in, staged.directions(), field));
+      plan.sum(context, in, field);
+      plan.adjoint(context, field, back);
+    });
+    const Numbers values = download(context, field);
+    EXPECT_LE(scene.error(weights, values, false), 1e-4) << plan.description();
+    EXPECT_LE(scene.error(values, download(context, back), true), 1e-4) << plan.description();
+  }
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+#include "generate_sum_cases.hpp"
