@@ -33,7 +33,7 @@ Window make_window(double oversampling, int width) {
   const Spectrum spectrum{beta, pi * width, peak};
   const double at_edge = spectrum.inverse(0.5 / oversampling);
   // The exponent is known; the factor is fitted, and a test holds every window to it.
-  const double error = (6 + 0.7 * width) * std::sqrt(oversampling) *
+  const double error = (6.5 + 0.7 * width) * std::sqrt(oversampling) *
                        std::exp(-pi * width * std::sqrt(1 - 1 / oversampling));
   // The window is close to a Gaussian, whose squares have this sum.
   const double norm = std::sqrt(width * std::sqrt(pi / (4 * beta)));
