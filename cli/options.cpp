@@ -42,10 +42,10 @@ std::int64_t parse_bytes(std::string_view flag, const std::optional<std::string>
                          std::string_view examples) {
   if (!text) return 0;
   const std::string lower = io::lowercase(*text);
-  const std::string_view plain = io::trim(lower);
+  const std::string_view plain = io::trimmed(lower);
   std::int64_t count = 0;
   const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), count);
-  std::string_view unit = io::trim(plain.substr(end - plain.data()));
+  std::string_view unit = io::trimmed(plain.substr(end - plain.data()));
   std::int64_t scale = 1;
   for (const char prefix : std::string_view("kmgt")) {
     if (unit.empty()) break;

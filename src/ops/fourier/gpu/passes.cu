@@ -14,7 +14,7 @@ constexpr unsigned all_lanes = 0xffffffffU;
 
 // A block takes one piece of a row, and then goes on by `rows_apart`.
 template <class Body>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(threads, 4)
     fourier_pass(const __grid_constant__ Body body, Index rows, Index columns, unsigned pieces,
                  int rows_apart) {
   const Index column = Index{blockIdx.x % pieces} * threads + threadIdx.x;
@@ -78,7 +78,7 @@ __global__ void __launch_bounds__(survey_threads)
   if (threadIdx.x == 0) out[blockIdx.x] = seen;
 }
 
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(threads, 4)
     largest_exponent(const __grid_constant__ Fields fields, Index count, int parts, int* out) {
   __shared__ int of_warps[warps];
   const int vector = blockIdx.x / parts;
