@@ -3,6 +3,7 @@
 #include <array>
 
 #include "diatile/copy.hpp"
+#include "io/columns.hpp"
 #include "io/elements.hpp"
 #include "io/formats.hpp"
 #include "io/lines.hpp"
@@ -37,13 +38,14 @@ Array MatrixFile::load_diagonal() const {
   return copy_to(host, matrix.view().diagonal(), Device::cpu());
 }
 
-std::unique_ptr<MatrixFile> open_matrix(const std::string& path, const Warn& warn) {
+std::unique_ptr<MatrixFile> open_matrix(const std::string& path, const Warn& warn,
+                                        const Columns& columns) {
   const InputFile file = open_input(path);
   if (file.bytes.empty()) fail("{}: the file is empty", file.name);
-  if (is_npy(file)) return open_npy(file, warn);
+  if (is_npy(file)) return keep_columns(open_npy(file, warn), columns);
 
   const InputFile text = as_text(file);
-  if (is_matrix_market(text)) return open_matrix_market(text, warn);
+  if (is_matrix_market(text)) return keep_columns(open_matrix_market(text, warn), columns);
   // Read as a table, a list of rows, columns and values would be a wrong matrix.
   const auto named = format_of_name(path);
   if (named == Format::matrix_market) {
@@ -54,7 +56,10 @@ std::unique_ptr<MatrixFile> open_matrix(const std::string& path, const Warn& war
   if (named == Format::npy) {
     fail("{}: this is text, not a .npy file; if it holds a table, name it .txt", text.name);
   }
-  return open_delimited(text, warn);
+  if (text.bytes.starts_with("<?xml")) {
+    fail("{}: this is XML, not a table; save its numbers as CSV", text.name);
+  }
+  return columns.empty() ? open_delimited(text, warn) : open_delimited_columns(text, columns, warn);
 }
 
 }  // namespace diatile::io

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "diatile/array.hpp"
 #include "io/messages.hpp"
@@ -48,7 +49,17 @@ class MatrixFile {
   FileInfo info_;
 };
 
+/// The columns to read, in order. With neither names nor places, all of them.
+struct Columns {
+  std::vector<std::string> names;
+  std::vector<std::size_t> places;  ///< From 0.
+
+  [[nodiscard]] bool empty() const { return names.empty() && places.empty(); }
+  friend auto operator<=>(const Columns&, const Columns&) = default;
+};
+
 /// Tells the format by content. "-" is standard input. Delimited text is parsed at once.
-std::unique_ptr<MatrixFile> open_matrix(const std::string& path, const Warn& warn);
+std::unique_ptr<MatrixFile> open_matrix(const std::string& path, const Warn& warn,
+                                        const Columns& columns = {});
 
 }  // namespace diatile::io

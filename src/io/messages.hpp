@@ -20,6 +20,12 @@ class DiskError : public Error {
   using Error::Error;
 };
 
+/// A table with text in every row, whose other columns could still be read.
+class LabelError : public ValueError {
+ public:
+  using ValueError::ValueError;
+};
+
 /// Receives what the user should know about a file that was read all the same.
 using Warn = std::function<void(const std::string&)>;
 

@@ -97,8 +97,12 @@ std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& li
   if (most == 0) {
     fail("{}: the file {}", file.name, file.bytes.empty() ? "is empty" : "holds no numbers");
   }
-  refuse_row(file, likeliest, cells_of(likeliest, likely_separator(likeliest.text)),
-             "; every column must hold numbers, so save the table without labels");
+  try {
+    refuse_row(file, likeliest, cells_of(likeliest, likely_separator(likeliest.text)),
+               "; every column must hold numbers, so save the table without labels");
+  } catch (const ValueError& error) {
+    throw LabelError(error.what());
+  }
 }
 
 void check_spaces_between_tabs(const InputFile& file, const TableLayout& layout, const Warn& warn) {
