@@ -3,6 +3,7 @@
 #include "cli/fourier_work.hpp"
 #include "cli/options.hpp"
 #include "cli/points.hpp"
+#include "io/columns.hpp"
 #include "io/elements.hpp"
 
 namespace diatile::cli {
@@ -11,16 +12,17 @@ namespace {
 using io::fail;
 
 constexpr const char* examples =
-    R"(  diatile fourier-sum r.csv c.csv s.csv                       a sum for each row of s.csv
+    R"(  diatile fourier-sum r.csv c.csv s.csv                        a sum for each row of s.csv
   diatile fourier-sum r.csv none --grid -1:1:201 --grid -1:1:201 -o pattern.npy
   diatile fourier-sum r.npy c.npy --grid u.txt --grid 0:0:1 --tolerance 1e-12
+  diatile fourier-sum stations.csv none s.csv --columns x,y    a table with other columns too
   diatile fourier-sum r.npy field.npy s.npy --adjoint -o c.npy
 
 For an antenna array, positions are in wavelengths and directions are direction cosines.)";
 
 struct Arguments {
   std::string positions, weights;
-  std::optional<std::string> directions, output, tolerance, method, memory_limit, dtype;
+  std::optional<std::string> directions, columns, output, tolerance, method, memory_limit, dtype;
   std::vector<std::string> grid;
   bool adjoint = false;
 };
@@ -28,8 +30,9 @@ struct Arguments {
 double parse_tolerance(const std::optional<std::string>& text) {
   if (!text) return FourierOptions{}.tolerance;
   const std::optional<double> tolerance = io::parse_real(*text);
-  if (tolerance && *tolerance >= 1e-13 && *tolerance < 1) return *tolerance;
-  fail("--tolerance is {}, but must be at least 1e-13 and below 1", io::excerpt(*text));
+  if (tolerance && *tolerance >= least_fourier_tolerance_c128 && *tolerance < 1) return *tolerance;
+  fail("--tolerance is {}, but must be at least {} and below 1", io::excerpt(*text),
+       least_fourier_tolerance_c128);
 }
 
 FourierMethod parse_method(const std::string& text) {
@@ -40,18 +43,23 @@ FourierMethod parse_method(const std::string& text) {
   fail("--method is {}, but must be auto, direct, separable or nufft", io::excerpt(text));
 }
 
-std::optional<DType> parse_result_type(const std::optional<std::string>& text) {
-  if (!text) return {};
-  if (*text == "c64") return c64;
-  if (*text == "c128") return c128;
-  fail("--dtype is {}, but must be c64 or c128, since the sums are complex", io::excerpt(*text));
+// The library takes 0 for its default.
+std::size_t parse_memory_limit(const std::optional<std::string>& text) {
+  if (!text) return 0;
+  return std::max<std::size_t>(1, parse_bytes("--memory-limit", text, "512M or 4G"));
 }
 
-void check_tolerance_fits(double tolerance, DType type) {
-  constexpr double least = 2.4e-7;
-  if (type == c128 || tolerance >= least) return;
+// None if it is for the files to decide.
+std::optional<DType> parse_result_type(const std::optional<std::string>& text, double tolerance) {
+  const bool needs_double = tolerance < least_fourier_tolerance_c64;
+  if (!text) return needs_double ? std::optional(c128) : std::nullopt;
+  if (*text == "c128") return c128;
+  if (*text != "c64") {
+    fail("--dtype is {}, but must be c64 or c128, since the sums are complex", io::excerpt(*text));
+  }
+  if (!needs_double) return c64;
   fail("--tolerance is {}, but c64 results reach only {}; give --dtype c128, or a larger tolerance",
-       tolerance, least);
+       tolerance, least_fourier_tolerance_c64);
 }
 
 // A range, or else null, for each --grid.
@@ -67,6 +75,14 @@ std::vector<std::optional<Range>> parse_grid(const Arguments& arguments) {
   ranges.reserve(arguments.grid.size());
   for (const std::string& axis : arguments.grid) ranges.push_back(parse_range(axis));
   return ranges;
+}
+
+Source& open_positions(Job& job, const std::string& path, const io::Columns& columns) {
+  try {
+    return job.open(path, columns);
+  } catch (const io::LabelError& error) {
+    fail("{}, or choose the coordinates with --columns", error.what());
+  }
 }
 
 // The list, or the axes of the grid.
@@ -181,14 +197,15 @@ Task task_for(const Arguments& arguments, const FourierOptions& options,
 ExitStatus run(const Arguments& arguments, const Settings& settings, Console& console) {
   const FourierOptions options{parse_tolerance(arguments.tolerance),
                                parse_method(arguments.method.value_or("auto")),
-                               static_cast<std::size_t>(parse_bytes(
-                                   "--memory-limit", arguments.memory_limit, "512M or 4G"))};
-  const std::optional<DType> dtype = parse_result_type(arguments.dtype);
-  check_tolerance_fits(options.tolerance, dtype.value_or(c128));
+                               parse_memory_limit(arguments.memory_limit)};
+  const std::optional<DType> dtype = parse_result_type(arguments.dtype, options.tolerance);
+  const io::Columns columns =
+      arguments.columns ? io::parse_columns("--columns", *arguments.columns) : io::Columns{};
   const std::vector<std::optional<Range>> ranges = parse_grid(arguments);
 
   Job job("fourier-sum", {{"-o", "output", arguments.output}}, settings, console);
-  Points positions("POSITIONS", job.open(arguments.positions), arguments.grid.size() == 1);
+  Points positions("POSITIONS", open_positions(job, arguments.positions, columns),
+                   arguments.grid.size() == 1 && columns.empty());
   std::vector<Points> directions = open_directions(job, arguments, ranges, positions);
   Extents from{positions.count()};
   Extents to;
@@ -197,7 +214,6 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
   Summands summands(job, arguments, from);
   const Extents shape = joined(summands.batch(), to);
   const DType type = dtype.value_or(job.promoted_type(true));
-  check_tolerance_fits(options.tolerance, type);
   job.check_outputs_hold({shape});
 
   std::vector uses{memory_of_array("the result", type, shape), summands.memory(),
@@ -224,6 +240,8 @@ Command fourier_sum_command() {
        &arguments->weights},
       {"DIRECTIONS", "FILE", "N rows of as many coordinates; or use --grid",
        &arguments->directions},
+      {"--columns", "LIST", "The coordinates in POSITIONS, by name (x,y) or by number from 1 (4,5)",
+       &arguments->columns},
       {"--grid", "AXIS", "A file or START:STOP:COUNT; once for each coordinate", &arguments->grid},
       output_option("R", arguments->output),
       {"--tolerance", "NUMBER", "The largest error, as a fraction of Σ|weights| (default: 1e-6)",
@@ -233,7 +251,7 @@ Command fourier_sum_command() {
        &arguments->adjoint},
       {"--memory-limit", "BYTES", "Memory besides the arrays, such as 4G (default: half of free)",
        &arguments->memory_limit},
-      {"--dtype", "TYPE", "c64 or c128 (default: c64 if the files are all single precision)",
+      {"--dtype", "TYPE", "c64 or c128 (default: c64 if the files and the tolerance allow)",
        &arguments->dtype}};
   return {"fourier-sum", "Sums of plane waves: R(s) = Σ c·exp(2πi·r·s)", examples, options,
           [arguments](const Settings& settings, Console& console) {

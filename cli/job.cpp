@@ -66,15 +66,15 @@ Job::Job(std::string name, std::vector<OutputArgument> outputs, const Settings& 
       destinations_(destinations_for(outputs_, json_)),
       executor_(settings, console) {}
 
-Source& Job::open(const std::string& path) {
-  return sources_.try_emplace(path, path, console_).first->second;
+Source& Job::open(const std::string& path, const io::Columns& columns) {
+  return sources_.try_emplace({path, columns}, path, console_, columns).first->second;
 }
 
 // As NumPy promotes, except that f16 is computed as f32, and integers alone as f64.
 DType Job::promoted_type(bool complex) const {
   bool any_floating = false;
   bool needs_double = false;
-  for (const auto& [path, source] : sources_) {
+  for (const auto& [key, source] : sources_) {
     const DType type = source.info().dtype;
     const bool floating = type.real_part().kind == Kind::real;
     complex = complex || type.is_complex();
@@ -183,7 +183,7 @@ void Job::summarise(const ConstView& result, const Outcome& outcome) {
 
 std::vector<std::string> Job::remarks() const {
   std::vector<std::string> lines;
-  for (const auto& [path, source] : sources_) {
+  for (const auto& [key, source] : sources_) {
     const io::FileInfo& file = source.info();
     if (!file.remark.empty()) {
       lines.push_back(fmt::format("{}: {}; {}", file.name, to_string(file.shape), file.remark));

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cli/executor.hpp"
@@ -36,7 +37,7 @@ class Job {
   Job(std::string name, std::vector<OutputArgument> outputs, const Settings& settings,
       Console& console);
 
-  Source& open(const std::string& path);
+  Source& open(const std::string& path, const io::Columns& columns = {});
   /// The floating type that the open files call for.
   [[nodiscard]] DType promoted_type(bool complex = false) const;
   /// Throws unless each output's format can keep the shape of its result.
@@ -64,7 +65,7 @@ class Job {
   Console& console_;
   std::vector<std::optional<io::Destination>> destinations_;  // One for each output.
   Executor executor_;
-  std::map<std::string, Source> sources_;
+  std::map<std::pair<std::string, io::Columns>, Source> sources_;
 };
 
 }  // namespace diatile::cli

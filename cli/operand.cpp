@@ -7,14 +7,15 @@
 
 namespace diatile::cli {
 
-Source::Source(const std::string& path, Console& console) : console_(console) {
+Source::Source(const std::string& path, Console& console, const io::Columns& columns)
+    : console_(console) {
   // Someone may be typing the numbers.
   if (path == "-") {
     console.stop_progress();
   } else {
     console.progress("reading " + path);
   }
-  file_ = io::open_matrix(path, console.warner());
+  file_ = io::open_matrix(path, console.warner(), columns);
 }
 
 ConstView Source::load(DType type) {

@@ -15,7 +15,7 @@ namespace diatile::cli {
 /// An open file. Operands that name the same path share one, so it is read and converted once.
 class Source {
  public:
-  Source(const std::string& path, Console& console);
+  Source(const std::string& path, Console& console, const io::Columns& columns);
 
   [[nodiscard]] const io::FileInfo& info() const { return file_->info(); }
   [[nodiscard]] const io::MatrixFile& file() const { return *file_; }

@@ -63,8 +63,10 @@ Points::Points(std::string role, Source& source, bool is_1d)
   if (count_ == 1 && (is_1d || dimensions_ > most_dimensions)) std::swap(count_, dimensions_);
   if (dimensions_ >= 1 && dimensions_ <= most_dimensions) return;
   io::fail("{} must have a row of 1 to 3 coordinates for each point; {}{}", describe(),
-           count_ <= most_dimensions ? "if the points are its columns, use diatile transpose"
-                                     : "keep only the columns of coordinates",
+           count_ >= 1 && count_ <= most_dimensions
+               ? "if the points are its columns, use diatile transpose"
+           : role_ == "POSITIONS" ? "choose the coordinates with --columns"
+                                  : "keep only the columns of coordinates",
            source.info().advice);
 }
 

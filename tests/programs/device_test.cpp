@@ -1,6 +1,4 @@
 // The choice of a device, and the way there and back.
-#include <cstdlib>
-
 #include "cli/executor.hpp"
 #include "diatile/adb.hpp"
 #include "program.hpp"
@@ -62,13 +60,7 @@ TEST(StagedTask, ComputesOnCopiesAndAddsToTheOutputOnce) {
 
 class GpuProgram : public WithProgram {
  protected:
-  void SetUp() override {
-    const std::string listed = printed("devices");
-    if (listed.find("\ncuda:0") != std::string::npos) return;
-    const char* const required = std::getenv("DIATILE_REQUIRE_GPU");
-    if (required != nullptr && std::string_view(required) == "1") FAIL() << listed;
-    GTEST_SKIP() << listed;
-  }
+  void SetUp() override { require_gpu(); }
 
   // Small integers, so that every device must give the same values.
   static void put_integers(const std::string& name, const char* descr, const char* shape,

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 
 namespace diatile::test {
@@ -63,6 +64,14 @@ void WithProgram::expect_failure(const std::string& arguments, int status,
   EXPECT_EQ(finished.status, status) << arguments;
   EXPECT_TRUE(contains(finished.err, message)) << arguments;
   EXPECT_EQ(finished.out, "") << arguments;
+}
+
+void WithProgram::require_gpu() {
+  const std::string listed = printed("devices");
+  if (listed.find("\ncuda:0") != std::string::npos) return;
+  const char* const required = std::getenv("DIATILE_REQUIRE_GPU");
+  if (required != nullptr && std::string_view(required) == "1") FAIL() << listed;
+  GTEST_SKIP() << listed;
 }
 
 void WithProgram::put_small_operands() {

@@ -28,6 +28,9 @@ class WithProgram : public InScratchFolder {
   /// `diatile ARGUMENTS` must end with this status and message, and print no data.
   static void expect_failure(const std::string& arguments, int status, const std::string& message);
 
+  /// For SetUp. With no GPU it skips the test, or fails it if DIATILE_REQUIRE_GPU is 1.
+  static void require_gpu();
+
   /// Writes a.csv (2×3), d.csv and b.csv (3×2), whose product is `product`.
   static void put_small_operands();
   static constexpr const char* product = "-3 -0.5\n-6 1\n";
