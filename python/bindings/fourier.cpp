@@ -1,6 +1,7 @@
 // fourier_sum, fourier_adjoint and FourierPlan.
 #include <nanobind/stl/string.h>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 
@@ -22,24 +23,10 @@ Request read_request(const Arguments& read, const nb::tuple& values) {
   Request request{{read.real("tolerance", values[0]), read.fourier_method(values[1])}, {}};
   if (const nb::handle type = values[2]; !type.is_none()) request.type = read.complex_type(type);
   if (const nb::handle limit = values[3]; !limit.is_none()) {
-    request.options.memory_limit = read.bytes("memory_limit", limit);
+    // The library takes 0 for its default.
+    request.options.memory_limit = std::max<std::size_t>(1, read.bytes("memory_limit", limit));
   }
   return request;
-}
-
-// The library would refuse it too, but cannot say what to do in Python.
-void require_reachable(std::string_view operation, double tolerance, DType type,
-                       std::string_view remedy) {
-  constexpr double least = 2.4e-7;
-  if (type != c64 || !(tolerance > 0 && tolerance < least)) return;
-  fail(operation, "tolerance is {}, but complex64 results reach only {}; {}, or a larger tolerance",
-       tolerance, least, remedy);
-}
-
-std::string_view remedy_for(const Call& call, const Operand* out) {
-  if (out != nullptr) return "pass an out of complex128";
-  return call.has_float64() ? R"(pass dtype="complex128")"
-                            : R"(set jax_enable_x64 and pass dtype="complex128")";
 }
 
 DType type_of_out(const Operand& out) {
@@ -49,6 +36,25 @@ DType type_of_out(const Operand& out) {
                   describe(out.element()));
 }
 
+// That of dtype or out; or else the one that the arrays promote to, widened to meet the tolerance.
+DType result_type(const Call& call, const Request& request, const Operand* out, DType promoted) {
+  const double tolerance = request.options.tolerance;
+  if (!(tolerance >= least_fourier_tolerance_c128 && tolerance < 1)) {
+    fail(call.operation(), "tolerance is {}, but must be at least {} and below 1", tolerance,
+         least_fourier_tolerance_c128);
+  }
+  const std::optional<DType> named =
+      request.type || out == nullptr ? request.type : type_of_out(*out);
+  if (tolerance >= least_fourier_tolerance_c64) return named.value_or(promoted);
+  if (named ? *named == c128 : call.has_float64()) return c128;
+  fail(call.operation(),
+       "tolerance is {}, but complex64 results reach only {}; {}, or a larger tolerance", tolerance,
+       least_fourier_tolerance_c64,
+       !named           ? "use jax_enable_x64"
+       : out == nullptr ? R"(pass dtype="complex128")"
+                        : "pass an out of complex128");
+}
+
 Operand& make_result(Call& call, Operand* given, const Extents& shape, DType type) {
   if (given == nullptr && type == c128 && !call.has_float64()) {
     fail<TypeError>(call.operation(), "the result is complex128, which needs jax_enable_x64");
@@ -56,9 +62,10 @@ Operand& make_result(Call& call, Operand* given, const Extents& shape, DType typ
   return call.output("out", given, shape, element_of(type));
 }
 
-nb::object run_fourier(bool is_adjoint, nb::handle positions, nb::handle input_array,
-                       nb::handle directions, bool is_grid, nb::handle out_array,
-                       const nb::tuple& choices, const nb::tuple& settings) {
+// Gives the result and the name of the method.
+nb::tuple run_fourier(bool is_adjoint, nb::handle positions, nb::handle input_array,
+                      nb::handle directions, bool is_grid, nb::handle out_array,
+                      const nb::tuple& choices, const nb::tuple& settings) {
   const std::string_view operation = is_adjoint ? "fourier_adjoint" : "fourier_sum";
   Call call(operation, settings);
   const Request request = read_request(call.read(), choices);
@@ -70,19 +77,18 @@ nb::object run_fourier(bool is_adjoint, nb::handle positions, nb::handle input_a
   }
 
   const Extents shape = geometry.shapes().result_for(input, is_adjoint);
-  const DType type = request.type       ? *request.type
-                     : given != nullptr ? type_of_out(*given)
-                                        : geometry.promote(call, &input);
-  require_reachable(operation, request.options.tolerance, type, remedy_for(call, given));
+  const DType type = result_type(call, request, given, geometry.promote(call, &input));
   Operand& out = make_result(call, given, shape, type);
   geometry.widen();
   input.widen();
+  std::string method;
   call.run([&](Context& context) {
     const auto run = is_adjoint ? fourier_adjoint : fourier_sum;
     run(context, geometry.positions(), input.view(), geometry.directions(), out.view(),
         request.options);
+    method = context.last_method();
   });
-  return out.array();
+  return nb::make_tuple(out.array(), method);
 }
 
 // The package calls it under a lock.
@@ -100,7 +106,9 @@ struct HeldPlan {
   void follow_earlier_work(const Call& call) {
     const std::optional<Stream> current = call.stream();
     if (current == stream || call.is_captured()) return;
-    stream_owner = call.lead().adapter()("follow", stream_owner, call.lead().device().index());
+    const Adapter& adapter = call.lead().adapter();
+    if (stream) adapter("wait_for", stream_owner);
+    stream_owner = current ? adapter("stream_object", call.lead().device().index()) : nb::none();
     stream = current;
   }
 };
@@ -126,8 +134,7 @@ nb::tuple make_plan(nb::handle positions, nb::handle directions, bool is_grid,
 
   auto held = std::make_unique<HeldPlan>();
   held->shapes = geometry.shapes();
-  held->type = request.type ? *request.type : geometry.promote(call, nullptr);
-  require_reachable(operation, request.options.tolerance, held->type, remedy_for(call, nullptr));
+  held->type = result_type(call, request, nullptr, geometry.promote(call, nullptr));
   geometry.widen();
   held->threads = call.read().settings(settings).threads;
   call.run(

@@ -19,9 +19,14 @@ Operand& coordinates(Call& call, std::string_view name, nb::handle array, bool i
   const Extents& shape = operand.shape();
   if (shape.size() == 1) return operand;
   if (!is_axis && shape.size() == 2 && shape[1] >= 1 && shape[1] <= 3) return operand;
-  fail(operation, "{} must be {}, but its shape is {}", name,
+  const bool has_few_rows =
+      !is_axis && shape.size() == 2 && shape[0] >= 1 && shape[0] <= 3 && shape[1] > 3;
+  fail(operation, "{} must be {}, but its shape is {}{}", name,
        is_axis ? "a vector" : "a vector, or a row of 1 to 3 coordinates for each point",
-       nb::repr(to_tuple(shape)).c_str());
+       nb::repr(to_tuple(shape)).c_str(),
+       !has_few_rows          ? ""
+       : name == "directions" ? "; transpose it, or pass the axes of a grid as Grid(u, v)"
+                              : "; transpose it");
 }
 
 Index dimensions(const Operand& points) {
@@ -56,9 +61,11 @@ Geometry::Geometry(Call& call, nb::handle positions, nb::handle directions, bool
   if (!is_grid) {
     directions_[0] = &coordinates(call, "directions", directions, false);
     if (dimensions(*directions_[0]) == wanted) return;
-    fail(operation, "positions are {}-D, but directions are {}-D (their shapes are {} and {})",
+    fail(operation, "positions are {}-D, but directions are {}-D (their shapes are {} and {}){}",
          wanted, dimensions(*directions_[0]), nb::repr(to_tuple(positions_.shape())).c_str(),
-         nb::repr(to_tuple(directions_[0]->shape())).c_str());
+         nb::repr(to_tuple(directions_[0]->shape())).c_str(),
+         directions_[0]->shape() == Extents{wanted} ? "; for one direction, pass a list of one"
+                                                    : "");
   }
   constexpr std::array<std::string_view, 3> names{"the grid's u", "the grid's v", "the grid's w"};
   const auto axes = nb::cast<nb::tuple>(directions);

@@ -1,11 +1,11 @@
 """Sums of plane waves, such as the far field of an antenna array."""
 
-import threading
 from typing import Any, SupportsFloat
 
 import numpy as np
 
 from diatile import _core
+from diatile._turns import Turns
 from diatile._types import Array, FourierMethod, Integer
 
 
@@ -52,6 +52,7 @@ def fourier_sum(
     method: FourierMethod = "auto",
     dtype: object = None,
     memory_limit: Integer | None = None,
+    return_method: bool = False,
     out: Array | None = None,
     device: object = None,
     threads: Integer | None = None,
@@ -71,9 +72,10 @@ def fourier_sum(
         method: "direct", "separable" (for a grid of 2 or 3 vectors), "nufft", or "auto" for the
             one that is estimated to be fastest.
         dtype: complex64 or complex128. By default that of `out`, or else complex64 if the arrays
-            promote to single precision.
-        memory_limit: The most memory to use besides the arrays, in bytes. By default, half of what
-            is free.
+            promote to single precision and that can meet the tolerance.
+        memory_limit: The most bytes for a method's grids and tables. By default, half of what is
+            free.
+        return_method: Return a pair: the result, and the name of the method that ran.
         out: Of the result's shape, with any strides. It must not overlap an input.
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
@@ -86,9 +88,10 @@ def fourier_sum(
     [2.0, 1.414, 0.0]
     """
     choices = (tolerance, method, _type_name(dtype), memory_limit)
-    return _core.fourier(
+    result, chosen = _core.fourier(
         False, positions, weights, *_unpacked(directions), out, choices, (device, threads, None)
     )
+    return (result, chosen) if return_method else result
 
 
 def fourier_adjoint(
@@ -100,6 +103,7 @@ def fourier_adjoint(
     method: FourierMethod = "auto",
     dtype: object = None,
     memory_limit: Integer | None = None,
+    return_method: bool = False,
     out: Array | None = None,
     device: object = None,
     threads: Integer | None = None,
@@ -119,9 +123,10 @@ def fourier_adjoint(
     [-3.0]
     """
     choices = (tolerance, method, _type_name(dtype), memory_limit)
-    return _core.fourier(
+    result, chosen = _core.fourier(
         True, positions, values, *_unpacked(directions), out, choices, (device, threads, None)
     )
+    return (result, chosen) if return_method else result
 
 
 class FourierPlan:
@@ -129,7 +134,8 @@ class FourierPlan:
 
     The arguments are those of `fourier_sum`. The plan keeps no reference to the arrays, and has
     memory of its own until it is deleted. Its results have one type, whatever the weights' is:
-    `dtype`, or else complex64 if the coordinates promote to single precision.
+    `dtype`, or else complex64 if the coordinates promote to single precision and that can meet the
+    tolerance.
 
     Calls take arrays of any library on the plan's device, and host arrays are copied to it. On a
     GPU they are queued on the current stream without waiting, and can be captured in a CUDA graph,
@@ -157,12 +163,12 @@ class FourierPlan:
         self._plan, facts = _core.make_fourier_plan(
             positions, *_unpacked(directions), choices, (device, threads, None)
         )
-        self._method, self._description, dtype_name, device_name, count, shape = facts
+        self._method, self._description, self._dtype, self._device, count, shape = facts
         self._summary = (
             f"{count} positions, {' x '.join(map(str, shape))} directions, "
-            f"tolerance {float(tolerance):g}, {self._method}, {dtype_name} on {device_name}"
+            f"tolerance {float(tolerance):g}, {self._method}, {self._dtype} on {self._device}"
         )
-        self._lock = threading.Lock()
+        self._turns = Turns("FourierPlan")
 
     @property
     def method(self) -> FourierMethod:
@@ -170,19 +176,27 @@ class FourierPlan:
         return self._method
 
     @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the results."""
+        return np.dtype(self._dtype)
+
+    @property
+    def device(self) -> str:
+        """Where the plan runs: "cpu" or "cuda:N"."""
+        return self._device
+
+    @property
     def description(self) -> str:
         """One line for people: the method, its arithmetic and sizes, and its memory."""
         return self._description
 
-    def sum(self, weights: Array, out: Array | None = None) -> Array:
+    def sum(self, weights: Array, *, out: Array | None = None) -> Array:
         """Compute `fourier_sum` of weights of shape (..., M), in `out` or a new array like them."""
-        with self._lock:
-            return _core.run_fourier_plan(self._plan, False, weights, out)
+        return self._turns.take(_core.run_fourier_plan, self._plan, False, weights, out)
 
-    def adjoint(self, values: Array, out: Array | None = None) -> Array:
+    def adjoint(self, values: Array, *, out: Array | None = None) -> Array:
         """Compute `fourier_adjoint` of values, which are shaped like a result of `sum`."""
-        with self._lock:
-            return _core.run_fourier_plan(self._plan, True, values, out)
+        return self._turns.take(_core.run_fourier_plan, self._plan, True, values, out)
 
     def __repr__(self) -> str:
         return f"<diatile.FourierPlan: {self._summary}>"

@@ -25,11 +25,16 @@ def compile_library(path, source):
     )
 
 
-# Their operands take no memory, and hours or more to multiply.
+# Their operands take little memory, and far longer than a test may to work through.
 ENDLESS_CALLS = {
     "a long sum": "diatile.gram(np.broadcast_to(1.0, (1 << 50, 8)), threads={})",
     "a wide one": "diatile.gram(np.broadcast_to(np.ones(1500), (1 << 40, 1500)), threads={})",
     "a batch": "diatile.gram(np.broadcast_to(1.0, (1 << 24, 1 << 20, 1)), threads={})",
+    "waves": "x = np.arange(4e6); diatile.fourier_sum(x, x, x / 1e9, method='direct', threads={})",
+    "waves on a grid": "x = np.arange(2000.0); r = np.random.rand(4_000_000, 2); "
+    "diatile.fourier_sum(r, r[:, 0], diatile.Grid(x, x), method='separable', threads={})",
+    "many FFTs": "x = np.linspace(0, 1e5, 9); c = np.broadcast_to(1.0, (1 << 20, 9)); "
+    "diatile.fourier_sum(x, c, [-1, 1], method='nufft', threads={})",
 }
 
 
@@ -91,6 +96,19 @@ def test_a_signal_handler_may_call_diatile_and_let_the_work_go_on():
     assert answers == [1 << 20, 1 << 20]
 
 
+def test_a_plan_refuses_a_signal_handler_and_works_after_it():
+    x = np.arange(20_000.0)
+    plan = diatile.FourierPlan(x, x[:500], method="direct")
+    before = signal.signal(signal.SIGUSR1, lambda *_: plan.sum(x))
+    try:
+        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGUSR1)).start()
+        with pytest.raises(diatile.Error, match="in the middle of another call on this thread"):
+            plan.sum(np.broadcast_to(1.0, (20_000, 20_000)))
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert np.allclose(plan.sum(x), x.sum())
+
+
 def test_threads_get_their_own_results(side):
     def work(seed):
         x = random((20_000, 24), "int8", seed) // 8
@@ -131,6 +149,29 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
 
 def test_a_forked_child():
     assert run_python("import diatile" + WORK) == "[True, True]\n"
+
+
+@pytest.mark.parametrize("method", ["direct", "separable", "nufft"])
+def test_a_forked_child_uses_a_plan_that_another_thread_was_running(method):
+    printed = run_python(f"""
+        import multiprocessing, threading, time, diatile, numpy as np
+        r, grid = np.indices((64, 64)).reshape(2, -1).T, diatile.Grid(*2 * [np.arange(128) / 128])
+        c = np.cos(np.arange(len(r)))
+        expected = np.fft.ifft2(c.reshape(64, 64), (128, 128), norm="forward")
+        plan = diatile.FourierPlan(r, grid, method="{method}", threads=2)
+        def is_right(_):
+            fields = plan.sum(c), diatile.fourier_sum(r, c, grid, method="{method}", threads=2)
+            return bool(np.max(np.abs(fields - expected)) <= 1e-6 * abs(c).sum())
+        def spin():
+            while True:
+                plan.sum(np.ones((8, len(r))))
+        assert is_right(0)
+        threading.Thread(target=spin, daemon=True).start()
+        time.sleep(0.05)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(pool.apply_async(is_right, [0]).get(60))
+        """)
+    assert printed == "True\n"
 
 
 def test_a_forked_child_that_is_the_first_to_import_diatile():

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sides import CuPy, JaxOnGpu, TorchOnGpu, random, require, run_python
+from waves import assert_within, exact_adjoint, exact_sum, listed
 
 import diatile
 
@@ -120,6 +121,103 @@ def test_capture_in_a_graph(gpu, name, with_out):
             replay()
             assert np.array_equal(gpu.get(result), oracle(values))
         assert all(bool((bystander == 1).all()) for bystander in bystanders)
+
+
+FOURIER_METHODS = ["direct", "separable", "nufft"]
+POSITIONS, AXIS = 5 * random((300, 2)), np.linspace(-1, 1, 24)
+DIRECTIONS = listed(AXIS, AXIS)
+
+
+def fourier_plan(gpu, method):
+    axis = gpu.put(AXIS)
+    return diatile.FourierPlan(gpu.put(POSITIONS), diatile.Grid(axis, axis), method=method)
+
+
+def assert_field(field, weights):
+    assert_within(field.ravel(), exact_sum(POSITIONS, weights, DIRECTIONS), weights)
+
+
+@pytest.mark.parametrize("method", FOURIER_METHODS)
+def test_fourier_sums_and_new_plans_follow_the_current_stream(gpu, method):
+    weights = random((300,), "complex128")
+    source, r, c, axis = map(gpu.put, (POSITIONS, 0 * POSITIONS, weights, AXIS))
+    grid = diatile.Grid(axis, axis)
+    with gpu.new_stream():
+        for _ in range(2):
+            gpu.delay()
+            r += source
+            field = diatile.fourier_sum(r, c, grid, method=method)
+            r -= source
+            assert_field(gpu.get(field), weights)
+        gpu.delay()
+        r += source
+        plan = diatile.FourierPlan(r, grid, method=method)
+        r -= source
+        assert_field(gpu.get(plan.sum(c)), weights)
+
+
+@pytest.mark.parametrize("method", FOURIER_METHODS)
+def test_a_plan_is_queued_on_the_current_stream(gpu, method):
+    plan, weights = fourier_plan(gpu, method), random((300,), "complex128")
+    source, c = gpu.put(weights), gpu.put(0 * weights)
+    with gpu.new_stream():
+        for is_warm in (False, True):
+            gpu.delay()
+            c += source
+            field = plan.sum(c)
+            back = plan.adjoint(field)
+            c -= source
+            assert not is_warm or gpu.is_busy(), "the call waited for the stream"
+            values = gpu.get(field).ravel()
+            assert_field(values, weights)
+            assert_within(gpu.get(back), exact_adjoint(POSITIONS, values, DIRECTIONS), values)
+            del field, back
+
+
+def test_a_plan_finishes_on_one_stream_before_it_starts_on_another(gpu):
+    plan, weights = fourier_plan(gpu, "nufft"), random((300,), "complex128")
+    c = gpu.put(weights)
+    first, second = gpu.new_stream(), gpu.new_stream()
+    with first:
+        gpu.delay()
+        earlier = plan.sum(c)
+    with second:
+        assert_field(gpu.get(plan.sum(c)), weights)
+    with first:
+        assert not gpu.is_busy()
+        assert_field(gpu.get(earlier), weights)
+
+
+@pytest.mark.parametrize("method", FOURIER_METHODS)
+def test_capture_a_plan_in_a_graph(gpu, method):
+    plan, c = fourier_plan(gpu, method), gpu.put(random((300,), "complex128"))
+    with gpu.new_stream():
+        field = plan.sum(c)
+        plan.adjoint(field)
+        replay, back = gpu.capture(lambda: plan.adjoint(plan.sum(c, out=field)))
+        bystanders = [gpu.put(np.ones(1 << size, "uint8")) for size in range(8, 24)]
+        for seed in (1, 2):
+            weights = random((300,), "complex128", seed)
+            c[...] = gpu.put(weights)
+            replay()
+            values = gpu.get(field).ravel()
+            assert_field(values, weights)
+            assert_within(gpu.get(back), exact_adjoint(POSITIONS, values, DIRECTIONS), values)
+        assert all(bool((bystander == 1).all()) for bystander in bystanders)
+
+
+def test_what_waits_for_coordinates_is_not_captured(gpu):
+    x = gpu.put(AXIS)
+    with gpu.new_stream():
+        with pytest.raises(ValueError, match="a graph cannot capture; use a FourierPlan"):
+            gpu.capture(lambda: diatile.fourier_sum(x, x, x))
+        with pytest.raises(ValueError, match="make it before the graph is captured"):
+            gpu.capture(lambda: diatile.FourierPlan(x, x))
+
+
+def test_a_plan_on_the_cpu_refuses_gpu_arrays(gpu):
+    with pytest.raises(ValueError, match="weights is on cuda:0, but the plan is on cpu"):
+        diatile.FourierPlan(AXIS, AXIS).sum(gpu.put(AXIS))
 
 
 def test_a_list_does_not_wait_and_is_not_captured(gpu):

@@ -67,11 +67,9 @@ class Library:
         """Whether the current stream is being recorded into a graph."""
         return False
 
-    def follow(self, earlier: Any, index: int) -> Any:
-        """Wait for what `stream_object` of any library gave, and give the current one."""
-        if earlier is not None:
-            earlier.synchronize()
-        return self.stream_object(index)
+    def wait_for(self, stream: Any) -> None:
+        """Wait for what `stream_object` of any library gave."""
+        stream.synchronize()
 
     def scratch(self, like: Array, size: int) -> tuple[object, int]:
         """The owner and the address of bytes for work on the current stream, if there is one."""

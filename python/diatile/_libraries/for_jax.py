@@ -13,7 +13,7 @@ from diatile._libraries.base import Library, Refusal, Shape, Shared
 from diatile._types import Array
 
 # Copies for our own use have the type that was asked for, even without jax_enable_x64.
-_enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
+_enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
 
 
 @contextlib.contextmanager
