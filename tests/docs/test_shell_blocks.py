@@ -22,6 +22,7 @@ def folder(tmp_path):
     for name, array in arrays.items():
         np.save(tmp_path / name, array)
     texts = {"x.csv": "1,2\n3,4\n5,6\n", "w.csv": "1\n2\n3\n"}
+    texts |= {"r.csv": "x,y\n0,0\n0.5,0\n", "c.csv": "1\n1j\n", "s.csv": "u,v\n0,0\n0.5,0.5\n"}
     for name, text in (texts | dict.fromkeys(["a.mtx", "b.mtx"], MATRIX_MARKET)).items():
         (tmp_path / name).write_text(text)
     (tmp_path / "x.mtx.gz").write_bytes(gzip.compress(MATRIX_MARKET.encode()))
