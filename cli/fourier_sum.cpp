@@ -207,6 +207,8 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
   Points positions("POSITIONS", open_positions(job, arguments.positions, columns),
                    arguments.grid.size() == 1 && columns.empty());
   std::vector<Points> directions = open_directions(job, arguments, ranges, positions);
+  positions.warn_if_misordered(console);
+  directions.front().warn_if_misordered(console);
   Extents from{positions.count()};
   Extents to;
   for (const Points& list : directions) to.push_back(list.count());

@@ -1,11 +1,14 @@
 #include "cli/points.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <utility>
 
 #include "io/elements.hpp"
+#include "io/lines.hpp"
 #include "io/number.hpp"
 
 namespace diatile::cli {
@@ -81,6 +84,24 @@ DType Points::type() const { return source_->info().dtype.real_part() == f32 ? f
 MemoryUse Points::memory() const {
   if (source_ == nullptr) return memory_of_array("an axis of the grid", f64, {count_});
   return memory_of_file(source_->info(), source_->load_bytes(type()));
+}
+
+void Points::warn_if_misordered(Console& console) const {
+  if (source_ == nullptr) return;
+  std::string letters;
+  for (const std::string& name : source_->info().names) {
+    if (name.size() != 1) return;
+    letters += io::lowercase(name);
+  }
+  for (const std::string_view axes : {"xyz", "uvw", "enu"}) {
+    if (letters.find_first_not_of(axes) != std::string::npos ||
+        std::ranges::is_sorted(letters, {}, [&](char letter) { return axes.find(letter); })) {
+      continue;
+    }
+    console.warn(fmt::format("{}: the columns are named {}, and are read in that order{}",
+                             source_->info().name, fmt::join(source_->info().names, ","),
+                             role_ == "POSITIONS" ? "; --columns gives another" : ""));
+  }
 }
 
 ConstView Points::load() {

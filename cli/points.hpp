@@ -32,6 +32,8 @@ class Points {
   /// "POSITIONS (r.csv, 64×2)". For files only.
   [[nodiscard]] std::string describe() const;
   [[nodiscard]] MemoryUse memory() const;
+  /// Warns of a header such as y,x, since coordinates are read in the order of their columns.
+  void warn_if_misordered(Console& console) const;
 
   /// (count, dimensions), or (count) in one dimension; without gaps, and never rounded. Throws
   /// unless the coordinates are real and finite.

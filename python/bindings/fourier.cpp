@@ -69,8 +69,9 @@ nb::tuple run_fourier(bool is_adjoint, nb::handle positions, nb::handle input_ar
   const std::string_view operation = is_adjoint ? "fourier_adjoint" : "fourier_sum";
   Call call(operation, settings);
   const Request request = read_request(call.read(), choices);
-  Geometry geometry(call, positions, directions, is_grid);
+  Operand& points = call.input("positions", positions);
   Operand& input = call.input(is_adjoint ? "values" : "weights", input_array);
+  Geometry geometry(call, points, directions, is_grid);
   Operand* const given = call.given("out", out_array);
   if (call.is_captured()) {
     fail(operation, "it waits for the stream, which a graph cannot capture; use a FourierPlan");
@@ -127,7 +128,7 @@ nb::tuple make_plan(nb::handle positions, nb::handle directions, bool is_grid,
   constexpr std::string_view operation = "FourierPlan";
   Call call(operation, settings);
   const Request request = read_request(call.read(), choices);
-  Geometry geometry(call, positions, directions, is_grid);
+  Geometry geometry(call, call.input("positions", positions), directions, is_grid);
   if (call.is_captured()) {
     fail(operation, "making it waits for the stream, so make it before the graph is captured");
   }

@@ -9,8 +9,8 @@
 namespace diatile::python {
 namespace {
 
-Operand& coordinates(Call& call, std::string_view name, nb::handle array, bool is_axis) {
-  Operand& operand = call.input(name, array);
+Operand& as_coordinates(Operand& operand, bool is_axis) {
+  const std::string_view name = operand.name();
   const std::string_view operation = operand.adapter().operation();
   if (is_complex(operand.element())) {
     fail<TypeError>(operation, "{} is {}, but coordinates must be real", name,
@@ -54,12 +54,12 @@ Extents FourierShapes::result_for(const Operand& input, bool is_adjoint) const {
   return result;
 }
 
-Geometry::Geometry(Call& call, nb::handle positions, nb::handle directions, bool is_grid)
-    : positions_(coordinates(call, "positions", positions, false)), is_grid_(is_grid) {
+Geometry::Geometry(Call& call, Operand& positions, nb::handle directions, bool is_grid)
+    : positions_(as_coordinates(positions, false)), is_grid_(is_grid) {
   const std::string_view operation = positions_.adapter().operation();
   const Index wanted = dimensions(positions_);
   if (!is_grid) {
-    directions_[0] = &coordinates(call, "directions", directions, false);
+    directions_[0] = &as_coordinates(call.input("directions", directions), false);
     if (dimensions(*directions_[0]) == wanted) return;
     fail(operation, "positions are {}-D, but directions are {}-D (their shapes are {} and {}){}",
          wanted, dimensions(*directions_[0]), nb::repr(to_tuple(positions_.shape())).c_str(),
@@ -74,7 +74,7 @@ Geometry::Geometry(Call& call, nb::handle positions, nb::handle directions, bool
          wanted, axes.size(), nb::repr(to_tuple(positions_.shape())).c_str());
   }
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    directions_.at(axis) = &coordinates(call, names.at(axis), axes[axis], true);
+    directions_.at(axis) = &as_coordinates(call.input(names.at(axis), axes[axis]), true);
   }
 }
 

@@ -19,8 +19,8 @@ struct FourierShapes {
 
 class Geometry {
  public:
-  /// Names the arrays to the call. For a grid, `directions` is a tuple of its axes.
-  Geometry(Call& call, nb::handle positions, nb::handle directions, bool is_grid);
+  /// Names the directions to the call. For a grid, `directions` is a tuple of its axes.
+  Geometry(Call& call, Operand& positions, nb::handle directions, bool is_grid);
 
   [[nodiscard]] FourierShapes shapes() const;
   /// The complex type to which the coordinates and the input, if any, promote.

@@ -20,6 +20,8 @@ struct Pattern {
   std::vector<std::size_t> places;
 };
 
+bool holds_number(std::string_view text) { return parse_number(text).has_value(); }
+
 // A header may be a comment, as numpy.savetxt writes it.
 std::string_view uncommented(std::string_view line) {
   std::string_view rest = trimmed(line);
@@ -57,8 +59,7 @@ std::vector<std::size_t> places_named(const std::vector<Cell>& cells, std::strin
   Lines lines(file.bytes);
   while (const auto line = lines.next_content()) {
     const std::vector<Cell> cells = readings_of(*line).front().cells;
-    const auto is_number = [](const Cell& cell) { return parse_number(cell.text).has_value(); };
-    if (std::ranges::any_of(cells, is_number)) break;
+    if (std::ranges::any_of(cells, holds_number, &Cell::text)) break;
     found.clear();
     constexpr std::size_t most_shown = 30;
     for (std::size_t i = 0; i < std::min(cells.size(), most_shown); ++i) {
@@ -80,8 +81,7 @@ Pattern find_header(const InputFile& file, const std::vector<std::string>& names
     if (header && text == line->text) {
       std::vector<Cell> cells;
       split_cells(text, header->separator, cells);
-      const auto is_value = [](const Cell& cell) { return looks_like_value(cell.text); };
-      if (std::ranges::any_of(cells, is_value)) break;
+      if (std::ranges::any_of(cells, looks_like_value, &Cell::text)) break;
     }
     for (Pattern& reading : readings_of({text, line->number})) {
       for (const std::string& name : names) {
@@ -102,19 +102,22 @@ Pattern find_header(const InputFile& file, const std::vector<std::string>& names
   return *header;
 }
 
+// Failing a whole row, a damaged one, so that its fault can be named.
 Pattern find_first_row(const InputFile& file, const std::vector<std::size_t>& places) {
+  std::optional<Pattern> damaged;
   Lines lines(file.bytes);
   while (const auto line = lines.next_content()) {
     for (Pattern& reading : readings_of(*line)) {
-      const auto holds_number = [&](std::size_t place) {
-        return place < reading.cells.size() && parse_number(reading.cells[place].text);
-      };
-      if (!std::ranges::all_of(places, holds_number)) continue;
+      if (std::ranges::max(places) >= reading.cells.size()) continue;
       reading.places = places;
-      return reading;
+      const auto text_at = [&](std::size_t place) { return reading.cells[place].text; };
+      if (std::ranges::all_of(places, holds_number, text_at)) return reading;
+      if (!damaged && std::ranges::any_of(places, looks_like_value, text_at)) damaged = reading;
     }
   }
-  fail("{}: no line has numbers in all of the chosen columns", file.name);
+  if (damaged) return *damaged;
+  fail("{}: no line has numbers in the chosen columns, up to column {}", file.name,
+       std::ranges::max(places) + 1);
 }
 
 // Copies the chosen cells to a text with the same line numbers, for the reader of whole tables.
@@ -135,6 +138,7 @@ class Extractor {
         text_ += line->text;
       } else if (is_row(*line)) {
         check_width(*line, width);
+        check_label(*line);
         copy_row(*line);
       } else {
         stand_in_for_title(*line);
@@ -163,11 +167,18 @@ class Extractor {
             counted(std::ssize(cells_), "cell"), pattern_.line.number, least);
   }
 
+  void check_label(const Line& line) const {
+    const std::string label = lowercase(cells_.front().text);
+    if (label != "total" && label != "totals" && label != "grand total" && label != "sum") return;
+    fail_at(file_.name, line.number, "the row {} seems to add up the others; start it with #",
+            excerpt(cells_.front().text));
+  }
+
   void copy_row(const Line& line) {
     move_to(line);
     for (const std::size_t place : pattern_.places) {
       const Cell cell = place < cells_.size() ? cells_[place] : Cell{};
-      if (!parse_number(cell.text)) {
+      if (!holds_number(cell.text)) {
         fail_at(file_.name, line.number, "column {}{} {}", place + 1,
                 has_header_ ? " (" + excerpt(pattern_.cells[place].text) + ")" : "",
                 why_not_a_number(cell.text));

@@ -69,8 +69,13 @@ class RowReader {
             ? ""
             : fmt::format("skipped {} of text above line {}", counted(layout_.title_lines, "line"),
                           layout_.first_row.number);
-    return std::make_unique<DelimitedFile>(
-        FileInfo{file_.name, type, {rows, columns}, remark, advice}, std::move(storage));
+    return std::make_unique<DelimitedFile>(FileInfo{file_.name,
+                                                    type,
+                                                    {rows, columns},
+                                                    remark,
+                                                    advice,
+                                                    {layout_.names.begin(), layout_.names.end()}},
+                                           std::move(storage));
   }
 
  private:

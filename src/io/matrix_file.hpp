@@ -25,6 +25,7 @@ struct FileInfo {
   Extents shape;         ///< Two axes, except in .npy files.
   std::string remark;    ///< How the file was understood, if that is worth a line in a summary.
   std::string advice{};  ///< To end a message that refuses the shape, if it may be misread.
+  std::vector<std::string> names{};  ///< A header's, one for each column; or none.
 };
 
 class MatrixFile {

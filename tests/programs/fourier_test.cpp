@@ -161,6 +161,14 @@ TEST_F(FourierProgram, ColumnsPicksTheCoordinatesFromAWiderTable) {
   expect_failure("fourier-sum wide.csv c.csv s.csv --columns 0,1", 2, "numbers from 1");
 }
 
+TEST_F(FourierProgram, ColumnsOutOfOrderGetAWarning) {
+  put("yx.csv", "y,x\n0,0\n0,0.25\n0.5,0\n");
+  const std::string line = "diatile fourier-sum yx.csv c.csv s.csv";
+  EXPECT_TRUE(
+      contains(shell(line).err, "warning: yx.csv: the columns are named y,x, and are read"));
+  EXPECT_FALSE(contains(shell(line + " --columns x,y").err, "warning"));
+}
+
 TEST_F(FourierProgram, BadInputIsNamed) {
   put("nan", "0 0\n1 nan\n2 2\n");
   put("complex", "0 0\n1j 0\n2 2\n");
