@@ -69,7 +69,7 @@ void sum_over(Context& context, const Over& over, const W& w, const C& c, Out& o
   const Work work{over, data(w), data(c), data(out)};
   if (context.device().is_cuda()) {
 #ifdef __CUDACC__
-    return sum_on_gpu(context, work, ssize(out), ssize(w), Queue(context));
+    return sum_on_gpu<sum_terms<Work>>(context, work, ssize(out), ssize(w), Queue(context));
 #else
     fail_without_nvcc("generate_sum");
 #endif

@@ -9,6 +9,9 @@ class Backend;
 
 namespace diatile::detail::fourier {
 
+/// Up to here, comparing every pair takes an H100 less time than a radix sort takes to launch.
+inline constexpr int few_points = 20000;
+
 struct Cost {
   double once = 0;  ///< For a geometry.
   double each = 0;  ///< For a vector.
@@ -24,16 +27,20 @@ struct Rates {
   std::array<double, 4> term{};  ///< Of a direct sum, for each Tier.
   double further_term = 0;       ///< For each vector that shares its phasor.
   double direct_start = 0;
+  double slabs_start = 0;  ///< More, for a sum or product that is long enough to be split.
   double direct_output = 0;
 
   std::array<double, 2> multiply_add{};
   double product_start = 0;
 
   double sort_start = 0;
-  double sort_point = 0;  ///< Keys, sorting and placing.
+  double long_sort_start = 0;  ///< More, past few_points.
+  double sort_point = 0;       ///< Keys, sorting and placing.
   double nufft_start = 0;
   std::array<double, 2> butterfly{};  ///< Times cells·log₂(length).
   double gridding_point = 0;
+  double window_cell = 0;    ///< Times a window's width, once: the wait for one point.
+  double crowded_point = 0;  ///< Times the points of a bin, which take turns.
   double spread_tap = 0;  ///< Times the cells that a point reaches.
   std::array<double, 2> interpolation_tap{};
 };

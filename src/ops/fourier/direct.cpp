@@ -32,7 +32,9 @@ class Direct final : public Method {
     const double shared = static_cast<double>(std::clamp<Index>(problem_.vectors, 1, group));
     const double term =
         rates.term[static_cast<int>(tier_)] + (shared > 1 ? (group - 1) * rates.further_term : 0);
-    const double start = rates.direct_start + (is_single() ? rates.step : 0);
+    const double terms = problem_.way == Way::to_positions ? directions : positions;
+    const double start =
+        rates.direct_start + (is_single() ? rates.step : 0) + (terms > 128 ? rates.slabs_start : 0);
     return {0, (start + positions * directions * term) / shared +
                    (positions + directions) * rates.direct_output};
   }

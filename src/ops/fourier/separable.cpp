@@ -32,11 +32,15 @@ class Separable final : public Method {
     const auto cells = static_cast<double>(nu_ * nv_);
     const auto phasors = static_cast<double>(elements_) * static_cast<double>(nu_ + nv_);
     const double entry = is_single_ ? 8 : 16;
-    const double generating = phasors * (rates.phasor + 2 * entry * rates.byte);
-    const double adding = is_back ? 32 : is_whole_product(problem_.type) ? entry : runs * 56;
-    const double each =
-        runs * (rates.product_start * (is_back ? 2 : 1) + rates.step) + cells * adding * rates.byte +
-        cells * static_cast<double>(elements_) * rates.multiply_add[is_single_ ? 0 : 1];
+    const double generating = phasors * (rates.phasor + entry * rates.byte * (is_back ? 3 : 1));
+    const bool is_whole = !is_back && is_whole_product(problem_.type);
+    const double adding = is_back ? 32 : is_whole ? entry : runs * 56;
+    const double terms = cells * static_cast<double>(run_);
+    double product = rates.product_start + terms * rates.multiply_add[1];
+    // The faster product in c64 takes longer to start.
+    if (is_single_) product = std::min(product, 1.7 * rates.product_start + terms * rates.multiply_add[0]);
+    const double steps = rates.step * (is_whole ? 1 : is_back ? 4 : 2) + (run_ > 128 ? rates.slabs_start / 2 : 0);
+    const double each = runs * (product + steps) + cells * adding * rates.byte;
     return {0, each + generating / (runs == 1 ? static_cast<double>(problem_.vectors) : 1)};
   }
 

@@ -66,12 +66,16 @@ Split split_for_gpu(Context& context, const Sizes& sizes, int points_per_thread)
   split.slices = block_threads / static_cast<int>(std::bit_ceil(static_cast<unsigned>(owners)));
   split.tiles = ceil_div(sizes.points, block_threads / split.slices * points_per_thread);
 
-  // With this many blocks for each multiprocessor, the last and partly empty wave matters little.
-  constexpr int wanted_blocks = 12;
+  // The more blocks, the less the last and partly empty wave matters. But each writes its sums, so
+  // only long ones are cut further.
+  const auto slabs_for = [&](int blocks_each, int least_terms) {
+    return std::min(ceil_div(blocks_each * backend.processors(), split.tiles),
+                    ceil_div(sizes.terms, least_terms));
+  };
   const Index slab_bytes = sizes.points * sizes.sums * Index{sizeof(double)};
   const Index terms = std::max<Index>(sizes.terms, 1);
-  const Index slabs = std::min({ceil_div(wanted_blocks * backend.processors(), split.tiles),
-                                ceil_div(terms, run_length), backend.workspace_limit() / slab_bytes});
+  const Index slabs = std::min(std::max(slabs_for(12, run_length), slabs_for(60, 16 * run_length)),
+                               backend.workspace_limit() / slab_bytes);
   split.slab_terms = round_up(ceil_div(terms, std::max<Index>(slabs, 1)), run_length);
   split.slabs = static_cast<int>(ceil_div(terms, split.slab_terms));
   if (split.slabs > 1) {

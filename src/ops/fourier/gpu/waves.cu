@@ -1,5 +1,6 @@
 // Direct Fourier sums, as Work for generate_sum's kernels.
 #include "cuda/launch.hpp"
+#include "cuda/ptx/mma_f64.cuh"
 #include "diatile/cuda/detail/sum_terms.cuh"
 #include "ops/fourier/gpu/kernels.hpp"
 #include "ops/fourier/polynomial.hpp"
@@ -73,27 +74,108 @@ struct RoughWaves : WaveWork<Dims, Vectors> {
     return term;
   }
 
-  template <int Slot>
-  __device__ void add(const Point& point, const Term& term, float* sums) const {
-    // At this size the last 23 bits of an f64 are its fraction, and become those of an f32.
-    double phase = 0x1.8p29 + 0.5;
-    for (int k = 0; k < Dims; ++k) phase = fma(term.at[k], point[k], phase);
-    float shifted;  // 1.5 more than the phase, in [1, 2).
-    asm("lop3.b32 %0, %1, 0x7fffff, 0x3f800000, 0xea;" : "=f"(shifted) : "r"(__double2loint(phase)));
+  // At this size the last 23 bits of an f64 are its fraction, and become those of an f32.
+  static constexpr double bias = 0x1.8p29 + 0.5;
 
+  template <bool BySeries>
+  __device__ void add_phase(double biased, const Number<float>* weights, float* sums) const {
+    float shifted;  // 1.5 more than the phase, in [1, 2).
+    asm("lop3.b32 %0, %1, 0x7fffff, 0x3f800000, 0xea;" : "=f"(shifted) : "r"(__double2loint(biased)));
     float cosine;
     float sine;
-    // The special-function units are the limit, so one point in four goes without them.
-    if constexpr (Slot == 3) {
+    if constexpr (BySeries) {
       const float r = shifted - 1.5F;
       cosine = horner(series.cosine, r * r);
       sine = r * horner(series.sine, r * r);
     } else {
       __sincosf(fmaf(shifted, two_pi, -1.5 * two_pi), &sine, &cosine);
     }
-    for (int v = 0; v < Vectors; ++v) add_product(term.weights[v], cosine, sine, sums + 2 * v);
+    for (int v = 0; v < Vectors; ++v) add_product(weights[v], cosine, sine, sums + 2 * v);
+  }
+
+  template <int Slot>
+  __device__ void add(const Point& point, const Term& term, float* sums) const {
+    double phase = bias;
+    for (int k = 0; k < Dims; ++k) phase = fma(term.at[k], point[k], phase);
+    add_phase<false>(phase, term.weights, sums);
   }
 };
+
+// Phases are the product of points and terms, so Hopper's FP64 tensor cores can make them. The
+// special-function units are then the limit, and one sine in four goes without them.
+struct TensorWaves : RoughWaves<3, 1> {
+  static constexpr int points_per_thread = 2;
+  static constexpr int warp_tiles = 4;  // Of 16 points.
+  static constexpr int block_points = points_per_thread * summation::block_threads;
+};
+
+// A lane has two terms of every eight, for two points of each tile.
+template <int SERIES>
+__global__ void __launch_bounds__(summation::block_threads)
+    sum_terms_by_tensor_cores(const __grid_constant__ TensorWaves work, const summation::Split split) {
+  constexpr int run = summation::block_threads;
+  constexpr int tiles = TensorWaves::warp_tiles;
+  __shared__ double coordinates[run][4];
+  __shared__ alignas(16) Number<float> weights[run];
+  const int thread = threadIdx.x;
+  const auto [group, member] = ptx::Lane{};
+  const Index slab = blockIdx.x / split.tiles;
+  const Index first_point =
+      blockIdx.x % split.tiles * TensorWaves::block_points + thread / 32 * 16 * tiles + group;
+
+  double points[2 * tiles];
+#pragma unroll
+  for (int i = 0; i < 2 * tiles; ++i) {
+    const Index n = first_point + 8 * i;
+    points[i] = n < split.sizes.points ? work.job.to.coordinate(n, member) : 0;
+  }
+
+  double totals[2 * tiles][2]{};
+  const Index end = min((slab + 1) * split.slab_terms, split.sizes.terms);
+  for (Index first = slab * split.slab_terms; first < end; first += run) {
+    const auto term = first + thread < end ? work.term(first + thread) : TensorWaves::Term{};
+    __syncthreads();
+    for (int k = 0; k < 4; ++k) coordinates[thread][k] = k < 3 ? term.at[k] : 0;
+    weights[thread] = term.weights[0];
+    __syncthreads();
+
+    float sums[2 * tiles][2]{};
+    const int count = static_cast<int>(min(end - first, Index{run}));
+#pragma unroll 2
+    for (int m = 0; m < count; m += 8) {
+      const double across = coordinates[m + group][member];
+      const Number<float> pair[2]{weights[m + 2 * member], weights[m + 2 * member + 1]};
+#pragma unroll
+      for (int i = 0; i < 2 * tiles; i += 2) {
+        double phases[4];
+        ptx::mma_16x8x4(phases, {points[i], points[i + 1]}, across, TensorWaves::bias);
+        work.add_phase<false>(phases[0], pair, sums[i]);
+        work.add_phase<false>(phases[1], pair + 1, sums[i]);
+        work.add_phase<false>(phases[2], pair, sums[i + 1]);
+        if (i / 2 < SERIES) work.add_phase<true>(phases[3], pair + 1, sums[i + 1]); else work.add_phase<false>(phases[3], pair + 1, sums[i + 1]);
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < 4 * tiles; ++i) totals[i / 2][i % 2] += sums[i / 2][i % 2];
+  }
+
+#pragma unroll
+  for (int i = 0; i < 2 * tiles; ++i) {
+    for (double& total : totals[i]) {
+      total += __shfl_xor_sync(0xffffffffU, total, 1);
+      total += __shfl_xor_sync(0xffffffffU, total, 2);
+    }
+  }
+  // Each lane of a group stores one tile's points.
+  static_assert(tiles == 4);
+#pragma unroll
+  for (int half = 0; half < 2; ++half) {
+    double own[2]{};
+#pragma unroll
+    for (int i = 0; i < 2 * tiles; ++i) own[i % 2] = i / 2 == member ? totals[i / 2 * 2 + half][i % 2] : own[i % 2];
+    summation::store_slab(work, split, slab, first_point + 16 * member + 8 * half, own);
+  }
+}
 
 // All in f64. A term holds its weight turned by each eighth of a turn, so the series are short.
 template <int Dims, int Vectors, int Terms, bool IsExact>
@@ -161,12 +243,19 @@ struct Queue {
   }
 };
 
-template <class Work>
-void sum_with(Context& context, const Waves& waves) {
+template <class Work, auto Kernel>
+void sum_by_kernel(Context& context, const Waves& waves) {
   static const auto series = Work::Series::fit(Work::parts);
   const OnGpu on(context);
-  summation::sum_on_gpu(context, Work{{waves}, series}, waves.to.count, waves.from.count,
-                        Queue{on.gpu});
+  Work work;
+  work.job = waves;
+  work.series = series;
+  summation::sum_on_gpu<Kernel>(context, work, waves.to.count, waves.from.count, Queue{on.gpu});
+}
+
+template <class Work>
+void sum_with(Context& context, const Waves& waves) {
+  sum_by_kernel<Work, summation::sum_terms<Work>>(context, waves);
 }
 
 template <int Dims, int Vectors>
@@ -182,6 +271,12 @@ void sum_in_tier(Context& context, const Waves& waves, Tier tier) {
 void GpuKernels::sum_waves(Context& context, const Waves& waves, Tier tier) const {
   // With several vectors, a third coordinate is a small part of the work.
   if (waves.in.count > 1) return sum_in_tier<3, Waves::most_vectors>(context, waves, tier);
+  const bool is_hopper = cuda::Gpu::of(context.backend()).limits().architecture == 90;
+  if (tier == Tier::rough && is_hopper && waves.to.count >= TensorWaves::block_points && !getenv("NOTC")) {
+    if (getenv("S2")) return sum_by_kernel<TensorWaves, sum_terms_by_tensor_cores<2>>(context, waves);
+    if (getenv("S3")) return sum_by_kernel<TensorWaves, sum_terms_by_tensor_cores<3>>(context, waves);
+    return sum_by_kernel<TensorWaves, sum_terms_by_tensor_cores<4>>(context, waves);
+  }
   if (waves.from.dims == 3) return sum_in_tier<3, 1>(context, waves, tier);
   sum_in_tier<2, 1>(context, waves, tier);
 }

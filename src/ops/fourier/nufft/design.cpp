@@ -80,27 +80,39 @@ Cost estimate(const Problem& problem, const Design& design) {
   const Rates& rates = problem.rates;
   const int precision = design.is_single ? 0 : 1;
   const double entry = design.is_single ? 8 : 16;
-  Cost cost{rates.step, rates.nufft_start + (design.is_single ? rates.step : 0)};
-  const auto add_side = [&](const Side& side, Index points, bool is_source) {
+  const auto bytes = [&](double cells) { return cells * entry * rates.byte; };
+  const bool has_lattice = design.directions.window == nullptr;
+  double once = rates.step;
+  double start = rates.nufft_start + rates.step * ((design.is_single ? 1 : 0) + (has_lattice ? 0 : 1));
+  double work = bytes(2.0 * design.positions.rows.span.count * design.directions.rows.span.count);
+
+  const auto add_side = [&](const Side& side, Index points, bool is_source, bool is_corrected) {
     const double rows = side.rows.span.count;
     const double length = side.columns.length;
+    const double cells = rows * side.columns.span.count;
     const auto count = static_cast<double>(points);
     if (problem.dims() == 2 || is_source) {
-      cost.each += rows * length * (std::log2(length) * rates.butterfly[precision] + entry * rates.byte);
+      work += rows * length * std::log2(length) * rates.butterfly[precision] + bytes(rows * length - cells);
     }
-    cost.each += rows * side.columns.span.count * 2 * entry * rates.byte;
+    work += bytes(is_corrected ? 2 * cells : 0);
     if (side.window == nullptr) return;
     const double taps = side.rows.width * side.columns.width;
-    cost.once += rates.sort_start + count * rates.sort_point;
-    cost.each += count * (rates.gridding_point +
-                          taps * (is_source ? rates.spread_tap : rates.interpolation_tap[precision]));
+    once += rates.sort_start + (count > few_points ? rates.long_sort_start : 0) + count * rates.sort_point;
+    start += side.columns.width * rates.window_cell;
+    work += count * (rates.gridding_point +
+                     taps * (is_source ? rates.spread_tap : rates.interpolation_tap[precision]));
+    if (!is_source) return;
+    const auto filled = [](const Ruler& ruler) {
+      return std::max(1.0 * (ruler.span.count - ruler.width - bin_side / 2) / bin_side, 1.0);
+    };
+    const double crowd = count / (filled(side.rows) * filled(side.columns));
+    work += bytes(2 * cells) + std::min(crowd, 2.0 * chunk_points) * rates.crowded_point;
   };
   const bool is_back = problem.way == Way::to_positions;
-  add_side(design.positions, problem.positions.points.count, !is_back);
-  add_side(design.directions, problem.directions.points.count, is_back);
-  const double crossing = 1.0 * design.positions.rows.span.count * design.directions.rows.span.count;
-  cost.each += crossing * 2 * entry * rates.byte;
-  return cost;
+  add_side(design.positions, problem.positions.points.count, !is_back, !has_lattice);
+  add_side(design.directions, problem.directions.points.count, is_back, has_lattice);
+  // A GPU does some of its work while the rest is being launched.
+  return {once, rates.is_gpu ? start / 2 + std::hypot(start / 2, work) : start + work};
 }
 
 // The phase error from taking a grid as evenly spaced. It is infinite for a list.
@@ -155,7 +167,7 @@ class Designer {
     const auto points =
         static_cast<double>(std::max(problem_.positions.points.count,
                                      second == nullptr ? 0 : problem_.directions.points.count));
-    const double summing = (160 + points / 32768) * std::max({first_noise, second_noise, 1.0});
+    const double summing = (96 + points / 16384) * std::max({first_noise, second_noise, 1.0});
     const double transforming = 4 + 12 * first_noise * second_noise;
     const double left = for_rounding - summing * roundoff_f64;
     if (left < transforming * roundoff_f64) return false;

@@ -19,11 +19,12 @@ class Shore {
         other_(inward == Way::to_directions ? design.directions.window : design.positions.window),
         points_((inward == Way::to_directions ? problem.positions : problem.directions).points),
         holds_positions_(inward == Way::to_directions),
-        is_source_(problem.goes(inward)) {
+        is_source_(problem.goes(inward)),
+        is_gpu_(problem.rates.is_gpu) {
     const Index length = side_.columns.length;
     // Rows a power of two apart would share a few of a CPU's cache sets.
     plane = {nullptr, design.is_single, rows().count, length,
-             problem.rates.is_gpu ? length : length + 8};
+             is_gpu_ ? length : length + 8};
     sorted_.count = points_.count;
     sorted_.bin_rows = ceil_div(rows().count, bin_side);
     sorted_.bin_columns = columns().count / bin_side;
@@ -46,6 +47,7 @@ class Shore {
     if (!is_source_) return;
     sorted_.starts = arena.take<std::uint32_t>(sorted_.bins() + 1);
     sorted_.patches = arena.take<Wide>(sorted_.count / chunk_points * patch_cells);
+    if (is_gpu_) sorted_.values = arena.take<Wide>(sorted_.count);
   }
 
   void prepare(Context& context) {
@@ -115,7 +117,7 @@ class Shore {
   Side side_;
   const Window* other_;
   Points points_;
-  bool holds_positions_, is_source_;
+  bool holds_positions_, is_source_, is_gpu_;
   Sorted sorted_;
   Corrections corrections_;
   std::byte* placed_ = nullptr;

@@ -17,7 +17,7 @@ struct Span {
 inline constexpr int bin_side = widest;
 inline constexpr int cell_bits = 8;
 /// A run of this many sorted points within one bin is summed apart, to a patch of 2 × 2 bins.
-inline constexpr int chunk_points = 512;
+inline constexpr int chunk_points = 256;
 inline constexpr int patch_cells = 4 * bin_side * bin_side;
 
 /// Points in the order of the first cell that each reaches. Cells count from the start of the spans,
@@ -40,6 +40,7 @@ struct Sorted {
   Offsets* offsets = nullptr;
   Wide* factors = nullptr;
   Wide* patches = nullptr;
+  Wide* values = nullptr;  ///< For a GPU to spread, in this order and with their factors.
 
   [[nodiscard]] DIATILE_HOST_DEVICE int bins() const { return bin_rows * bin_columns; }
   [[nodiscard]] DIATILE_HOST_DEVICE std::uint32_t key_of(Cell cell) const {
