@@ -40,7 +40,8 @@ Array random_floats(Context& context, Index count) {
 
 template <class T>
 std::span<T> as(Array& array) {
-  return {static_cast<T*>(array.view().data()), array.view().size() * array.dtype().size / sizeof(T)};
+  return {static_cast<T*>(array.view().data()),
+          array.view().size() * array.dtype().size / sizeof(T)};
 }
 
 template <class Work>
@@ -50,7 +51,8 @@ void report(Context& context, const char* name, double terms, const Work& work) 
     const auto start = std::chrono::steady_clock::now();
     work();
     context.synchronize();
-    times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    times.push_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   std::ranges::sort(times);
   std::printf("%-24s %9.3f ms %7.3f T terms/s\n", name, 1e3 * times[4], 1e-12 * terms / times[4]);
@@ -83,8 +85,8 @@ bool time_fusing(Context& context) {
   });
   report(context, "generate-then-multiply", 1.0 * side * side * terms, [&] {
     generate(context, PlaneWave{}, as<float>(u), as<float>(u), as<float2>(w), as<float2>(values));
-    adb(context, values, std::nullopt, matrix_view(context.device(), as<float2>(c).data(), terms, 1),
-        unfused);
+    adb(context, values, std::nullopt,
+        matrix_view(context.device(), as<float2>(c).data(), terms, 1), unfused);
   });
   const auto fetch = [&](Array& array) {
     return support::values_of(copy_to(context, array, Device::cpu()));

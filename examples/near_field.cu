@@ -1,5 +1,5 @@
-// The field close to an array, Σ c·exp(ikr)/r, on a plane in front of it. One functor serves the GPU,
-// if there is one, and the CPU.
+// The field close to an array, Σ c·exp(ikr)/r, on a plane in front of it. One functor serves the
+// GPU, if there is one, and the CPU.
 #include <cmath>
 #include <complex>
 #include <cstdio>

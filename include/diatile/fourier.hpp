@@ -34,7 +34,8 @@ struct FourierOptions {
   double tolerance = 1e-6;
   /// One that is named and cannot do the problem is an error.
   FourierMethod method = FourierMethod::automatic;
-  /// The most bytes of grids and tables that a method may take. 0 is half of the device's free memory.
+  /// The most bytes of grids and tables that a method may take. 0 is half of the device's free
+  /// memory.
   std::size_t memory_limit = 0;
 };
 

@@ -20,8 +20,8 @@ void expect_kept(Context& context, const Scene& scene, const Numbers& in, bool i
       scene.error(in, transform(context, scene, in, is_adjoint, options, type), is_adjoint);
   EXPECT_LE(error, options.tolerance)
       << fmt::format("{} in {}: {} positions, {} directions in {}-D{}", context.last_method(),
-                     to_string(type), scene.count(true), to_string(scene.shape(false)), scene.dims(),
-                     is_adjoint ? ", adjoint" : "");
+                     to_string(type), scene.count(true), to_string(scene.shape(false)),
+                     scene.dims(), is_adjoint ? ", adjoint" : "");
   if (options.method != automatic) {
     EXPECT_EQ(context.last_method(), to_string(options.method));
   }
@@ -41,7 +41,9 @@ std::vector<Scene> varied_scenes(support::Random& random, Index elements) {
     aperture.resize(dims);
     sky.resize(dims);
     const Coordinates positions = scatter(random, aperture, elements);
-    const Extents counts = dims == 1 ? Extents{301} : dims == 2 ? Extents{37, 24} : Extents{9, 3, 14};
+    const Extents counts = dims == 1   ? Extents{301}
+                           : dims == 2 ? Extents{37, 24}
+                                       : Extents{9, 3, 14};
     scenes.push_back({positions, scatter(random, sky, 400)});
     scenes.push_back({positions, lattice(sky, counts), true});
     scenes.push_back(scenes.back());
@@ -103,7 +105,8 @@ TEST_P(FourierAccuracy, RandomScenes) {
     Box sky;
     Extents counts;
     for (int k = 0; k < dims; ++k) {
-      const double half = k == 2 ? random.one_of({0.0, 0.05, 1.0}) : random.one_of({0.0, 0.3, 8.0, 40.0});
+      const double half =
+          k == 2 ? random.one_of({0.0, 0.05, 1.0}) : random.one_of({0.0, 0.3, 8.0, 40.0});
       aperture.push_back({random.one_of({0.0, 5.0, -3e6}), half});
       sky.push_back({random.one_of({0.0, 0.4, -2.0}), random.one_of({0.0, 1e-3, 1.0, 1.0})});
       counts.push_back(random.between(1, dims == 3 ? 9 : 70));
@@ -129,7 +132,8 @@ TEST_P(FourierAccuracy, RandomScenes) {
 TEST_P(FourierAccuracy, AMillionEqualTerms) {
   Context context(device());
   constexpr Index count = 1'000'000;
-  Scene scene{{std::vector(count, 0.3), std::vector(count, -0.7)}, lattice({{0, 1}, {0, 1}}, {3, 5}), true};
+  Scene scene{
+      {std::vector(count, 0.3), std::vector(count, -0.7)}, lattice({{0, 1}, {0, 1}}, {3, 5}), true};
   scene.positions[0][0] = 2;
   const Numbers weights(count, {0.1, 0.7});
   Scene merged{{{{2, 0.3}, {-0.7, -0.7}}}, scene.directions, true};
@@ -155,7 +159,8 @@ TEST_P(FourierAccuracy, AnApertureOf83000Wavelengths) {
         Numbers in(512);
         in[0] = 1;
         expect_kept(context, *scene, in, false, {tolerance, method});
-        expect_kept(context, *scene, random_numbers(random, scene->count(false)), true, {tolerance, method});
+        expect_kept(context, *scene, random_numbers(random, scene->count(false)), true,
+                    {tolerance, method});
       }
     }
   }
@@ -183,13 +188,15 @@ TEST_P(FourierAccuracy, AGridThatIsNearlyEven) {
   for (double& u : scene.directions[0]) u = static_cast<float>(u);
   Numbers in(50);
   in[0] = 1;
-  for (const double tolerance : {1e-3, 3e-5, 1e-6}) expect_kept(context, scene, in, false, {tolerance, nufft});
+  for (const double tolerance : {1e-3, 3e-5, 1e-6})
+    expect_kept(context, scene, in, false, {tolerance, nufft});
 }
 
 TEST_P(FourierAccuracy, WeightsPastTheRangeOfF32) {
   Context context(device());
   support::Random random(8);
-  const Scene scene{scatter(random, {{0, 5}, {0, 5}}, 5000), lattice({{0, 1}, {0, 1}}, {20, 20}), true};
+  const Scene scene{scatter(random, {{0, 5}, {0, 5}}, 5000), lattice({{0, 1}, {0, 1}}, {20, 20}),
+                    true};
   for (const double size : {1e-290, 1e-50, 1e50, 1e290}) {
     for (const bool is_adjoint : {false, true}) {
       Numbers in = random_numbers(random, scene.count(!is_adjoint));

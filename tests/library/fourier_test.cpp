@@ -19,7 +19,8 @@ DIATILE_ON_EACH_DEVICE(Fourier);
 
 Scene planar_scene(Index elements, double half, const Extents& counts) {
   support::Random random(11);
-  return {scatter(random, {{1, half}, {-2, half}}, elements), lattice({{0, 1}, {0, 1}}, counts), true};
+  return {scatter(random, {{1, half}, {-2, half}}, elements), lattice({{0, 1}, {0, 1}}, counts),
+          true};
 }
 
 void check_layouts(Device device, int trials) {
@@ -43,12 +44,14 @@ void check_layouts(Device device, int trials) {
                         random.one_of({Order::row_major, Order::column_major}));
 
     const bool is_adjoint = random.chance(0.5);
-    const Extents batch = random.one_of({Extents{}, Extents{1}, Extents{3}, Extents{6}, Extents{2, 2}});
+    const Extents batch =
+        random.one_of({Extents{}, Extents{1}, Extents{3}, Extents{6}, Extents{2, 2}});
     const auto place = [&](DType type, bool is_input, std::byte filler) {
       const Extents core = scene.shape(is_input != is_adjoint);
       Layout layout = random_layout(random, is_input);
       layout.conjugated = random.chance(0.3);
-      return Placed(context, type, support::joined(batch, core), std::min(core.size(), 2), layout, filler);
+      return Placed(context, type, support::joined(batch, core), std::min(core.size(), 2), layout,
+                    filler);
     };
     Placed in = place(floating_types.at(random.between(0, 3)), true, nan_filler);
     Placed out = place(random.one_of({c64, c128}), false, finite_filler);
@@ -60,7 +63,8 @@ void check_layouts(Device device, int trials) {
     (is_adjoint ? fourier_adjoint : fourier_sum)(context, staged.positions(), in.device(),
                                                  staged.directions(), out.device(), options);
 
-    SCOPED_TRACE(std::string(to_string(method)) + "\nin " + in.describe() + "\nout " + out.describe());
+    SCOPED_TRACE(std::string(to_string(method)) + "\nin " + in.describe() + "\nout " +
+                 out.describe());
     std::vector<std::byte> image = out.download();
     const Numbers inputs = support::values_of(in.host());
     const Numbers results = support::values_of(out.view_of(image));
@@ -84,7 +88,8 @@ TEST_P(Fourier, AnyLayoutTypeAndBatch) { check_layouts(device(), 150); }
 TEST_P(Fourier, EmptySums) {
   Context context(device());
   for (const FourierMethod method : fourier_methods) {
-    EXPECT_EQ(transform(context, planar_scene(0, 1, {2, 3}), {}, false, {1e-3, method}), Numbers(6));
+    EXPECT_EQ(transform(context, planar_scene(0, 1, {2, 3}), {}, false, {1e-3, method}),
+              Numbers(6));
     EXPECT_EQ(transform(context, planar_scene(4, 1, {0, 3}), {}, true, {1e-9, method}), Numbers(4));
     EXPECT_TRUE(transform(context, planar_scene(4, 1, {3, 0}), Numbers(4), false, {}).empty());
   }
@@ -136,7 +141,8 @@ TEST_P(Fourier, TheChoiceFollowsTheSizesAndTheMemoryLimit) {
   Context context(device());
   const auto chosen = [&](const Scene& scene, std::size_t limit = 0) {
     const Staged staged(context, scene);
-    return FourierPlan(context, staged.positions(), staged.directions(), c128, {.memory_limit = limit})
+    return FourierPlan(context, staged.positions(), staged.directions(), c128,
+                       {.memory_limit = limit})
         .method();
   };
   support::Random random(14);
@@ -165,7 +171,8 @@ TEST_P(Fourier, MemoryKeepsToItsLimit) {
     constexpr std::size_t limit = 1200 << 10U;
     Context context(device(), {.threads = 2, .workspace_limit = 1 << 20, .allocator = allocator});
     Array out(plain, c128, {100, 120});
-    fourier_sum(context, staged.positions(), weights, staged.directions(), out, {1e-6, method, limit});
+    fourier_sum(context, staged.positions(), weights, staged.directions(), out,
+                {1e-6, method, limit});
     EXPECT_LE(scene.error(in, download(context, out), false), 1e-6);
     EXPECT_LE(allocator->peak_bytes, limit + (1 << 20));
     DIATILE_EXPECT_ERROR(MemoryError, "but the memory limit is 9.8 KiB",
@@ -217,8 +224,10 @@ TEST_P(Fourier, BadArgumentsAreNamed) {
   const Array s = array(f64, {7, 2});
   Array c = array(c128, {5});
   Array out = array(c128, {7});
-  DIATILE_EXPECT_ERROR(ValueError, "positions is 2×5, but must have a row of 1 to 3 coordinates for each point; transpose it",
-                       fourier_sum(context, r.view().transposed(), c, s, out));
+  DIATILE_EXPECT_ERROR(
+      ValueError,
+      "positions is 2×5, but must have a row of 1 to 3 coordinates for each point; transpose it",
+      fourier_sum(context, r.view().transposed(), c, s, out));
   DIATILE_EXPECT_ERROR(ValueError, "positions have 2 coordinates, but directions have 3",
                        fourier_sum(context, r, c, array(f32, {7, 3}), out));
   DIATILE_EXPECT_ERROR(TypeError, "directions is c128, but coordinates must be",
@@ -227,8 +236,10 @@ TEST_P(Fourier, BadArgumentsAreNamed) {
                        fourier_sum(context, r, array(f32, {5, 3}), s, out));
   DIATILE_EXPECT_ERROR(ValueError, "out is 7, but must be 3×7",
                        fourier_sum(context, r, array(f32, {3, 5}), s, out));
-  DIATILE_EXPECT_ERROR(ValueError, "values is 5, but must end in 7", fourier_adjoint(context, r, c, s, out));
-  DIATILE_EXPECT_ERROR(TypeError, "must be c64 or c128", fourier_sum(context, r, c, s, array(f64, {7})));
+  DIATILE_EXPECT_ERROR(ValueError, "values is 5, but must end in 7",
+                       fourier_adjoint(context, r, c, s, out));
+  DIATILE_EXPECT_ERROR(TypeError, "must be c64 or c128",
+                       fourier_sum(context, r, c, s, array(f64, {7})));
   DIATILE_EXPECT_ERROR(ValueError, "overlaps weights", fourier_sum(context, r, c, r, c));
   DIATILE_EXPECT_ERROR(ValueError, "the grid has 0 axes",
                        fourier_sum(context, r, c, Directions::grid({}), out));

@@ -1,5 +1,5 @@
-// The tests of generate_sum and generate. nvcc compiles them for both back ends, and a build without
-// it for the CPU.
+// The tests of generate_sum and generate. nvcc compiles them for both back ends, and a build
+// without it for the CPU.
 #pragma once
 
 #include <cmath>
@@ -42,7 +42,9 @@ template <class T>
 class Mirror {
  public:
   Mirror(Context& context, std::vector<T> values)
-      : context_(context), host_(std::move(values)), array_(copy_to(context, bytes(), context.device())) {}
+      : context_(context),
+        host_(std::move(values)),
+        array_(copy_to(context, bytes(), context.device())) {}
 
   [[nodiscard]] T* begin() { return static_cast<T*>(array_.view().data()); }
   [[nodiscard]] std::span<T> span() { return {begin(), host_.size()}; }
@@ -85,7 +87,8 @@ inline void check_bumps(Device device, std::initializer_list<std::pair<Index, In
     for (Index n = count - 1; n >= 0; n -= 1 + count * terms / 500000) {
       double sum = 0;
       for (Index m = 0; m < terms; ++m) sum += double{c[m]} * Bump{}(points[n], w[m]);
-      ASSERT_NEAR(out[n], sum, 1e-6 * sum) << n << " of " << count << ", with " << terms << " terms";
+      ASSERT_NEAR(out[n], sum, 1e-6 * sum)
+          << n << " of " << count << ", with " << terms << " terms";
     }
   }
 }
@@ -158,7 +161,8 @@ TEST_P(GenerateSum, BadArgumentsAreNamed) {
   };
   const std::span all = numbers.span();
   DIATILE_EXPECT_ERROR(ValueError, "c has 2 entries, but w has 3", run(all.first(2), all.last(3)));
-  DIATILE_EXPECT_ERROR(ValueError, "out has 4 entries, but needs 3", run(all.first(3), all.last(4)));
+  DIATILE_EXPECT_ERROR(ValueError, "out has 4 entries, but needs 3",
+                       run(all.first(3), all.last(4)));
   DIATILE_EXPECT_ERROR(ValueError, "out overlaps c", run(all.first(3), all.subspan(2, 3)));
   std::vector<float> on_host(3);
   if (on_gpu()) {

@@ -82,17 +82,20 @@ TEST_F(GpuGraph, RecordsEveryMethodOfAFourierPlanButNotItsMaking) {
   const OwnedStream stream = new_stream();
   Context context(first_gpu().device, stream.get());
   support::Random random(3);
-  const Scene scene{scatter(random, {{1, 9}, {0, 9}}, 3000), lattice({{0, 1}, {0, 1}}, {40, 50}), true};
+  const Scene scene{scatter(random, {{1, 9}, {0, 9}}, 3000), lattice({{0, 1}, {0, 1}}, {40, 50}),
+                    true};
   const Staged staged(context, scene);
   const Numbers weights = random_numbers(random, 3000);
   const Array in = upload(context, weights, {3000});
-  for (const auto method : {FourierMethod::direct, FourierMethod::separable, FourierMethod::nufft}) {
+  for (const auto method :
+       {FourierMethod::direct, FourierMethod::separable, FourierMethod::nufft}) {
     Array field(context, c128, {40, 50});
     Array back(context, c128, {3000});
     FourierPlan plan(context, staged.positions(), staged.directions(), c128, {1e-4, method});
     record_and_run(stream.get(), [&] {
-      DIATILE_EXPECT_ERROR(ValueError, "make a FourierPlan before",
-                           fourier_sum(context, staged.positions(), in, staged.directions(), field));
+      DIATILE_EXPECT_ERROR(
+          ValueError, "make a FourierPlan before",
+          fourier_sum(context, staged.positions(), in, staged.directions(), field));
       plan.sum(context, in, field);
       plan.adjoint(context, field, back);
     });

@@ -69,7 +69,7 @@ void sum_over(Context& context, const Over& over, const W& w, const C& c, Out& o
   const Work work{over, data(w), data(c), data(out)};
   if (context.device().is_cuda()) {
 #ifdef __CUDACC__
-    return sum_on_gpu<sum_terms<Work>>(context, work, ssize(out), ssize(w), Queue(context));
+    return sum_on_gpu(context, work, ssize(out), ssize(w), Queue(context));
 #else
     fail_without_nvcc("generate_sum");
 #endif
@@ -103,7 +103,7 @@ template <class F, class U, class V>
 auto over_grid(const F& functor, const U& u, const V& v) {
   using std::ranges::data, std::ranges::range_value_t;
   return OverGrid<F, range_value_t<U>, range_value_t<V>>{functor, data(u), data(v),
-                                                                       std::ranges::ssize(v)};
+                                                         std::ranges::ssize(v)};
 }
 
 template <class F, class P>

@@ -71,6 +71,8 @@ void sum_on_cpu(Context& context, const Sizes& sizes,
                 const std::function<void(Range, Range, double*)>& add,
                 const std::function<void(Range, const double*)>& store);
 
+inline constexpr int range_length = 2048;
+
 /// Calls `body` for short ranges that cover `count` items, on the context's threads.
 void for_ranges(Context& context, Index count, const std::function<void(Range)>& body);
 

@@ -24,24 +24,4 @@ __device__ inline void mma_16x8x8(double (&sum)[4], Strip a, Strip later_a, doub
       : "d"(a.top), "d"(a.bottom), "d"(later_a.top), "d"(later_a.bottom), "d"(b), "d"(later_b));
 }
 
-/// sum (16×8) = a (16×4) · b (4×8) + addend, laid out as above. Other GPUs get it from shuffles.
-__device__ inline void mma_16x8x4(double (&sum)[4], Strip a, double b, double addend) {
-#if __CUDA_ARCH__ >= 900
-  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, "
-      "{%7, %7, %7, %7};"
-      : "=d"(sum[0]), "=d"(sum[1]), "=d"(sum[2]), "=d"(sum[3])
-      : "d"(a.top), "d"(a.bottom), "d"(b), "d"(addend));
-#else
-  const Lane lane;
-  for (int i = 0; i < 4; ++i) {
-    sum[i] = addend;
-#pragma unroll 1
-    for (int term = 0; term < 4; ++term) {
-      sum[i] += __shfl_sync(~0U, i < 2 ? a.top : a.bottom, 4 * lane.group + term) *
-                __shfl_sync(~0U, b, 4 * (2 * lane.member + i % 2) + term);
-    }
-  }
-#endif
-}
-
 }  // namespace diatile::detail::ptx

@@ -133,7 +133,8 @@ class Vectors {
 
     const Extents from = shape_of(is_back ? request.directions : request.positions);
     batch_rank_ = in.rank() - from.size();
-    if (batch_rank_ < 0 || !std::equal(from.begin(), from.end(), in.shape().begin() + batch_rank_)) {
+    if (batch_rank_ < 0 ||
+        !std::equal(from.begin(), from.end(), in.shape().begin() + batch_rank_)) {
       fail("{}: {} is {}, but must end in {}, to match the {}", operation, input.name,
            to_string(in.shape()), to_string(from), is_back ? "directions" : "positions");
     }
@@ -197,7 +198,8 @@ void run_once(std::string_view operation, Way way, Context& context, const Const
   const Checks check(operation, backend);
   const ConstView output = out;
   check.apart({"out", output}, {"positions", positions});
-  for (const ConstView& array : directions.arrays()) check.apart({"out", output}, {"directions", array});
+  for (const ConstView& array : directions.arrays())
+    check.apart({"out", output}, {"directions", array});
 
   const Operation scope(backend);
   request.way = way;
@@ -209,12 +211,12 @@ void run_once(std::string_view operation, Way way, Context& context, const Const
 void run_planned(std::string_view operation, Way way, Context& context, Transform& transform,
                  const ConstView& in, const View& out) {
   if (context.device() != transform.device()) {
-    fail("{}: the plan is on {}, but the context is on {}", operation, to_string(transform.device()),
-         to_string(context.device()));
+    fail("{}: the plan is on {}, but the context is on {}", operation,
+         to_string(transform.device()), to_string(context.device()));
   }
   if (out.dtype() != transform.request().type) {
-    fail<TypeError>("{}: out is {}, but the plan was made for {}", operation, to_string(out.dtype()),
-                    to_string(transform.request().type));
+    fail<TypeError>("{}: out is {}, but the plan was made for {}", operation,
+                    to_string(out.dtype()), to_string(transform.request().type));
   }
   const Vectors vectors(operation, context.backend(), transform.request(), way, in, out);
   const Operation scope(context.backend());
@@ -258,7 +260,8 @@ FourierPlan::FourierPlan(Context& context, const ConstView& positions, const Dir
     axes.emplace_back(owned.emplace_back(copy_to(context, array, context.device())).view());
   }
   const ConstView points = owned.emplace_back(copy_to(context, positions, context.device())).view();
-  const auto request = read(points, directions.is_grid() ? Directions::grid(axes) : Directions(axes[0]));
+  const auto request =
+      read(points, directions.is_grid() ? Directions::grid(axes) : Directions(axes[0]));
   transform_ = std::make_unique<detail::fourier::Transform>(context, request, std::move(owned));
   context.synchronize();
 }
@@ -273,8 +276,8 @@ detail::fourier::Transform& FourierPlan::transform() const {
 }
 
 void FourierPlan::sum(Context& context, const ConstView& weights, const View& out) {
-  detail::fourier::run_planned("FourierPlan::sum", Way::to_directions, context, transform(), weights,
-                               out);
+  detail::fourier::run_planned("FourierPlan::sum", Way::to_directions, context, transform(),
+                               weights, out);
 }
 
 void FourierPlan::adjoint(Context& context, const ConstView& values, const View& out) {

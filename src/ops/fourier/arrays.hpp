@@ -41,13 +41,6 @@ struct Points {
   bool is_grid = false;
   Index count = 0;
 
-  [[nodiscard]] DIATILE_HOST_DEVICE double coordinate(Index n, int axis) const {
-    if (axis >= dims) return 0;
-    if (!is_grid) return axes[axis][n];
-    const Place at = unravel(n, axes[1].count, axes[2].count);
-    return axes[axis][axis == 0 ? at[0] : axis == 1 ? at[1] : at[2]];
-  }
-
   /// Coordinates past `dims` are zero.
   DIATILE_HOST_DEVICE std::array<double, most_axes> operator[](Index n) const {
     const Place at = is_grid ? unravel(n, axes[1].count, axes[2].count) : Place{n, n, n};
@@ -87,8 +80,8 @@ struct Field {
   }
 
   [[nodiscard]] DIATILE_HOST_DEVICE Wide load(Index offset) const {
-    const Wide z = type.real_part() == DType{Kind::real, 4} ? load_as<float>(offset)
-                                                            : load_as<double>(offset);
+    const Wide z =
+        type.real_part() == DType{Kind::real, 4} ? load_as<float>(offset) : load_as<double>(offset);
     return {z.re, is_conjugated ? -z.im : z.im};
   }
 

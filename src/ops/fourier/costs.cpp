@@ -14,23 +14,23 @@ Rates gpu_rates(int multiprocessors) {
           .step = 3e-6,
           .byte = 0.4 * ps,
           .phasor = 3 * ps,
-          .term = {0.45 * ps, 1.08 * ps, 1.32 * ps, 1.7 * ps},
+          .term = {0.53 * ps, 1.08 * ps, 1.32 * ps, 1.7 * ps},
           .further_term = 0.25 * ps,
           .direct_start = 15e-6,
-          .slabs_start = 9e-6,
+          .slabs_start = 11e-6,
           .direct_output = 10 * ps,
           .multiply_add = {0.045 * ps, 0.135 * ps},
           .product_start = 18e-6,
-          .sort_start = 16e-6,
-          .long_sort_start = 38e-6,
-          .sort_point = 80 * ps,
-          .nufft_start = 40e-6,
+          .sort_start = 21e-6,
+          .long_sort_start = 36e-6,
+          .sort_point = 70 * ps,
+          .nufft_start = 43e-6,
           .butterfly = {0.4 * ps, 0.95 * ps},
           .gridding_point = 40 * ps,
           .window_cell = 0.4e-6,
-          .crowded_point = 0.1e-6,
-          .spread_tap = 2.5 * ps,
-          .interpolation_tap = {0.6 * ps, 1.1 * ps}};
+          .crowded_point = 0.15e-6,
+          .spread_tap = 2.8 * ps,
+          .interpolation_tap = {0.5 * ps, 0.65 * ps}};
 }
 
 // Fitted on two cores of an AMD EPYC with AVX2. What waits for memory gains less from more threads.
@@ -38,22 +38,23 @@ Rates cpu_rates(int threads) {
   const double ns = 1e-9 / threads;
   const double memory_ns = 1e-9 / std::pow(threads, 0.8);
   return {.is_gpu = false,
-          .step = 2e-6,
-          .byte = 0.08 * memory_ns,
-          .phasor = 20 * ns,
-          .term = {0.7 * ns, 0.8 * ns, 1.1 * ns, 1.5 * ns},
-          .further_term = 0.15 * ns,
-          .direct_start = 3e-6,
-          .direct_output = 10 * ns,
-          .multiply_add = {0.1 * ns, 0.2 * ns},
-          .product_start = 5e-6,
-          .sort_start = 5e-6,
-          .sort_point = 40 * memory_ns,
-          .nufft_start = 15e-6,
-          .butterfly = {0.2 * ns, 0.35 * ns},
-          .gridding_point = 25 * memory_ns,
-          .spread_tap = 0.4 * ns,
-          .interpolation_tap = {0.25 * ns, 0.35 * ns}};
+          .threads = 1.0 * threads,
+          .step = 0.5e-6,
+          .byte = 0.06 * memory_ns,
+          .phasor = 22 * ns,
+          .term = {0.54 * ns, 0.6 * ns, 0.68 * ns, 1.0 * ns},
+          .further_term = 0.12 * ns,
+          .direct_start = 1e-6,
+          .direct_output = 8 * ns,
+          .multiply_add = {0.085 * ns, 0.125 * ns},
+          .product_start = 2e-6,
+          .sort_start = 1e-6,
+          .sort_point = 46 * memory_ns,
+          .nufft_start = 5e-6,
+          .butterfly = {0.24 * ns, 0.3 * ns},
+          .gridding_point = 18 * memory_ns,
+          .spread_tap = 0.36 * ns,
+          .interpolation_tap = {0.24 * ns, 0.27 * ns}};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/operation.hpp"
+#include "diatile/detail/summation.hpp"
 #include "ops/fourier/method.hpp"
 
 namespace diatile::detail::fourier {
@@ -27,16 +28,18 @@ class Direct final : public Method {
 
   [[nodiscard]] Cost cost() const override {
     const Rates& rates = problem_.rates;
-    const auto positions = static_cast<double>(problem_.positions.points.count);
-    const auto directions = static_cast<double>(problem_.directions.points.count);
+    auto terms = static_cast<double>(problem_.positions.points.count);
+    auto outputs = static_cast<double>(problem_.directions.points.count);
+    if (problem_.way == Way::to_positions) std::swap(terms, outputs);
     const double shared = static_cast<double>(std::clamp<Index>(problem_.vectors, 1, group));
     const double term =
         rates.term[static_cast<int>(tier_)] + (shared > 1 ? (group - 1) * rates.further_term : 0);
-    const double terms = problem_.way == Way::to_positions ? directions : positions;
-    const double start =
-        rates.direct_start + (is_single() ? rates.step : 0) + (terms > 128 ? rates.slabs_start : 0);
-    return {0, (start + positions * directions * term) / shared +
-                   (positions + directions) * rates.direct_output};
+    const double start = rates.direct_start + (is_single() ? rates.step : 0) +
+                         (terms > summation::run_length ? rates.slabs_start : 0);
+    const double tasks = std::ceil(outputs / summation::cpu_block_points) *
+                         std::ceil(terms / summation::cpu_block_terms);
+    const double work = terms * outputs * term / shared + (terms + outputs) * rates.direct_output;
+    return {0, start / shared + rates.in_tasks(work, tasks)};
   }
 
   [[nodiscard]] std::string describe() const override {

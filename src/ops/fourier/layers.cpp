@@ -29,13 +29,14 @@ class Layers final : public Method {
     const Rates& rates = problem_.rates;
     const Cost planar = planar_->cost();
     const auto entries = static_cast<double>(elements_ + (is_sliced() ? 0 : directions_));
-    const double passes = 2 * rates.step + entries * (rates.phasor + 56 * rates.byte);
+    const double passes = 2 * rates.step + rates.in_pass(entries, rates.phasor + 56 * rates.byte);
     return {planar.once, static_cast<double>(count_) * (planar.each + passes)};
   }
 
   [[nodiscard]] std::string describe() const override {
-    return fmt::format("{} {}{} across axis {}, each by {}", count_, is_sliced() ? "slice" : "layer",
-                       count_ == 1 ? "" : "s", axis_, planar_->describe());
+    return fmt::format("{} {}{} across axis {}, each by {}", count_,
+                       is_sliced() ? "slice" : "layer", count_ == 1 ? "" : "s", axis_,
+                       planar_->describe());
   }
 
   bool plan(Context& context) override { return planar_->plan(context); }
@@ -155,7 +156,8 @@ Offer offer_layers(const Problem& problem, const Fits& fits,
   const Points& directions = problem.directions.points;
   const auto depth = [&](int axis) {
     if (directions.is_grid) return static_cast<double>(directions.axes[axis].count);
-    return two_pi * problem.positions.surveys[axis].reach() * problem.directions.surveys[axis].reach();
+    return two_pi * problem.positions.surveys[axis].reach() *
+           problem.directions.surveys[axis].reach();
   };
   const int axis = std::ranges::min({0, 1, 2}, {}, depth);
 

@@ -1,5 +1,5 @@
-// What the three methods have in common. The adjoint is the transposed sum between two conjugations,
-// so a method needs only the one sign.
+// What the three methods have in common. The adjoint is the transposed sum between two
+// conjugations, so a method needs only the one sign.
 #pragma once
 
 #include <memory>
@@ -30,7 +30,8 @@ struct Problem {
   /// No |r·s| is larger.
   [[nodiscard]] double most_turns() const {
     double sum = 0;
-    for (int k = 0; k < dims(); ++k) sum += positions.surveys[k].size() * directions.surveys[k].size();
+    for (int k = 0; k < dims(); ++k)
+      sum += positions.surveys[k].size() * directions.surveys[k].size();
     return sum;
   }
   /// The figure by which methods are compared.

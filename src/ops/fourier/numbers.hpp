@@ -59,7 +59,9 @@ DIATILE_HOST_DEVICE inline Doubled product(Doubled a, double b) {
 DIATILE_HOST_DEVICE inline double turns(double a, double b) {
   return std::fma(a, b, -std::rint(a * b));
 }
-DIATILE_HOST_DEVICE inline double turns(Doubled a, double b) { return turns(a.high, b) + a.low * b; }
+DIATILE_HOST_DEVICE inline double turns(Doubled a, double b) {
+  return turns(a.high, b) + a.low * b;
+}
 
 /// exp(2πi·phase).
 DIATILE_HOST_DEVICE inline Wide phasor(double phase) {

@@ -32,20 +32,26 @@ class Separable final : public Method {
     const auto cells = static_cast<double>(nu_ * nv_);
     const auto phasors = static_cast<double>(elements_) * static_cast<double>(nu_ + nv_);
     const double entry = is_single_ ? 8 : 16;
-    const double generating = phasors * (rates.phasor + entry * rates.byte * (is_back ? 3 : 1));
+    const double generating =
+        rates.in_pass(phasors, rates.phasor + entry * rates.byte * (is_back ? 3 : 1));
     const bool is_whole = !is_back && is_whole_product(problem_.type);
     const double adding = is_back ? 32 : is_whole ? entry : runs * 56;
     const double terms = cells * static_cast<double>(run_);
     double product = rates.product_start + terms * rates.multiply_add[1];
     // The faster product in c64 takes longer to start.
-    if (is_single_) product = std::min(product, 1.7 * rates.product_start + terms * rates.multiply_add[0]);
-    const double steps = rates.step * (is_whole ? 1 : is_back ? 4 : 2) + (run_ > 128 ? rates.slabs_start / 2 : 0);
+    if (is_single_)
+      product = std::min(product, 1.7 * rates.product_start + terms * rates.multiply_add[0]);
+    const double steps = rates.step * (is_whole  ? 1
+                                       : is_back ? 4
+                                                 : 2) +
+                         (run_ > 128 ? rates.slabs_start / 2 : 0);
     const double each = runs * (product + steps) + cells * adding * rates.byte;
     return {0, each + generating / (runs == 1 ? static_cast<double>(problem_.vectors) : 1)};
   }
 
   [[nodiscard]] std::string describe() const override {
-    return fmt::format("products in {} of {} elements at a time", is_single_ ? "c64" : "c128", run_);
+    return fmt::format("products in {} of {} elements at a time", is_single_ ? "c64" : "c128",
+                       run_);
   }
 
   void lay_out(Arena& arena) override {
@@ -75,10 +81,11 @@ class Separable final : public Method {
   }
 
   // Makes rows [first_row, end_row) of Operands, and gives all of them.
-  View generate(Context& context, bool is_single, const Field& weights, Index first, Index first_row,
-                Index end_row) const {
+  View generate(Context& context, bool is_single, const Field& weights, Index first,
+                Index first_row, Index end_row) const {
     Operation::poll();
-    const Plane plane{operands_, is_single, nu_ + nv_ + 1, std::min(run_, elements_ - first), pitch()};
+    const Plane plane{operands_, is_single, nu_ + nv_ + 1, std::min(run_, elements_ - first),
+                      pitch()};
     const auto& axes = problem_.directions.points.axes;
     kernels_of(context).each(
         context, end_row - first_row, plane.columns,
@@ -86,13 +93,14 @@ class Separable final : public Method {
     return plane.view(context.device());
   }
 
-  void run_out(Context& context, const ConstView& weights, const View& out, bool has_phasors) const {
+  void run_out(Context& context, const ConstView& weights, const View& out,
+               bool has_phasors) const {
     const Index last = nu_ + nv_;
     const View cells(context.device(), cells_, is_single_ ? c64 : c128, {nu_, nv_});
     const bool is_whole = is_whole_product(out.dtype()) && !out.is_conjugated();
     for (Index first = 0; first < elements_; first += run_) {
-      const View rows =
-          generate(context, is_single_, Field::of(weights), first, has_phasors ? last : 0, last + 1);
+      const View rows = generate(context, is_single_, Field::of(weights), first,
+                                 has_phasors ? last : 0, last + 1);
       adb(context, rows.sliced(0, 0, nu_), rows.selected(0, last),
           rows.sliced(0, nu_, last).transposed(), is_whole ? out : cells);
       if (is_whole) return;
@@ -104,7 +112,8 @@ class Separable final : public Method {
     }
   }
 
-  void run_back(Context& context, const ConstView& values, const View& out, bool has_phasors) const {
+  void run_back(Context& context, const ConstView& values, const View& out,
+                bool has_phasors) const {
     const Kernels& kernels = kernels_of(context);
     const Device device = context.device();
     const View cells(device, cells_, c128, {nu_, nv_});
@@ -134,7 +143,8 @@ class Separable final : public Method {
   Wide* halfway_ = nullptr;
 };
 
-// A product may lose a roundoff to each term of a run, and the total one to each run. 0 if too many.
+// A product may lose a roundoff to each term of a run, and the total one to each run. 0 if too
+// many.
 Index longest_run(const Problem& problem, bool is_single, Index most) {
   const Index elements = problem.positions.points.count;
   if (!problem.goes(Way::to_directions)) return even_piece(elements, most, 1);
@@ -166,7 +176,8 @@ Offer offer_separable(const Problem& problem, const Fits& fits) {
   if (problem.goes(Way::to_positions) && !can_go_back) return best;
 
   const Index operand_bytes = problem.rates.is_gpu ? 128 * mib : 32 * mib;
-  for (Index most = std::max<Index>(operand_bytes / (sides * c128.size), 256); most >= 16; most /= 4) {
+  for (Index most = std::max<Index>(operand_bytes / (sides * c128.size), 256); most >= 16;
+       most /= 4) {
     std::unique_ptr<Method> fastest;
     for (const bool is_single : {false, true}) {
       // Results in c128 may be past the range of f32.

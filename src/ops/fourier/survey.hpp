@@ -55,8 +55,8 @@ DIATILE_HOST_DEVICE inline Survey survey_part(const Axis& axis, bool is_grid, In
       const Doubled apart = difference(value, seen.middle);
       const Index steps = axis.count / 2 - i;
       const auto back = static_cast<double>(steps);
-      one.unevenness =
-          std::fabs(std::fma(back, seen.step.high, apart.high) + (apart.low + back * seen.step.low));
+      one.unevenness = std::fabs(std::fma(back, seen.step.high, apart.high) +
+                                 (apart.low + back * seen.step.low));
     }
     seen.merge(one);
   }

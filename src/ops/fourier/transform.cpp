@@ -26,7 +26,7 @@ void check_cloud(Backend& backend, std::string_view operation, std::string_view 
   if (worst->first_bad == Survey::none) return;
   const auto axis = worst - surveys;
   const std::string place =
-      cloud.points.is_grid    ? fmt::format("entry {} of the grid's axis {}", worst->first_bad, axis)
+      cloud.points.is_grid ? fmt::format("entry {} of the grid's axis {}", worst->first_bad, axis)
       : cloud.points.dims > 1 ? fmt::format("{}[{}, {}]", name, worst->first_bad, axis)
                               : fmt::format("{}[{}]", name, worst->first_bad);
   const double value = read_coordinate(backend, cloud.points.axes[axis], worst->first_bad);
@@ -105,7 +105,8 @@ std::unique_ptr<Method> choose(Context& context, const Request& request, const P
            request.operation, to_string(kind), refusal);
     }
     if (fits(method->bytes()) && !method->plan(context)) {
-      fail<DeviceError>("{}: the nufft method needs cuFFT, which is not installed", request.operation);
+      fail<DeviceError>("{}: the nufft method needs cuFFT, which is not installed",
+                        request.operation);
     }
     if (!fits(method->bytes())) {
       fail<MemoryError>("{}: the {} method needs {}, but the memory limit is {}", request.operation,

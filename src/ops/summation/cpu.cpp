@@ -67,7 +67,8 @@ void sum_on_cpu(Context& context, const Sizes& sizes,
     Totals totals(sizes.sums, points.count);
     for (Index step = steps * slab / slabs; step < steps * (slab + 1) / slabs; ++step) {
       cpu::checkpoint();
-      totals.add([&](double* sums) { add(points, piece(step, cpu_block_terms, sizes.terms), sums); });
+      totals.add(
+          [&](double* sums) { add(points, piece(step, cpu_block_terms, sizes.terms), sums); });
     }
     if (slabs == 1) return store(points, totals.values().data());
     partial[task] = totals.values();
@@ -84,9 +85,8 @@ void sum_on_cpu(Context& context, const Sizes& sizes,
 }
 
 void for_ranges(Context& context, Index count, const std::function<void(Range)>& body) {
-  constexpr int length = 8192;
-  cpu::parallel_for(context.threads(), ceil_div(count, length),
-                    [&](Index task, int /*worker*/) { body(piece(task, length, count)); });
+  cpu::parallel_for(context.threads(), ceil_div(count, range_length),
+                    [&](Index task, int /*worker*/) { body(piece(task, range_length, count)); });
 }
 
 }  // namespace diatile::detail::summation

@@ -28,11 +28,13 @@ std::complex<long double> wave(const Scene& scene, Index position, Index directi
   long double phase = 0;
   for (int k = scene.dims() - 1; k >= 0; --k) {
     const Index count = std::ssize(scene.directions[k]);
-    phase += fraction_of_product(scene.positions[k][position], scene.directions[k][direction % count]);
+    phase +=
+        fraction_of_product(scene.positions[k][position], scene.directions[k][direction % count]);
     if (scene.is_grid) direction /= count;
   }
   // The angle is below π, so f64 gives its sine to 4e-16, ten times as fast.
-  const auto angle = static_cast<double>(2 * std::numbers::pi_v<long double> * (phase - std::rint(phase)));
+  const auto angle =
+      static_cast<double>(2 * std::numbers::pi_v<long double> * (phase - std::rint(phase)));
   return {std::cos(angle), std::sin(angle)};
 }
 
@@ -86,7 +88,8 @@ int Scene::dims() const {
 
 Extents Scene::shape(bool of_positions) const {
   Extents shape{std::ssize(of_positions ? positions[0] : directions[0])};
-  for (int k = 1; k < dims() && is_grid && !of_positions; ++k) shape.push_back(std::ssize(directions[k]));
+  for (int k = 1; k < dims() && is_grid && !of_positions; ++k)
+    shape.push_back(std::ssize(directions[k]));
   return shape;
 }
 

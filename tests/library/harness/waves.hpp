@@ -32,7 +32,8 @@ struct Scene {
   [[nodiscard]] Extents shape(bool of_positions) const;
   [[nodiscard]] Index count(bool of_positions) const;
 
-  /// The worst error over Σ|in|: of all outputs if that is cheap, and else of the ends and a sample.
+  /// The worst error over Σ|in|: of all outputs if that is cheap, and else of the ends and a
+  /// sample.
   [[nodiscard]] double error(const Numbers& in, const Numbers& out, bool is_adjoint) const;
 };
 

@@ -71,23 +71,13 @@ __device__ inline double sum_over_slices(double part, int owners) {
 }
 
 template <class Work>
-__device__ void store_slab(const Work& work, const Split& split, Index slab, Index point,
-                           const double* totals) {
-  if (point >= split.sizes.points) return;
-  if (split.slabs == 1) return work.store(point, totals);
-#pragma unroll
-  for (int sum = 0; sum < Work::sums; ++sum) {
-    split.partial[(slab * Work::sums + sum) * split.sizes.points + point] = totals[sum];
-  }
-}
-
-template <class Work>
 __global__ void __launch_bounds__(block_threads)
     sum_terms(const __grid_constant__ Work work, const Split split) {
   using Term = TermOf<Work>;
   constexpr std::size_t most_shared = 32 * 1024;
   static_assert(sizeof(Term) <= most_shared, "a term does not fit shared memory");
-  constexpr int run = most_shared / sizeof(Term) < run_length ? most_shared / sizeof(Term) : run_length;
+  constexpr int run =
+      most_shared / sizeof(Term) < run_length ? most_shared / sizeof(Term) : run_length;
   __shared__ alignas(alignof(Term)) std::byte storage[run * sizeof(Term)];
   Term* const terms = reinterpret_cast<Term*>(storage);
 
@@ -122,7 +112,15 @@ __global__ void __launch_bounds__(block_threads)
       totals[sum] = sum_over_slices(owned.totals[slot][sum].value(), owners);
     }
     const Index point = first_point + slot * owners;
-    if (slice == 0) store_slab(work, split, slab, point, totals);
+    if (slice != 0 || point >= split.sizes.points) continue;
+    if (split.slabs == 1) {
+      work.store(point, totals);
+      continue;
+    }
+#pragma unroll
+    for (int sum = 0; sum < Work::sums; ++sum) {
+      split.partial[(slab * Work::sums + sum) * split.sizes.points + point] = totals[sum];
+    }
   }
 }
 
@@ -146,12 +144,11 @@ __global__ void __launch_bounds__(block_threads)
   if (is_inside && lane == 0) work.store(point, totals);
 }
 
-/// `queue.operator()<kernel>(blocks, arguments...)` launches blocks of block_threads. Kernel is
-/// sum_terms<Work>, or another whose blocks take the same points and terms.
-template <auto Kernel, class Work, class Queue>
+/// `queue.operator()<kernel>(blocks, arguments...)` launches blocks of block_threads.
+template <class Work, class Queue>
 void sum_on_gpu(Context& context, const Work& work, Index points, Index terms, const Queue& queue) {
   const Split split = split_for_gpu(context, {points, terms, Work::sums}, Work::points_per_thread);
-  queue.template operator()<Kernel>(split.tiles * split.slabs, work, split);
+  queue.template operator()<sum_terms<Work>>(split.tiles * split.slabs, work, split);
   if (split.slabs == 1) return;
   int lanes = 1;
   while (lanes < block_threads && 8 * lanes < split.slabs) lanes *= 2;

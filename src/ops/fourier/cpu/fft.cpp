@@ -66,7 +66,8 @@ class FftwPlan {
 
   void run(void* from, void* to) const {
     if (is_single_) {
-      fftwf_execute_dft(single_, static_cast<fftwf_complex*>(from), static_cast<fftwf_complex*>(to));
+      fftwf_execute_dft(single_, static_cast<fftwf_complex*>(from),
+                        static_cast<fftwf_complex*>(to));
     } else {
       fftw_execute_dft(double_, static_cast<fftw_complex*>(from), static_cast<fftw_complex*>(to));
     }

@@ -54,7 +54,8 @@ struct Windows {
 
 // Points are sorted and their values are not, so each would miss the cache.
 HWY_INLINE void prefetch_value(const Gridding& job, Index i) {
-  if (i < job.sorted.count) __builtin_prefetch(job.field.data + job.field.offset(job.sorted.order[i]));
+  if (i < job.sorted.count)
+    __builtin_prefetch(job.field.data + job.field.offset(job.sorted.order[i]));
 }
 
 template <int Width>

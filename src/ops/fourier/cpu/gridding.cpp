@@ -1,4 +1,5 @@
-// Shares spreading and interpolation among threads, so that the order of sums does not depend on them.
+// Shares spreading and interpolation among threads, so that the order of sums does not depend on
+// them.
 #include <cstring>
 
 #include "core/arithmetic.hpp"
@@ -108,10 +109,10 @@ void CpuKernels::spread(Context& context, const Gridding& job, const Taps& taps)
 void CpuKernels::interpolate(Context& context, const Gridding& job, const Taps& taps) const {
   constexpr Index length = 2048;
   const auto run = loops().interpolate;
-  cpu::parallel_for(context.threads(), ceil_div(job.sorted.count, length),
-                    [&](Index task, int /*worker*/) {
-                      run(job, taps, task * length, std::min(job.sorted.count, (task + 1) * length));
-                    });
+  cpu::parallel_for(
+      context.threads(), ceil_div(job.sorted.count, length), [&](Index task, int /*worker*/) {
+        run(job, taps, task * length, std::min(job.sorted.count, (task + 1) * length));
+      });
 }
 
 }  // namespace diatile::detail::fourier

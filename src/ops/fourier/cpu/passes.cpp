@@ -37,13 +37,15 @@ void CpuKernels::survey(Context& context, Cloud& first, Cloud& second) const {
 
 void CpuKernels::find_gain(Context& context, const Fields& fields, Index count, Gain gain) const {
   for (int vector = 0; vector < fields.count; ++vector) {
-    gain.exponent[vector] = std::ranges::max(look_at_pieces(context, count, [&](Index n, Index end) {
-      int largest = Gain::exponent_of({});
-      for (; n < end; ++n) {
-        largest = std::max(largest, Gain::exponent_of(fields.load(vector, fields.first.offset(n))));
-      }
-      return largest;
-    }));
+    gain.exponent[vector] =
+        std::ranges::max(look_at_pieces(context, count, [&](Index n, Index end) {
+          int largest = Gain::exponent_of({});
+          for (; n < end; ++n) {
+            largest =
+                std::max(largest, Gain::exponent_of(fields.load(vector, fields.first.offset(n))));
+          }
+          return largest;
+        }));
   }
 }
 

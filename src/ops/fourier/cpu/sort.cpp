@@ -18,7 +18,8 @@ void CpuKernels::sort(Context& context, const MakeKeys& made, std::byte* /*work*
     cpu::parallel_for(context.threads(), parts, [&](Index part, int /*worker*/) {
       std::uint32_t* const own = &places[part * bins];
       const Index end = sorted.count * (part + 1) / parts;
-      for (Index n = sorted.count * part / parts; n < end; ++n) body(n, own[made.keys[n] >> cell_bits]);
+      for (Index n = sorted.count * part / parts; n < end; ++n)
+        body(n, own[made.keys[n] >> cell_bits]);
     });
   };
 

@@ -28,7 +28,8 @@ HWY_INLINE Lanes fused(Lanes a, Lanes b, Lanes c) {
   hn::StoreU(a, Doubles{}, parts[0].data());
   hn::StoreU(b, Doubles{}, parts[1].data());
   hn::StoreU(c, Doubles{}, parts[2].data());
-  for (int k = 0; k < lane_count; ++k) parts[0][k] = std::fma(parts[0][k], parts[1][k], parts[2][k]);
+  for (int k = 0; k < lane_count; ++k)
+    parts[0][k] = std::fma(parts[0][k], parts[1][k], parts[2][k]);
   return hn::LoadU(Doubles{}, parts[0].data());
 #endif
 }
@@ -68,7 +69,8 @@ HWY_INLINE void make_wave(const WaveSeries<double, Terms>& series, const StagedT
   const Lanes whole = hn::Add(rest, rounder);
   const Lanes r = hn::Sub(rest, hn::Sub(whole, rounder));
   const hn::RebindToUnsigned<Doubles> bits;
-  const Lanes sign = hn::BitCast(Doubles{}, hn::ShiftLeft<63>(hn::BitCast(bits, hn::Xor(parity, whole))));
+  const Lanes sign =
+      hn::BitCast(Doubles{}, hn::ShiftLeft<63>(hn::BitCast(bits, hn::Xor(parity, whole))));
   const Lanes square = hn::Mul(r, r);
   cosine = hn::Xor(horner(series.cosine, square), sign);
   sine = hn::Mul(horner(series.sine, square), hn::Xor(r, sign));
@@ -88,7 +90,8 @@ void add_run(const StagedTerm* terms, int count, const Coordinates& points, int 
       for (int chain = 0; chain < chains; ++chain) {
         Lanes cosine;
         Lanes sine;
-        make_wave<Terms, IsExact>(series, terms[m], points, first + chain * lane_count, cosine, sine);
+        make_wave<Terms, IsExact>(series, terms[m], points, first + chain * lane_count, cosine,
+                                  sine);
         for (int v = 0; v < Vectors; ++v) {
           const Lanes re = all(terms[m].weights[v].re);
           const Lanes im = all(terms[m].weights[v].im);

@@ -14,8 +14,8 @@ constexpr int bin_cells = bin_side * bin_side;
 // A lane has half a column of a bin.
 constexpr int lane_cells = bin_cells / lanes;
 
-// A window is symmetric, so a cell and its mirror image share the even and odd parts of a polynomial.
-// That halves the work, and lets the table fit the constant cache.
+// A window is symmetric, so a cell and its mirror image share the even and odd parts of a
+// polynomial. That halves the work, and lets the table fit the constant cache.
 struct FoldedTaps {
   struct Pair {
     double near, far;
@@ -26,13 +26,17 @@ struct FoldedTaps {
   double2 parts[Taps::most_terms / 2][widest / 2];  // Even and odd, highest power first.
 
   explicit FoldedTaps(const Taps& taps)
-      : width(taps.width), steps(ceil_div(taps.terms, 2)), far_sign(width % 2 == 1 ? 1 : -1), parts{} {
+      : width(taps.width),
+        steps(ceil_div(taps.terms, 2)),
+        far_sign(width % 2 == 1 ? 1 : -1),
+        parts{} {
     for (int cell = 0; cell < pairs(); ++cell) {
       // A middle cell is its own image.
       const double share = 2 * cell + 1 == width ? 0.5 : 1;
       for (int power = 0; power < taps.terms; ++power) {
         double2& part = parts[steps - 1 - power / 2][cell];
-        (power % 2 == 0 ? part.x : part.y) = share * taps.coefficients[taps.terms - 1 - power][cell];
+        (power % 2 == 0 ? part.x : part.y) =
+            share * taps.coefficients[taps.terms - 1 - power][cell];
       }
     }
   }
@@ -42,6 +46,9 @@ struct FoldedTaps {
   /// Cells `first` to first + Count − 1, and their images.
   template <int Count>
   __device__ void evaluate(double offset, int first, Pair (&values)[Count]) const {
+    // The compiler cannot tell that this is zero, and so reads through the cache for indexed
+    // constants, which holds the whole table.
+    first += threadIdx.y;
     double2 sums[Count];
 #pragma unroll
     for (int k = 0; k < Count; ++k) sums[k] = parts[0][first + k];
@@ -50,17 +57,20 @@ struct FoldedTaps {
 #pragma unroll
       for (int k = 0; k < Count; ++k) {
         const double2 next = parts[step][first + k];
-        sums[k] = {fma(sums[k].x, offset * offset, next.x), fma(sums[k].y, offset * offset, next.y)};
+        sums[k] = {fma(sums[k].x, offset * offset, next.x),
+                   fma(sums[k].y, offset * offset, next.y)};
       }
     }
 #pragma unroll
     for (int k = 0; k < Count; ++k) {
-      values[k] = {fma(sums[k].y, offset, sums[k].x), far_sign * fma(sums[k].y, -offset, sums[k].x)};
+      values[k] = {fma(sums[k].y, offset, sums[k].x),
+                   far_sign * fma(sums[k].y, -offset, sums[k].x)};
     }
   }
 };
 
-// A warp's points, with their windows laid over one bin. The rows are padded against bank conflicts.
+// A warp's points, with their windows laid over one bin. The rows are padded against bank
+// conflicts.
 struct alignas(16) Staged {
   double down[lanes][bin_side + 2];
   double across[lanes][bin_side + 1];
@@ -208,7 +218,9 @@ __global__ void __launch_bounds__(block)
   const int bin_row = blockIdx.x / sorted.bin_columns;
   const int bin_column = blockIdx.x % sorted.bin_columns;
   const int quadrant = threadIdx.x / lanes;
-  const auto back = [](int index, int by, int count) { return index < by ? count - 1 : index - by; };
+  const auto back = [](int index, int by, int count) {
+    return index < by ? count - 1 : index - by;
+  };
   const auto cells_of = [&](int warp) { return reinterpret_cast<Wide*>(&staged[warp]); };
 
   Quadrant<Width> part{job, taps, staged[quadrant], quadrant};
@@ -237,7 +249,8 @@ __global__ void __launch_bounds__(block)
 // A thread for each point. Neighbours read nearly the same cells, which the L1 cache then holds.
 template <class Real, int Width>
 __global__ void __launch_bounds__(block)
-    interpolate_points(const __grid_constant__ Gridding job, const __grid_constant__ FoldedTaps taps) {
+    interpolate_points(const __grid_constant__ Gridding job,
+                       const __grid_constant__ FoldedTaps taps) {
   const Index i = Index{blockIdx.x} * block + threadIdx.x;
   const Sorted& sorted = job.sorted;
   if (i >= sorted.count) return;
@@ -247,7 +260,8 @@ __global__ void __launch_bounds__(block)
   taps.evaluate(offsets.column, 0, exact);
   Number<Real> across[Width / 2];  // Near and far.
 #pragma unroll
-  for (int k = 0; k < Width / 2; ++k) across[k] = converted<Real>(Wide{exact[k].near, exact[k].far});
+  for (int k = 0; k < Width / 2; ++k)
+    across[k] = converted<Real>(Wide{exact[k].near, exact[k].far});
 
   const int column = sorted.first_column + cell.column;
   const int length = static_cast<int>(job.plane.columns);
@@ -298,10 +312,10 @@ void GpuKernels::spread(Context& context, const Gridding& job, const Taps& taps)
 void GpuKernels::interpolate(Context& context, const Gridding& job, const Taps& taps) const {
   const OnGpu on(context);
   with_width(taps, [&]<int Width>() {
-    cuda::launch(on.gpu, {"interpolate_points", ceil_div(job.sorted.count, block), block},
-                 job.plane.is_single ? interpolate_points<float, Width>
-                                     : interpolate_points<double, Width>,
-                 job, FoldedTaps(taps));
+    cuda::launch(
+        on.gpu, {"interpolate_points", ceil_div(job.sorted.count, block), block},
+        job.plane.is_single ? interpolate_points<float, Width> : interpolate_points<double, Width>,
+        job, FoldedTaps(taps));
   });
 }
 

@@ -125,8 +125,8 @@ void GpuKernels::survey(Context& context, Cloud& first, Cloud& second) const {
       longest = std::max(longest, cloud->points.axes[axis].count);
     }
   }
-  const auto parts =
-      static_cast<int>(std::min<Index>(ceil_div(longest, 8 * survey_threads), Surveyed::most_parts));
+  const auto parts = static_cast<int>(
+      std::min<Index>(ceil_div(longest, 8 * survey_threads), Surveyed::most_parts));
   auto* const found = static_cast<Survey*>(on.gpu.mailbox());
   cuda::launch(on.gpu, {"survey_axes", parts * all.count, survey_threads}, survey_axes, all, parts,
                found);
@@ -142,8 +142,8 @@ void GpuKernels::find_gain(Context& context, const Fields& fields, Index count, 
   const auto parts = static_cast<int>(
       count <= 16 * threads ? 1 : std::min<Index>(ceil_div(count, 4 * threads), 1024));
   if (parts > 1) on.gpu.clear(gain.exponent, fields.count * sizeof(int));
-  cuda::launch(on.gpu, {"largest_exponent", parts * fields.count, threads}, largest_exponent, fields,
-               count, parts, gain.exponent);
+  cuda::launch(on.gpu, {"largest_exponent", parts * fields.count, threads}, largest_exponent,
+               fields, count, parts, gain.exponent);
 }
 
 }  // namespace diatile::detail::fourier

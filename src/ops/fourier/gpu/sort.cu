@@ -61,9 +61,9 @@ void GpuKernels::sort(Context& context, const MakeKeys& made, std::byte* work, I
   }
   const int bits = cell_bits + std::bit_width(static_cast<unsigned>(sorted.bins() - 1));
   auto size = static_cast<std::size_t>(bytes);
-  cuda::check(diatile_cub::cub::DeviceRadixSort::SortPairs(work, size, made.keys, sorted.keys, made.order,
-                                              sorted.order, static_cast<int>(sorted.count), 0, bits,
-                                              on.gpu.stream()),
+  cuda::check(diatile_cub::cub::DeviceRadixSort::SortPairs(
+                  work, size, made.keys, sorted.keys, made.order, sorted.order,
+                  static_cast<int>(sorted.count), 0, bits, on.gpu.stream()),
               "sorting points");
 }
 

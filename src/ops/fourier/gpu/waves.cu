@@ -1,6 +1,5 @@
 // Direct Fourier sums, as Work for generate_sum's kernels.
 #include "cuda/launch.hpp"
-#include "cuda/ptx/mma_f64.cuh"
 #include "diatile/cuda/detail/sum_terms.cuh"
 #include "ops/fourier/gpu/kernels.hpp"
 #include "ops/fourier/polynomial.hpp"
@@ -47,135 +46,93 @@ struct WaveWork {
   __device__ void store(Index n, const double* totals) const {
 #pragma unroll
     for (int vector = 0; vector < Vectors; ++vector) {
-      if (vector < job.out.count) job.store(n, vector, {totals[2 * vector], totals[2 * vector + 1]});
+      if (vector < job.out.count)
+        job.store(n, vector, {totals[2 * vector], totals[2 * vector + 1]});
     }
   }
 };
 
-// Phases in f64, and the rest in f32.
-template <int Dims, int Vectors>
-struct RoughWaves : WaveWork<Dims, Vectors> {
+// At this size the last 23 bits of an f64 are its fraction, and can become those of an f32.
+constexpr double phase_bias = 0x1.8p29 + 0.5;
+
+// Gives 1.5 more than the reduced phase, in [1, 2).
+template <std::size_t Dims>
+__device__ float shifted_phase(const std::array<double, Dims>& a, const std::array<double, Dims>& b,
+                               double biased) {
+  for (std::size_t k = 0; k < Dims; ++k) biased = fma(a[k], b[k], biased);
+  float shifted;
+  asm("lop3.b32 %0, %1, 0x7fffff, 0x3f800000, 0xea;" : "=f"(shifted) : "r"(__double2loint(biased)));
+  return shifted;
+}
+
+__device__ float radians(float shifted) { return fmaf(shifted, two_pi, -1.5 * two_pi); }
+
+// Phases in f64, and the rest in f32. A weight's angle joins the phase, which halves the products.
+template <int Dims>
+struct RoughWave : WaveWork<Dims, 1> {
   using Real = float;
   using Point = std::array<double, Dims>;
   using Series = WaveSeries<float, 6, 5>;
   static constexpr int parts = 1;
-  static constexpr int unroll = 4;
+  static constexpr int unroll = 8;
 
   struct alignas(16) Term {
     Point at;
-    Number<float> weights[Vectors];
+    double biased_angle;
+    float size;
   };
 
   Series series;
 
   __device__ Term term(Index m) const {
-    Term term{this->read(this->job.from, m, 1), {}};
-    for (int v = 0; v < Vectors; ++v) term.weights[v] = converted<float>(this->weight(v, m));
-    return term;
-  }
-
-  // At this size the last 23 bits of an f64 are its fraction, and become those of an f32.
-  static constexpr double bias = 0x1.8p29 + 0.5;
-
-  template <bool BySeries>
-  __device__ void add_phase(double biased, const Number<float>* weights, float* sums) const {
-    float shifted;  // 1.5 more than the phase, in [1, 2).
-    asm("lop3.b32 %0, %1, 0x7fffff, 0x3f800000, 0xea;" : "=f"(shifted) : "r"(__double2loint(biased)));
-    float cosine;
-    float sine;
-    if constexpr (BySeries) {
-      const float r = shifted - 1.5F;
-      cosine = horner(series.cosine, r * r);
-      sine = r * horner(series.sine, r * r);
-    } else {
-      __sincosf(fmaf(shifted, two_pi, -1.5 * two_pi), &sine, &cosine);
-    }
-    for (int v = 0; v < Vectors; ++v) add_product(weights[v], cosine, sine, sums + 2 * v);
+    const auto [re, im] = converted<float>(this->weight(0, m));
+    return {this->read(this->job.from, m, 1),
+            phase_bias + atan2f(im, re) * static_cast<float>(1 / two_pi), sqrtf(re * re + im * im)};
   }
 
   template <int Slot>
   __device__ void add(const Point& point, const Term& term, float* sums) const {
-    double phase = bias;
-    for (int k = 0; k < Dims; ++k) phase = fma(term.at[k], point[k], phase);
-    add_phase<false>(phase, term.weights, sums);
+    const float shifted = shifted_phase(term.at, point, term.biased_angle);
+    float cosine;
+    float sine;
+    // The special-function units are the limit, so one point in four goes without them.
+    if constexpr (Slot == 3) {
+      const float r = shifted - 1.5F;
+      cosine = horner(series.cosine, r * r);
+      sine = r * horner(series.sine, r * r);
+    } else {
+      __sincosf(radians(shifted), &sine, &cosine);
+    }
+    sums[0] = fmaf(term.size, cosine, sums[0]);
+    sums[1] = fmaf(term.size, sine, sums[1]);
   }
 };
 
-// Phases are the product of points and terms, so Hopper's FP64 tensor cores can make them. The
-// special-function units are then the limit, and one sine in four goes without them.
-struct TensorWaves : RoughWaves<3, 1> {
-  static constexpr int points_per_thread = 2;
-  static constexpr int warp_tiles = 4;  // Of 16 points.
-  static constexpr int block_points = points_per_thread * summation::block_threads;
+// The same for several vectors, whose products outweigh the sine and cosine.
+struct RoughWaves : WaveWork<most_axes, Waves::most_vectors> {
+  using Real = float;
+  static constexpr int unroll = 4;
+
+  struct alignas(16) Term {
+    Point at;
+    Number<float> weights[Waves::most_vectors];
+  };
+
+  __device__ Term term(Index m) const {
+    Term term{read(job.from, m, 1), {}};
+    for (int v = 0; v < Waves::most_vectors; ++v) term.weights[v] = converted<float>(weight(v, m));
+    return term;
+  }
+
+  template <int Slot>
+  __device__ void add(const Point& point, const Term& term, float* sums) const {
+    float cosine;
+    float sine;
+    __sincosf(radians(shifted_phase(term.at, point, phase_bias)), &sine, &cosine);
+    for (int v = 0; v < Waves::most_vectors; ++v)
+      add_product(term.weights[v], cosine, sine, sums + 2 * v);
+  }
 };
-
-// A lane has two terms of every eight, for two points of each tile.
-template <int SERIES>
-__global__ void __launch_bounds__(summation::block_threads)
-    sum_terms_by_tensor_cores(const __grid_constant__ TensorWaves work, const summation::Split split) {
-  constexpr int run = summation::block_threads;
-  constexpr int tiles = TensorWaves::warp_tiles;
-  __shared__ double coordinates[run][4];
-  __shared__ alignas(16) Number<float> weights[run];
-  const int thread = threadIdx.x;
-  const auto [group, member] = ptx::Lane{};
-  const Index slab = blockIdx.x / split.tiles;
-  const Index first_point =
-      blockIdx.x % split.tiles * TensorWaves::block_points + thread / 32 * 16 * tiles + group;
-
-  double points[2 * tiles];
-#pragma unroll
-  for (int i = 0; i < 2 * tiles; ++i) {
-    const Index n = first_point + 8 * i;
-    points[i] = n < split.sizes.points ? work.job.to.coordinate(n, member) : 0;
-  }
-
-  double totals[2 * tiles][2]{};
-  const Index end = min((slab + 1) * split.slab_terms, split.sizes.terms);
-  for (Index first = slab * split.slab_terms; first < end; first += run) {
-    const auto term = first + thread < end ? work.term(first + thread) : TensorWaves::Term{};
-    __syncthreads();
-    for (int k = 0; k < 4; ++k) coordinates[thread][k] = k < 3 ? term.at[k] : 0;
-    weights[thread] = term.weights[0];
-    __syncthreads();
-
-    float sums[2 * tiles][2]{};
-    const int count = static_cast<int>(min(end - first, Index{run}));
-#pragma unroll 2
-    for (int m = 0; m < count; m += 8) {
-      const double across = coordinates[m + group][member];
-      const Number<float> pair[2]{weights[m + 2 * member], weights[m + 2 * member + 1]};
-#pragma unroll
-      for (int i = 0; i < 2 * tiles; i += 2) {
-        double phases[4];
-        ptx::mma_16x8x4(phases, {points[i], points[i + 1]}, across, TensorWaves::bias);
-        work.add_phase<false>(phases[0], pair, sums[i]);
-        work.add_phase<false>(phases[1], pair + 1, sums[i]);
-        work.add_phase<false>(phases[2], pair, sums[i + 1]);
-        if (i / 2 < SERIES) work.add_phase<true>(phases[3], pair + 1, sums[i + 1]); else work.add_phase<false>(phases[3], pair + 1, sums[i + 1]);
-      }
-    }
-#pragma unroll
-    for (int i = 0; i < 4 * tiles; ++i) totals[i / 2][i % 2] += sums[i / 2][i % 2];
-  }
-
-#pragma unroll
-  for (int i = 0; i < 2 * tiles; ++i) {
-    for (double& total : totals[i]) {
-      total += __shfl_xor_sync(0xffffffffU, total, 1);
-      total += __shfl_xor_sync(0xffffffffU, total, 2);
-    }
-  }
-  // Each lane of a group stores one tile's points.
-  static_assert(tiles == 4);
-#pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    double own[2]{};
-#pragma unroll
-    for (int i = 0; i < 2 * tiles; ++i) own[i % 2] = i / 2 == member ? totals[i / 2 * 2 + half][i % 2] : own[i % 2];
-    summation::store_slab(work, split, slab, first_point + 16 * member + 8 * half, own);
-  }
-}
 
 // All in f64. A term holds its weight turned by each eighth of a turn, so the series are short.
 template <int Dims, int Vectors, int Terms, bool IsExact>
@@ -243,24 +200,22 @@ struct Queue {
   }
 };
 
-template <class Work, auto Kernel>
-void sum_by_kernel(Context& context, const Waves& waves) {
-  static const auto series = Work::Series::fit(Work::parts);
-  const OnGpu on(context);
-  Work work;
-  work.job = waves;
-  work.series = series;
-  summation::sum_on_gpu<Kernel>(context, work, waves.to.count, waves.from.count, Queue{on.gpu});
-}
-
 template <class Work>
 void sum_with(Context& context, const Waves& waves) {
-  sum_by_kernel<Work, summation::sum_terms<Work>>(context, waves);
+  Work work{};
+  work.job = waves;
+  if constexpr (requires { work.series; }) {
+    static const auto series = Work::Series::fit(Work::parts);
+    work.series = series;
+  }
+  const OnGpu on(context);
+  summation::sum_on_gpu(context, work, waves.to.count, waves.from.count, Queue{on.gpu});
 }
 
 template <int Dims, int Vectors>
 void sum_in_tier(Context& context, const Waves& waves, Tier tier) {
-  if (tier == Tier::rough) return sum_with<RoughWaves<Dims, Vectors>>(context, waves);
+  using Rough = std::conditional_t<Vectors == 1, RoughWave<Dims>, RoughWaves>;
+  if (tier == Tier::rough) return sum_with<Rough>(context, waves);
   if (tier == Tier::medium) return sum_with<FineWaves<Dims, Vectors, 3, false>>(context, waves);
   if (tier == Tier::full) return sum_with<FineWaves<Dims, Vectors, 5, false>>(context, waves);
   sum_with<FineWaves<Dims, Vectors, 5, true>>(context, waves);
@@ -271,12 +226,6 @@ void sum_in_tier(Context& context, const Waves& waves, Tier tier) {
 void GpuKernels::sum_waves(Context& context, const Waves& waves, Tier tier) const {
   // With several vectors, a third coordinate is a small part of the work.
   if (waves.in.count > 1) return sum_in_tier<3, Waves::most_vectors>(context, waves, tier);
-  const bool is_hopper = cuda::Gpu::of(context.backend()).limits().architecture == 90;
-  if (tier == Tier::rough && is_hopper && waves.to.count >= TensorWaves::block_points && !getenv("NOTC")) {
-    if (getenv("S2")) return sum_by_kernel<TensorWaves, sum_terms_by_tensor_cores<2>>(context, waves);
-    if (getenv("S3")) return sum_by_kernel<TensorWaves, sum_terms_by_tensor_cores<3>>(context, waves);
-    return sum_by_kernel<TensorWaves, sum_terms_by_tensor_cores<4>>(context, waves);
-  }
   if (waves.from.dims == 3) return sum_in_tier<3, 1>(context, waves, tier);
   sum_in_tier<2, 1>(context, waves, tier);
 }

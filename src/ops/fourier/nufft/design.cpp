@@ -17,7 +17,8 @@ int fft_length(double least) {
     std::vector<int> all;
     for (double five = bin_side; five <= longest_axis; five *= 5) {
       for (double three = five; three <= longest_axis; three *= 3) {
-        for (double two = three; two <= longest_axis; two *= 2) all.push_back(static_cast<int>(two));
+        for (double two = three; two <= longest_axis; two *= 2)
+          all.push_back(static_cast<int>(two));
       }
     }
     std::ranges::sort(all);
@@ -83,7 +84,8 @@ Cost estimate(const Problem& problem, const Design& design) {
   const auto bytes = [&](double cells) { return cells * entry * rates.byte; };
   const bool has_lattice = design.directions.window == nullptr;
   double once = rates.step;
-  double start = rates.nufft_start + rates.step * ((design.is_single ? 1 : 0) + (has_lattice ? 0 : 1));
+  double start =
+      rates.nufft_start + rates.step * ((design.is_single ? 1 : 0) + (has_lattice ? 0 : 1));
   double work = bytes(2.0 * design.positions.rows.span.count * design.directions.rows.span.count);
 
   const auto add_side = [&](const Side& side, Index points, bool is_source, bool is_corrected) {
@@ -92,15 +94,20 @@ Cost estimate(const Problem& problem, const Design& design) {
     const double cells = rows * side.columns.span.count;
     const auto count = static_cast<double>(points);
     if (problem.dims() == 2 || is_source) {
-      work += rows * length * std::log2(length) * rates.butterfly[precision] + bytes(rows * length - cells);
+      const double row = length * std::log2(length) * rates.butterfly[precision];
+      work += rates.in_tasks(rows * row + bytes(rows * length - cells),
+                             std::min(rows, rows * length / 16384));
     }
     work += bytes(is_corrected ? 2 * cells : 0);
     if (side.window == nullptr) return;
     const double taps = side.rows.width * side.columns.width;
-    once += rates.sort_start + (count > few_points ? rates.long_sort_start : 0) + count * rates.sort_point;
+    const double ranked = std::min(count / few_points, 1.0);
+    once += rates.sort_start + ranked * ranked * rates.long_sort_start +
+            rates.in_pass(count, rates.sort_point);
     start += side.columns.width * rates.window_cell;
-    work += count * (rates.gridding_point +
-                     taps * (is_source ? rates.spread_tap : rates.interpolation_tap[precision]));
+    work += rates.in_pass(
+        count, rates.gridding_point +
+                   taps * (is_source ? rates.spread_tap : rates.interpolation_tap[precision]));
     if (!is_source) return;
     const auto filled = [](const Ruler& ruler) {
       return std::max(1.0 * (ruler.span.count - ruler.width - bin_side / 2) / bin_side, 1.0);
@@ -164,9 +171,8 @@ class Designer {
   bool add(const Window& first, const Window* second, double for_rounding) {
     const double first_noise = over_axes(first.noise_gain);
     const double second_noise = second == nullptr ? 1 : over_axes(second->noise_gain);
-    const auto points =
-        static_cast<double>(std::max(problem_.positions.points.count,
-                                     second == nullptr ? 0 : problem_.directions.points.count));
+    const auto points = static_cast<double>(std::max(
+        problem_.positions.points.count, second == nullptr ? 0 : problem_.directions.points.count));
     const double summing = (96 + points / 16384) * std::max({first_noise, second_noise, 1.0});
     const double transforming = 4 + 12 * first_noise * second_noise;
     const double left = for_rounding - summing * roundoff_f64;

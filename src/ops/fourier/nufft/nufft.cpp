@@ -23,8 +23,7 @@ class Shore {
         is_gpu_(problem.rates.is_gpu) {
     const Index length = side_.columns.length;
     // Rows a power of two apart would share a few of a CPU's cache sets.
-    plane = {nullptr, design.is_single, rows().count, length,
-             is_gpu_ ? length : length + 8};
+    plane = {nullptr, design.is_single, rows().count, length, is_gpu_ ? length : length + 8};
     sorted_.count = points_.count;
     sorted_.bin_rows = ceil_div(rows().count, bin_side);
     sorted_.bin_columns = columns().count / bin_side;
@@ -130,7 +129,8 @@ class Nufft final : public Method {
         is_line_(problem.dims() == 1),
         is_gpu_(problem.rates.is_gpu),
         counts_{problem.positions.points.count, problem.directions.points.count},
-        shores_{Shore(problem, design, Way::to_directions), Shore(problem, design, Way::to_positions)} {}
+        shores_{Shore(problem, design, Way::to_directions),
+                Shore(problem, design, Way::to_positions)} {}
 
   [[nodiscard]] FourierMethod kind() const override { return FourierMethod::nufft; }
   [[nodiscard]] Cost cost() const override { return design_.cost; }
@@ -140,8 +140,8 @@ class Nufft final : public Method {
     std::string grid = std::to_string(design_.positions.columns.length);
     if (!is_line_) grid += fmt::format("×{}", design_.positions.rows.length);
     return fmt::format("type {} in {} on {} cells, with windows of {}{}",
-                       second == nullptr ? "1 and 2" : "3", design_.is_single ? "c64" : "c128", grid,
-                       design_.positions.window->width,
+                       second == nullptr ? "1 and 2" : "3", design_.is_single ? "c64" : "c128",
+                       grid, design_.positions.window->width,
                        second == nullptr ? "" : fmt::format(" and {}", second->width));
   }
 
@@ -154,7 +154,8 @@ class Nufft final : public Method {
     Index work = 0;
     for (Shore& shore : shores_) {
       const bool shares_plane = is_line_ && &shore != shores_.data();
-      shore.plane.data = shares_plane ? shores_[0].plane.data : arena.take<std::byte>(shore.plane.bytes());
+      shore.plane.data =
+          shares_plane ? shores_[0].plane.data : arena.take<std::byte>(shore.plane.bytes());
       shore.lay_out(arena);
       // Before it has planned, cuFFT is taken to want a second plane for long rows.
       const Index guess = is_gpu_ && shore.plane.columns > 4096 ? shore.plane.bytes() : 0;
@@ -178,7 +179,8 @@ class Nufft final : public Method {
     for (Index vector = 0; vector < in.extent(0); ++vector) {
       Operation::poll();
       const Field values = Field::of(in.selected(0, vector));
-      if (design_.is_single) kernels_of(context).find_gain(context, {values}, counts_[source], gain_);
+      if (design_.is_single)
+        kernels_of(context).find_gain(context, {values}, counts_[source], gain_);
       from.fill(context, values, gain_);
       from.fft->run(context, from.plane, from.columns(), work_);
       if (!is_line_) {

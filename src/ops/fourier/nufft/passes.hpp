@@ -20,8 +20,8 @@ inline constexpr int cell_bits = 8;
 inline constexpr int chunk_points = 256;
 inline constexpr int patch_cells = 4 * bin_side * bin_side;
 
-/// Points in the order of the first cell that each reaches. Cells count from the start of the spans,
-/// and wrap around at their end.
+/// Points in the order of the first cell that each reaches. Cells count from the start of the
+/// spans, and wrap around at their end.
 struct Sorted {
   struct alignas(16) Offsets {
     double row, column;
