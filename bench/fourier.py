@@ -5,6 +5,7 @@ are cuFINUFFT and KeOps, and PyTorch holds the arrays. On the CPU they are FINUF
 """
 
 import argparse
+import functools
 import importlib
 import importlib.util
 import itertools
@@ -16,6 +17,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -55,7 +57,6 @@ class Host:
 
     def milliseconds(self, work: Work, budget: float = 0.1) -> float:
         """The median by the host's clock, with the wait for the result."""
-        self.settle()
         times: list[float] = []
         while len(times) < 4 or (sum(times[1:]) < budget and len(times) < 60):
             start = time.perf_counter()
@@ -102,29 +103,41 @@ def exact_sums(machine: Host, x: list[Any], c: Any, s: list[Any], in_turns: bool
     return (waves * machine.array(c, "complex128")).sum(1)
 
 
-def race_nufft(machine: Host, elements: int, side: int, is_grid: bool, epsilon: float) -> None:
+@dataclass
+class Case:
+    elements: int
+    widths: tuple[float, ...]
+    """Of the aperture, in wavelengths. Directions span −1 to 1 along each axis."""
+    side: int
+    """There are side to the power of the dimension directions."""
+    kinds: tuple[str, ...] = ("grid", "list")
+
+
+def race_nufft(machine: Host, case: Case, kind: str, epsilon: float) -> None:
     """Each side's error is against the exact sum of its own inputs, at a sample of directions."""
-    real, kind = ("float32", "complex64") if epsilon > 1e-7 else ("float64", "complex128")
-    r = machine.uniform((elements, 2), math.sqrt(elements) / 2, real)
-    c = machine.weights(elements, kind)
-    out = machine.empty((side, side) if is_grid else (side * side,), kind)
-    sample = machine.rng.integers(0, side * side, min(2000, 2**24 // elements))
+    real, number = ("float32", "complex64") if epsilon > 1e-7 else ("float64", "complex128")
+    dims, side = len(case.widths), case.side
+    shape = (side,) * dims
+    r = machine.array(machine.rng.uniform(-0.5, 0.5, (case.elements, dims)) * case.widths, real)
+    c = machine.weights(case.elements, number)
+    out = machine.empty(shape if kind == "grid" else (side**dims,), number)
+    sample = machine.rng.integers(0, side**dims, min(2000, 2**24 // case.elements))
     library = importlib.import_module(machine.nufft)
 
     def columns(points: Any, scale: float = 1) -> list[Any]:
-        return [machine.array(points[:, k] * scale, real) for k in range(2)]
+        return [machine.array(points[:, k] * scale, real) for k in range(dims)]
 
-    if is_grid:
+    if kind == "grid":
         u = machine.axis(side, real)
-        directions: Any = diatile.Grid(u, u)
-        at = [u[sample // side], u[sample % side]]
+        directions: Any = diatile.Grid(*[u] * dims)
+        at = [u[index] for index in np.unravel_index(sample, shape)]
         x, peer_at, targets = columns(r, 4 * math.pi / side), [a * (side / 2) for a in at], {}
-        plan = library.Plan(1, (side, side), eps=epsilon, isign=1, dtype=kind)
+        plan = library.Plan(1, shape, eps=epsilon, isign=1, dtype=number)
     else:
-        directions = machine.uniform((side * side, 2), 1, real)
+        directions = machine.uniform((side**dims, dims), 1, real)
         at = peer_at = columns(directions[sample])
-        x, targets = columns(r, 2 * math.pi), dict(zip("st", columns(directions), strict=True))
-        plan = library.Plan(3, 2, eps=epsilon, isign=1, dtype=kind)
+        x, targets = columns(r, 2 * math.pi), dict(zip("stu", columns(directions), strict=False))
+        plan = library.Plan(3, dims, eps=epsilon, isign=1, dtype=number)
 
     def error(exact: Any) -> float:
         return float(abs(out.reshape(-1)[sample] - exact).max() / abs(c).sum())
@@ -133,6 +146,7 @@ def race_nufft(machine: Host, elements: int, side: int, is_grid: bool, epsilon: 
         plan.setpts(*x, **targets)
         plan.execute(c, out=out)
 
+    machine.settle()
     their_ms = machine.milliseconds(theirs)
     their_error = error(exact_sums(machine, x, c, peer_at, in_turns=False))
     exact = exact_sums(machine, columns(r), c, at, in_turns=True)
@@ -147,11 +161,12 @@ def race_nufft(machine: Host, elements: int, side: int, is_grid: bool, epsilon: 
     while error(exact) > their_error and tolerance > least:
         tolerance = max(tolerance / 2, least)
         ours()
+    machine.settle()
     our_ms = machine.milliseconds(ours)
+    name = f"{case.elements} in {'×'.join(f'{w:g}' for w in case.widths)}, {kind} {side}^{dims}"
     print(
-        f"{elements:>7} {'grid' if is_grid else 'list'} {side}² {kind:<10}  "
-        f"diatile {our_ms:8.3f} ms (tolerance {tolerance:.1e}, error {error(exact):.1e})  "
-        f"{machine.nufft} {their_ms:8.3f} ms (error {their_error:.1e})  {their_ms / our_ms:5.2f}×",
+        f"{name:<36} {number:<10}  diatile {our_ms:8.3f} ms, error {error(exact):.1e}  "
+        f"{machine.nufft} {their_ms:8.3f} ms, error {their_error:.1e}  {their_ms / our_ms:5.2f}×",
         flush=True,
     )
 
@@ -160,11 +175,17 @@ def run_nufft(machine: Host) -> None:
     if not importlib.util.find_spec(machine.nufft):
         print(f"{machine.nufft} is not installed")
         return
-    largest = 4096 if isinstance(machine, Gpu) else 2048
-    for (elements, side), is_grid, epsilon in itertools.product(
-        [(256, 1024), (10240, 1024), (1000000, largest)], [True, False], [1e-5, 1e-12]
-    ):
-        race_nufft(machine, elements, side, is_grid, epsilon)
+    cases = [
+        Case(256, (16, 16), 1024),
+        Case(10240, (100, 100), 1024),
+        Case(1000000, (1000, 1000), 4096 if isinstance(machine, Gpu) else 2048),
+        Case(100000, (50000,), 2**20),
+        Case(10240, (100, 100, 0.1), 64, ("list",)),
+        Case(100000, (20, 20, 20), 64),
+    ]
+    for case in cases:
+        for kind, epsilon in itertools.product(case.kinds, [1e-5, 1e-12]):
+            race_nufft(machine, case, kind, epsilon)
 
 
 def run_direct(machine: Host) -> None:
@@ -172,6 +193,7 @@ def run_direct(machine: Host) -> None:
     c = machine.weights(elements, "complex128")
     for dims, tolerance in itertools.product([2, 3], [1e-4, 1e-6, 1e-12]):
         r, s = machine.uniform((elements, dims), 50), machine.uniform((count, dims), 1)
+        machine.settle()
         ms = machine.milliseconds(
             lambda r=r, s=s, t=tolerance: diatile.fourier_sum(r, c, s, t, method="direct")
         )
@@ -207,12 +229,15 @@ def time_methods(machine: Host, r: Any, directions: Any, tolerance: float) -> di
     # The others cannot win where they would take over a tenth of a second.
     methods = ["auto", "nufft"] + ["direct"] * (terms < 1e8)
     methods += ["separable"] * (isinstance(directions, diatile.Grid) and terms < 6e8)
-    return {
-        method: machine.milliseconds(
-            lambda m=method: diatile.fourier_sum(r, c, directions, tolerance, method=m, out=out), 0.01
+    calls = {
+        method: functools.partial(
+            diatile.fourier_sum, r, c, directions, tolerance, method=method, out=out
         )
         for method in methods
     }
+    # They take turns, and each keeps its best median, since the same code is often on both sides.
+    rounds = [{m: machine.milliseconds(call, 0.003) for m, call in calls.items()} for _ in range(5)]
+    return {method: min(times[method] for times in rounds) for method in methods}
 
 
 def run_sweep(machine: Host) -> None:

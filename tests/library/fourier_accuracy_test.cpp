@@ -1,11 +1,9 @@
 // The promise of Fourier sums: no error is above tolerance·Σ|weights|.
 #include <fmt/core.h>
 
-#include <numbers>
-
+#include "core/backend.hpp"
 #include "harness/devices.hpp"
 #include "harness/waves.hpp"
-#include "ops/fourier/nufft/window.hpp"
 
 namespace diatile::test {
 namespace {
@@ -238,27 +236,25 @@ TEST_P(FourierAccuracy, LargeSums) {
   }
 }
 
-// Σ taps·exp(2πi·frequency·distance) / spectrum is 1, but for the window's error.
-TEST(FourierWindows, KeepTheirStatedErrors) {
-  using namespace detail::fourier;
-  for (int choice = 0; choice < std::ssize(oversamplings); ++choice) {
-    for (const Window* window = find_window(choice, 1); window != nullptr && window->error > 1e-14;
-         window = find_window(choice, 0.99 * window->error)) {
-      double worst = 0;
-      for (int step = 0; step <= 40; ++step) {
-        const double frequency = step / (80 * window->oversampling);
-        for (int place = -12; place <= 12; ++place) {
-          std::complex<double> sum = 0;
-          for (int cell = 0; cell < window->width; ++cell) {
-            const double distance = cell - (window->width - 1 + place / 12.0) / 2;
-            sum += (cell % 2 == 0 ? 1 : -1) * window->taps().at(cell, place / 12.0) *
-                   std::polar(1.0, 2 * std::numbers::pi * frequency * distance);
-          }
-          worst = std::max(worst, std::abs(sum * window->spectrum.inverse(frequency) - 1.0));
-        }
-      }
-      EXPECT_LE(worst, window->error) << window->width << " cells at " << window->oversampling;
-    }
+class HugeFourierOnGpu : public GpuTest {};
+
+TEST_F(HugeFourierOnGpu, MoreThan2To31Directions) {
+  if (first_gpu().memory < Index{70} << 30U) GTEST_SKIP() << "it needs 70 GiB";
+  Context context(first_gpu().device);
+  support::Random random(11);
+  constexpr Index side = 46400;
+  const Scene scene{scatter(random, {{0, 9}, {3, 9}}, 3), lattice({{0, 1}, {0, 1}}, {side, side}), true};
+  const Scene last_row{scene.positions, {{{scene.directions[0].back()}, scene.directions[1]}}, true};
+  const Staged staged(context, scene);
+  const Numbers weights = random_numbers(random, 3);
+  const Array in = upload(context, weights, {3});
+  Array out(context, c64, {side, side});
+  const View row = out.view().selected(0, side - 1);
+  for (const FourierMethod method : methods_for(scene)) {
+    context.backend().fill_bytes(row.data(), side * c64.size, 0);
+    fourier_sum(context, staged.positions(), in, staged.directions(), out,
+                {1e-3, method, std::size_t{45} << 30U});
+    EXPECT_LE(last_row.error(weights, download(context, row), false), 1e-3) << to_string(method);
   }
 }
 

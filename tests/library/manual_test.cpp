@@ -134,5 +134,28 @@ TEST_P(Manual, CheckedMovement) {
   checker.add({.type = f16, .shape = {131, 67}, .a = {.offset = 1}, .out = {.padding = 3}});
 }
 
+TEST(Manual, FourierSums) {
+  Context context;
+  const Array positions = example_input(context, {2, 2}, {0, 0, 0.25, 0.5});
+  const Array weights = example_input(context, {2}, {1, 2});
+  const Array directions = example_input(context, {1, 2}, {1, 0});
+  const Array u = example_input(context, {2}, {0, 1});
+  const Array v = example_input(context, {1}, {1});
+  Array field(c128, {1});
+  Array pattern(c128, {2, 1});
+  Array back(c128, {2});
+
+  diatile::fourier_sum(context, positions, weights, directions, field, {.tolerance = 1e-9});
+
+  diatile::FourierPlan plan(context, positions, diatile::Directions::grid({u, v}), diatile::c128);
+  plan.sum(context, weights, pattern);
+  plan.adjoint(context, pattern, back);
+
+  using Number = std::complex<double>;
+  EXPECT_LT(abs(field.data<Number>()[0] - Number(1, 2)), 3e-9);
+  EXPECT_LT(abs(pattern.data<Number>()[1] - Number(1, -2)), 3e-6);
+  EXPECT_LT(abs(back.data<Number>()[1] - Number(3, 1)), 1e-5);
+}
+
 }  // namespace
 }  // namespace diatile::test

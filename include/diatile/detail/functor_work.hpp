@@ -87,7 +87,7 @@ struct FunctorWork {
   static constexpr bool is_complex_weight = Parts<C>::count == 2;
   static constexpr int sums = is_complex_value || is_complex_weight ? 2 : 1;
   static constexpr int points_per_thread = 4;
-  static constexpr int unroll = sizeof(Real) == sizeof(float) ? 4 : 1;
+  static constexpr int unroll = sizeof(Real) == sizeof(float) ? 8 : 1;
   static_assert(Parts<Out>::count == sums,
                 "out must be complex if the functor or the weights are, and otherwise real");
 

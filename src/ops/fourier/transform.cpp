@@ -35,25 +35,6 @@ void check_cloud(Backend& backend, std::string_view operation, std::string_view 
        Survey::largest);
 }
 
-Problem pose(Context& context, const Request& request) {
-  Backend& backend = context.backend();
-  Problem problem{{request.positions, {}},
-                  {request.directions, {}},
-                  request.type,
-                  request.options.tolerance - (request.type == c64 ? roundoff_f32 : roundoff_f64),
-                  request.way,
-                  std::max<Index>(request.vectors, 1),
-                  rates_of(backend)};
-  kernels_of(context).survey(context, problem.positions, problem.directions);
-  check_cloud(backend, request.operation, "positions", problem.positions);
-  check_cloud(backend, request.operation, "directions", problem.directions);
-  if (problem.most_turns() > most_phase_turns) {
-    fail("{}: phases reach {:.3g} turns, and the most is {:g}; are the positions in wavelengths?",
-         request.operation, problem.most_turns(), most_phase_turns);
-  }
-  return problem;
-}
-
 // Asking how much memory is free takes longer than a small sum, so it is put off.
 class MemoryLimit {
  public:
@@ -78,6 +59,17 @@ class MemoryLimit {
   std::optional<Index> limit_;
 };
 
+// Designing a method can take longer than a small sum, so none is designed that cannot win.
+Cost least_cost(const Problem& problem, FourierMethod kind) {
+  const Rates& rates = problem.rates;
+  if (kind == FourierMethod::separable) return {0, rates.product_start + rates.step};
+  const Points& directions = problem.directions.points;
+  const auto sorted = static_cast<double>(problem.positions.points.count +
+                                          (directions.is_grid ? 0 : directions.count));
+  return {rates.sort_start + sorted * rates.sort_point,
+          rates.nufft_start + sorted * rates.gridding_point};
+}
+
 std::unique_ptr<Method> choose(Context& context, const Request& request, const Problem& problem) {
   const FourierMethod wanted = request.options.method;
   std::unique_ptr<Method> best = make_direct(problem);
@@ -91,7 +83,7 @@ std::unique_ptr<Method> choose(Context& context, const Request& request, const P
     if (!is_forced && wanted != FourierMethod::automatic) continue;
     const double to_beat = problem.seconds(best->cost());
     const bool is_nufft = kind == FourierMethod::nufft;
-    if (!is_forced && is_nufft && to_beat < problem.rates.nufft_start) continue;
+    if (!is_forced && to_beat < problem.seconds(least_cost(problem, kind))) continue;
 
     auto [method, refusal] = is_nufft ? offer_nufft(problem, fits) : offer_separable(problem, fits);
     if (!is_forced) {
@@ -119,6 +111,25 @@ std::unique_ptr<Method> choose(Context& context, const Request& request, const P
 }
 
 }  // namespace
+
+Problem pose(Context& context, const Request& request) {
+  Backend& backend = context.backend();
+  Problem problem{{request.positions, {}},
+                  {request.directions, {}},
+                  request.type,
+                  request.options.tolerance - (request.type == c64 ? roundoff_f32 : roundoff_f64),
+                  request.way,
+                  std::max<Index>(request.vectors, 1),
+                  rates_of(backend)};
+  kernels_of(context).survey(context, problem.positions, problem.directions);
+  check_cloud(backend, request.operation, "positions", problem.positions);
+  check_cloud(backend, request.operation, "directions", problem.directions);
+  if (problem.most_turns() > most_phase_turns) {
+    fail("{}: phases reach {:.3g} turns, and the most is {:g}; are the positions in wavelengths?",
+         request.operation, problem.most_turns(), most_phase_turns);
+  }
+  return problem;
+}
 
 Transform::Transform(Context& context, const Request& request, std::vector<Array> owned)
     : request_(request),

@@ -19,6 +19,9 @@ struct Request {
   Index vectors = 1;
 };
 
+/// Surveys the coordinates, and throws ValueError if they are bad.
+Problem pose(Context& context, const Request& request);
+
 class Transform {
  public:
   /// `owned` holds the coordinates, unless the caller does.

@@ -1,0 +1,104 @@
+// The error model of the non-uniform FFT, for the designs that small problems never choose too.
+#include <numbers>
+
+#include "harness/devices.hpp"
+#include "harness/waves.hpp"
+#include "ops/fourier/transform.hpp"
+#include "support/elements.hpp"
+
+namespace diatile::test {
+namespace {
+
+namespace fourier = detail::fourier;
+
+DIATILE_ON_EACH_DEVICE(FourierDesigns);
+
+fourier::Points points_of(std::span<const ConstView> arrays, int dims, bool is_grid, Index count) {
+  fourier::Points points{{}, dims, is_grid, count};
+  for (int k = 0; k < dims; ++k) {
+    const ConstView axis = is_grid ? arrays[k] : arrays[0].selected(1, k);
+    points.axes[k] = {axis.data(), axis.size(), axis.stride(0)};
+  }
+  return points;
+}
+
+// One term at a corner, seen from near the corners, meets every window at its worst.
+void check_every_design(Context& context, const Scene& scene, double tolerance, bool is_back) {
+  const Staged staged(context, scene);
+  const ConstView positions = staged.positions();
+  const auto way = is_back ? fourier::Way::to_positions : fourier::Way::to_directions;
+  const fourier::Problem problem = fourier::pose(
+      context,
+      {"test", points_of({&positions, 1}, scene.dims(), false, scene.count(true)),
+       points_of(staged.directions().arrays(), scene.dims(), scene.is_grid, scene.count(false)), c128,
+       {tolerance}, way});
+  Numbers in(scene.count(!is_back));
+  in[0] = {0.6, 0.8};
+  const Array input = upload(context, in, support::joined({1}, scene.shape(!is_back)));
+  Array out(context, c128, support::joined({1}, scene.shape(is_back)));
+
+  for (int wanted = 0;; ++wanted) {
+    int offered = 0;
+    const auto method = offer_nufft(problem, [&](Index) { return offered++ == wanted; }).method;
+    if (offered <= wanted) {
+      EXPECT_GT(wanted, 0);
+      return;
+    }
+    ASSERT_TRUE(method->plan(context));
+    Array memory(context, dtype_of<std::uint8_t>, {method->bytes()});
+    fourier::Arena arena(memory.view().data());
+    method->lay_out(arena);
+    method->prepare(context);
+    method->run(context, way, is_back ? input.view().conjugated() : input.view(),
+                is_back ? out.view().conjugated() : out.view());
+    const double error = scene.error(in, download(context, out), is_back);
+    if (getenv("SHOW") && error > 0.6 * tolerance) printf("%.2f %g %d %s\n", error / tolerance, tolerance, is_back, method->describe().c_str());
+    EXPECT_LE(error, tolerance) << method->describe();
+  }
+}
+
+TEST_P(FourierDesigns, AllKeepTheirTolerance) {
+  Context context(device());
+  support::Random random(1);
+  Coordinates positions = scatter(random, {{0, 12}, {0, 9}}, 300);
+  Coordinates sky = scatter(random, {{0, 1}, {0, 1}}, 300);
+  for (Coordinates* points : {&positions, &sky}) {
+    for (auto& axis : *points) {
+      for (double& x : axis) x = std::copysign(axis[0] - std::pow(1 - std::abs(x / axis[0]), 3), x);
+    }
+  }
+  const std::array scenes{Scene{positions, sky},
+                          Scene{positions, lattice({{0, 1}, {0, 1}}, {64, 64}), true},
+                          Scene{scatter(random, {{0, 3000}}, 300), {sky[0]}},
+                          Scene{{positions[0]}, lattice({{0, 1}}, {1025}), true}};
+  for (double tolerance = 0.03; tolerance > 1e-12; tolerance /= tolerance > 1e-6 ? 2.7 : 9) {
+    for (const Scene& scene : scenes) check_every_design(context, scene, tolerance, random.chance(0.5));
+  }
+}
+
+// Σ taps·exp(2πi·frequency·distance) / spectrum is 1, but for the window's error.
+TEST(FourierWindows, KeepTheirStatedErrors) {
+  using namespace detail::fourier;
+  for (int choice = 0; choice < std::ssize(oversamplings); ++choice) {
+    for (const Window* window = find_window(choice, 1); window != nullptr && window->error > 1e-14;
+         window = find_window(choice, 0.99 * window->error)) {
+      double worst = 0;
+      for (int step = 0; step <= 40; ++step) {
+        const double frequency = step / (80 * window->oversampling);
+        for (int place = -12; place <= 12; ++place) {
+          std::complex<double> sum = 0;
+          for (int cell = 0; cell < window->width; ++cell) {
+            const double distance = cell - (window->width - 1 + place / 12.0) / 2;
+            sum += (cell % 2 == 0 ? 1 : -1) * window->taps().at(cell, place / 12.0) *
+                   std::polar(1.0, 2 * std::numbers::pi * frequency * distance);
+          }
+          worst = std::max(worst, std::abs(sum * window->spectrum.inverse(frequency) - 1.0));
+        }
+      }
+      EXPECT_LE(worst, window->error) << window->width << " cells at " << window->oversampling;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace diatile::test
