@@ -215,7 +215,9 @@ def run_gaussian(machine: Host) -> None:
         print("pykeops is not installed")
         return
     lazy = importlib.import_module("pykeops.torch").LazyTensor
-    at, w, c = (machine.uniform(s, 0.5, "float32") for s in [(2**20, 1, 3), (1, 10240, 3), (10240, 1)])
+    at, w, c = (
+        machine.uniform(s, 0.5, "float32") for s in [(2**20, 1, 3), (1, 10240, 3), (10240, 1)]
+    )
     kernel = (-((lazy(at) - lazy(w)) ** 2).sum(-1)).exp()
     ms = machine.milliseconds(lambda: kernel @ c)
     print(f"{'gaussian, KeOps':<24} {ms:9.3f} ms {2**20 * 10240 / ms / 1e9:7.3f} T terms/s")
@@ -263,7 +265,9 @@ def run_sweep(machine: Host) -> None:
 def main() -> None:
     parts = {"direct": run_direct, "gaussian": run_gaussian, "nufft": run_nufft, "sweep": run_sweep}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", choices=["cpu", "cuda"], help="by default cuda, if there is one")
+    parser.add_argument(
+        "--device", choices=["cpu", "cuda"], help="by default cuda, if there is one"
+    )
     parser.add_argument("--filter", default="", help=f"a regular expression for {', '.join(parts)}")
     parser.add_argument("--peers", action="append", default=[], help="a folder of Python packages")
     arguments = parser.parse_args()
@@ -272,7 +276,9 @@ def main() -> None:
     on_gpu = arguments.device == "cuda" or (arguments.device is None and len(found) > 1)
     if on_gpu and len(found) == 1:
         parser.error(diatile.devices().gpu_problem)
-    print(found[1].name if on_gpu else f"{found[0].name}, {found[0].processors} threads", flush=True)
+    print(
+        found[1].name if on_gpu else f"{found[0].name}, {found[0].processors} threads", flush=True
+    )
     for name, run in parts.items():
         if re.search(arguments.filter, name):
             run(Gpu() if on_gpu else Host())

@@ -243,8 +243,10 @@ TEST_F(HugeFourierOnGpu, MoreThan2To31Directions) {
   Context context(first_gpu().device);
   support::Random random(11);
   constexpr Index side = 46400;
-  const Scene scene{scatter(random, {{0, 9}, {3, 9}}, 3), lattice({{0, 1}, {0, 1}}, {side, side}), true};
-  const Scene last_row{scene.positions, {{{scene.directions[0].back()}, scene.directions[1]}}, true};
+  const Scene scene{scatter(random, {{0, 9}, {3, 9}}, 3), lattice({{0, 1}, {0, 1}}, {side, side}),
+                    true};
+  const Scene last_row{
+      scene.positions, {{{scene.directions[0].back()}, scene.directions[1]}}, true};
   const Staged staged(context, scene);
   const Numbers weights = random_numbers(random, 3);
   const Array in = upload(context, weights, {3});

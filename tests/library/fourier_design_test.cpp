@@ -29,9 +29,12 @@ void check_every_design(Context& context, const Scene& scene, double tolerance, 
   const auto way = is_back ? fourier::Way::to_positions : fourier::Way::to_directions;
   const fourier::Problem problem = fourier::pose(
       context,
-      {"test", points_of({&positions, 1}, scene.dims(), false, scene.count(true)),
-       points_of(staged.directions().arrays(), scene.dims(), scene.is_grid, scene.count(false)), c128,
-       {tolerance}, way});
+      {"test",
+       points_of({&positions, 1}, scene.dims(), false, scene.count(true)),
+       points_of(staged.directions().arrays(), scene.dims(), scene.is_grid, scene.count(false)),
+       c128,
+       {tolerance},
+       way});
   Numbers in(scene.count(!is_back));
   in[0] = {0.6, 0.8};
   const Array input = upload(context, in, support::joined({1}, scene.shape(!is_back)));
@@ -52,7 +55,8 @@ void check_every_design(Context& context, const Scene& scene, double tolerance, 
     method->run(context, way, is_back ? input.view().conjugated() : input.view(),
                 is_back ? out.view().conjugated() : out.view());
     const double error = scene.error(in, download(context, out), is_back);
-    if (getenv("SHOW") && error > 0.6 * tolerance) printf("%.2f %g %d %s\n", error / tolerance, tolerance, is_back, method->describe().c_str());
+    if (getenv("SHOW") && error > 0.6 * tolerance)
+      printf("%.2f %g %d %s\n", error / tolerance, tolerance, is_back, method->describe().c_str());
     EXPECT_LE(error, tolerance) << method->describe();
   }
 }
@@ -72,7 +76,8 @@ TEST_P(FourierDesigns, AllKeepTheirTolerance) {
                           Scene{scatter(random, {{0, 3000}}, 300), {sky[0]}},
                           Scene{{positions[0]}, lattice({{0, 1}}, {1025}), true}};
   for (double tolerance = 0.03; tolerance > 1e-12; tolerance /= tolerance > 1e-6 ? 2.7 : 9) {
-    for (const Scene& scene : scenes) check_every_design(context, scene, tolerance, random.chance(0.5));
+    for (const Scene& scene : scenes)
+      check_every_design(context, scene, tolerance, random.chance(0.5));
   }
 }
 

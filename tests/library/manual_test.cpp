@@ -134,7 +134,7 @@ TEST_P(Manual, CheckedMovement) {
   checker.add({.type = f16, .shape = {131, 67}, .a = {.offset = 1}, .out = {.padding = 3}});
 }
 
-TEST(Manual, FourierSums) {
+TEST(ManualOnCpu, FourierSums) {
   Context context;
   const Array positions = example_input(context, {2, 2}, {0, 0, 0.25, 0.5});
   const Array weights = example_input(context, {2}, {1, 2});
