@@ -228,7 +228,10 @@ TEST_P(FourierAccuracy, LargeSums) {
   const Scene grid{positions, lattice({{0, 1}, {0, 1}}, {513, 257}), true};
   const Scene list{positions, scatter(random, {{0, 1}, {0, 1}}, 60000)};
   const Scene line{scatter(random, {{0, 9000}}, 40000), scatter(random, {{0, 1}}, 30000)};
-  for (const Scene* scene : {&grid, &list, &line}) {
+  const Coordinates cube = scatter(random, Box(3, {2, 8}), 40000);
+  const Scene volume{cube, lattice(Box(3, {0, 1}), {33, 17, 65}), true};
+  const Scene cloud{cube, scatter(random, Box(3, {0.5, 0.5}), 20000)};
+  for (const Scene* scene : {&grid, &list, &line, &volume, &cloud}) {
     for (const bool is_adjoint : {false, true}) {
       const Numbers in = random_numbers(random, scene->count(!is_adjoint));
       expect_kept(context, *scene, in, is_adjoint, {is_adjoint ? 1e-11 : 1e-7, nufft});

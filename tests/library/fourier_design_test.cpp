@@ -23,7 +23,8 @@ fourier::Points points_of(std::span<const ConstView> arrays, int dims, bool is_g
 }
 
 // One term at a corner, seen from near the corners, meets every window at its worst.
-void check_every_design(Context& context, const Scene& scene, double tolerance, bool is_back) {
+void check_every_design(Context& context, const Scene& scene, double tolerance, bool is_back,
+                        bool in_layers = false) {
   const Staged staged(context, scene);
   const ConstView positions = staged.positions();
   const auto way = is_back ? fourier::Way::to_positions : fourier::Way::to_directions;
@@ -37,12 +38,17 @@ void check_every_design(Context& context, const Scene& scene, double tolerance, 
        way});
   Numbers in(scene.count(!is_back));
   in[0] = {0.6, 0.8};
+  // The others are large enough to be missed if one is lost.
+  for (std::size_t i = 1; i < in.size() && scene.dims() == 3; i += 7)
+    in[i] = std::min(tolerance, 1e-3) * 2;
   const Array input = upload(context, in, support::joined({1}, scene.shape(!is_back)));
   Array out(context, c128, support::joined({1}, scene.shape(is_back)));
 
   for (int wanted = 0;; ++wanted) {
     int offered = 0;
-    const auto method = offer_nufft(problem, [&](Index) { return offered++ == wanted; }).method;
+    const fourier::Fits fits = [&](Index) { return offered++ == wanted; };
+    const auto method = in_layers ? offer_layers(problem, fits, fourier::offer_one_fft).method
+                                  : offer_one_fft(problem, fits).method;
     if (offered <= wanted) {
       EXPECT_GT(wanted, 0);
       return;
@@ -79,6 +85,33 @@ TEST_P(FourierDesigns, AllKeepTheirTolerance) {
     for (const Scene& scene : scenes)
       check_every_design(context, scene, tolerance, random.chance(0.5));
   }
+}
+
+TEST_P(FourierDesigns, InThreeDimensionsToo) {
+  Context context(device());
+  support::Random random(2);
+  // The grid's period is shorter than the aperture along its first axis.
+  const Coordinates positions = scatter(random, {{1, 5}, {0, 2}, {-7, 1}}, 600);
+  const Box sky{{0, 1}, {0.5, 0.5}, {0.25, 0.75}};
+  const std::array scenes{Scene{positions, scatter(random, sky, 300)},
+                          Scene{positions, lattice(sky, {9, 33, 17}), true}};
+  bool is_back = false;
+  for (const double tolerance : {1e-2, 1e-4, 1e-7, 1e-11}) {
+    is_back = !is_back;
+    for (const Scene& scene : scenes) {
+      for (const bool in_layers : {false, true}) {
+        check_every_design(context, scene, tolerance, is_back, in_layers);
+      }
+    }
+  }
+}
+
+TEST_P(FourierDesigns, QuickVolume) {
+  Context context(device());
+  support::Random random(3);
+  const Scene scene{scatter(random, Box(3, {1, 0.1}), 700), lattice(Box(3, {0, 1}), {3, 5, 2}),
+                    true};
+  for (const bool is_back : {false, true}) check_every_design(context, scene, 0.01, is_back);
 }
 
 // Σ taps·exp(2πi·frequency·distance) / spectrum is 1, but for the window's error.

@@ -91,9 +91,11 @@ struct Offer {
 using Fits = std::function<bool(Index)>;
 
 std::unique_ptr<Method> make_direct(const Problem& problem);
-/// These three offer the fastest that fits, or else the smallest.
+/// These offer the fastest that fits, or else the smallest.
 Offer offer_separable(const Problem& problem, const Fits& fits);
 Offer offer_nufft(const Problem& problem, const Fits& fits);
+/// As offer_nufft, but never in layers.
+Offer offer_one_fft(const Problem& problem, const Fits& fits);
 /// Three dimensions, as many sums in two.
 Offer offer_layers(const Problem& problem, const Fits& fits,
                    Offer (*offer_planar)(const Problem&, const Fits&));

@@ -37,15 +37,16 @@ class Separable final : public Method {
     const bool is_whole = !is_back && is_whole_product(problem_.type);
     const double adding = is_back ? 32 : is_whole ? entry : runs * 56;
     const double terms = cells * static_cast<double>(run_);
-    double product = rates.product_start + terms * rates.multiply_add[1];
+    const double reading = phasors / runs * entry * rates.byte;
+    const auto seconds = [&](double starts, double multiply_add) {
+      return starts * rates.product_start + std::max(terms * multiply_add, reading);
+    };
+    double product = seconds(1, rates.multiply_add[1]);
     // The faster product in c64 takes longer to start.
-    if (is_single_)
-      product = std::min(product, 1.7 * rates.product_start + terms * rates.multiply_add[0]);
-    const double steps = rates.step * (is_whole  ? 1
-                                       : is_back ? 4
-                                                 : 2) +
-                         (run_ > 128 ? rates.slabs_start / 2 : 0);
-    const double each = runs * (product + steps) + cells * adding * rates.byte;
+    if (is_single_) product = std::min(product, seconds(1.7, rates.multiply_add[0]));
+    if (run_ > summation::run_length) product += rates.slabs_start / 2;
+    const int passes = is_back ? 4 : 2 - int{is_whole};
+    const double each = runs * (product + passes * rates.step) + cells * adding * rates.byte;
     return {0, each + generating / (runs == 1 ? static_cast<double>(problem_.vectors) : 1)};
   }
 

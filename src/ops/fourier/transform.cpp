@@ -62,8 +62,13 @@ class MemoryLimit {
 // Designing a method can take longer than a small sum, so none is designed that cannot win.
 Cost least_cost(const Problem& problem, FourierMethod kind) {
   const Rates& rates = problem.rates;
-  if (kind == FourierMethod::separable) return {0, rates.product_start + rates.step};
   const Points& directions = problem.directions.points;
+  if (kind == FourierMethod::separable) {
+    const double terms =
+        static_cast<double>(problem.positions.points.count) * static_cast<double>(directions.count);
+    return {0, rates.product_start + rates.step +
+                   terms * rates.multiply_add[problem.type == c64 ? 0 : 1]};
+  }
   const auto sorted = static_cast<double>(problem.positions.points.count +
                                           (directions.is_grid ? 0 : directions.count));
   return {rates.sort_start + sorted * rates.sort_point,
@@ -78,7 +83,7 @@ std::unique_ptr<Method> choose(Context& context, const Request& request, const P
 
   MemoryLimit limit(context.backend(), request);
   const Fits fits = [&](Index bytes) { return limit.allows(bytes); };
-  for (const FourierMethod kind : {FourierMethod::separable, FourierMethod::nufft}) {
+  for (const FourierMethod kind : {FourierMethod::nufft, FourierMethod::separable}) {
     const bool is_forced = wanted == kind;
     if (!is_forced && wanted != FourierMethod::automatic) continue;
     const double to_beat = problem.seconds(best->cost());

@@ -54,8 +54,8 @@ struct Windows {
 
 // Points are sorted and their values are not, so each would miss the cache.
 HWY_INLINE void prefetch_value(const Gridding& job, Index i) {
-  if (i < job.sorted.count)
-    __builtin_prefetch(job.field.data + job.field.offset(job.sorted.order[i]));
+  if (i >= job.sorted.count) return;
+  __builtin_prefetch(job.field.data + job.field.offset(job.sorted.order[i]));
 }
 
 template <int Width>
@@ -110,10 +110,9 @@ void add_patch_as(const Gridding& job, const Taps& taps, int bin, const Patch& p
   const Sorted& sorted = job.sorted;
   const int column = bin % sorted.bin_columns;
   const int next = (column + 1) % sorted.bin_columns;
+  const Gridding::Rows rows = job.rows_from(bin / sorted.bin_columns * bin_side);
   for (int row = 0; row < rows_reached(job, taps); ++row) {
-    const Index at = bin / sorted.bin_columns * bin_side + row;
-    auto* const cells =
-        job.plane.row<Real>(at < job.plane.rows ? at : at - job.plane.rows) + sorted.first_column;
+    auto* const cells = job.plane.row<Real>(rows[row]) + sorted.first_column;
     add_cells(&cells[column * bin_side].re, patch, row * Patch::side, bin_side);
     if (taps.width <= bin_side / 2) {
       add_cells(&cells[next * bin_side].re, patch, row * Patch::side + bin_side, bin_side / 2);
@@ -143,14 +142,14 @@ HWY_FLATTEN void interpolate_points(const Gridding& job, const Taps& taps, Index
     const auto count = static_cast<int>(std::min<Index>(Batch::batch, end - first));
     windows.make(sorted, taps, first, count);
     for (int i = 0; i < count; ++i) {
-      prefetch_value(job, first + i + Batch::batch);
+      if (job.depth + 1 == job.depths) prefetch_value(job, first + i + Batch::batch);
       const Sorted::Cell cell = sorted.cell_of(sorted.keys[first + i]);
       const int column = sorted.first_column + cell.column;
+      const Gridding::Rows rows = job.rows_from(cell.row);
       hn::Vec<decltype(tag)> sums[vectors];  // NOLINT(modernize-avoid-c-arrays): of vectors.
       std::fill_n(sums, vectors, hn::Zero(tag));
       for (int row = 0; row < height; ++row) {
-        const Index at = cell.row + row;
-        const Number<Real>* const line = plane.row<Real>(at < plane.rows ? at : at - plane.rows);
+        const Number<Real>* const line = plane.row<Real>(rows[row]);
         const Real* cells = &line[column].re;
         std::array<Number<Real>, Width> wrapped;
         if (HWY_UNLIKELY(column + Width > plane.columns)) {

@@ -73,20 +73,22 @@ int workers_for(Context& context, Index items) {
   return static_cast<int>(std::min<Index>(context.threads(), ceil_div(items, 1024)));
 }
 
+void clear_bins(Context& context, const Gridding& job) {
+  const Index entry = job.plane.type().size;
+  const auto clear = [&](Index row, Index end, int /*worker*/) {
+    for (; row < end; ++row) {
+      std::memset(job.plane.data + (row * job.plane.pitch + job.sorted.first_column) * entry, 0,
+                  entry * job.sorted.bin_columns * bin_side);
+    }
+  };
+  cpu::parallel_ranges(workers_for(context, job.sorted.bins()), job.plane.rows, clear);
+}
+
 }  // namespace
 
 void CpuKernels::spread(Context& context, const Gridding& job, const Taps& taps) const {
   const Sorted& sorted = job.sorted;
-  const Index entry = job.plane.type().size;
-  const Index row_bytes = entry * sorted.bin_columns * bin_side;
-  cpu::parallel_ranges(workers_for(context, sorted.bins()), job.plane.rows,
-                       [&](Index row, Index end, int /*worker*/) {
-                         for (; row < end; ++row) {
-                           const Index first = row * job.plane.pitch + sorted.first_column;
-                           std::memset(job.plane.data + first * entry, 0, row_bytes);
-                         }
-                       });
-
+  if (job.depth == 0) clear_bins(context, job);
   const Spreader spreader(job, taps);
   const int workers = workers_for(context, sorted.count);
   cpu::parallel_for(workers, sorted.count / chunk_points,
@@ -94,13 +96,17 @@ void CpuKernels::spread(Context& context, const Gridding& job, const Taps& taps)
 
   // A task is a run of bins in one row. It also writes to the next run, and to the row below.
   const int run = sorted.bin_rows >= 64 ? sorted.bin_columns : sorted.is_line ? 256 : 8;
+  const int ring = sorted.layer_bin_rows();
   for (int colour = 0; colour < 9; ++colour) {
-    const Colour rows(colour / 3, sorted.bin_rows);
+    const Colour rows(colour / 3, ring);
     const Colour runs(colour % 3, ceil_div(sorted.bin_columns, run));
-    cpu::parallel_for(workers, Index{rows.count} * runs.count, [&](Index task, int /*worker*/) {
-      const int first = runs[task % runs.count] * run;
+    const Index tasks = Index{sorted.bin_rows} / ring * rows.count * runs.count;
+    cpu::parallel_for(workers, tasks, [&](Index task, int /*worker*/) {
+      const auto [layer, row, piece] = unravel(task, rows.count, runs.count);
+      const int bin_row = static_cast<int>(layer) * ring + rows[row];
+      const int first = runs[piece] * run;
       for (int column = first; column < std::min(first + run, sorted.bin_columns); ++column) {
-        spreader.spread_bin(rows[task / runs.count] * sorted.bin_columns + column);
+        spreader.spread_bin(bin_row * sorted.bin_columns + column);
       }
     });
   }

@@ -218,15 +218,16 @@ __global__ void __launch_bounds__(block)
   const int bin_row = blockIdx.x / sorted.bin_columns;
   const int bin_column = blockIdx.x % sorted.bin_columns;
   const int quadrant = threadIdx.x / lanes;
-  const auto back = [](int index, int by, int count) {
-    return index < by ? count - 1 : index - by;
+  // The one before on a ring. The rings of bin rows, one for each layer, lie end to end.
+  const auto back = [](int index, int by, int ring) {
+    return index % ring < by ? index + ring - 1 : index - by;
   };
   const auto cells_of = [&](int warp) { return reinterpret_cast<Wide*>(&staged[warp]); };
 
   Quadrant<Width> part{job, taps, staged[quadrant], quadrant};
   if (!sorted.is_line || quadrant < 2) {
     const Sorted::Parts parts =
-        sorted.parts_of(back(bin_row, quadrant / 2, sorted.bin_rows) * sorted.bin_columns +
+        sorted.parts_of(back(bin_row, quadrant / 2, sorted.layer_bin_rows()) * sorted.bin_columns +
                         back(bin_column, quadrant % 2, sorted.bin_columns));
     DIATILE_ROLLED
     for (int end = 0; end < 2; ++end) {
@@ -238,11 +239,14 @@ __global__ void __launch_bounds__(block)
   part.store(cells_of(quadrant));
   __syncthreads();
 
+  const Gridding::Rows rows = job.rows_from(bin_row * bin_side);
   for (int i = threadIdx.x; i < bin_cells; i += block) {
-    const int row = bin_row * bin_side + i % lanes / bin_side * lane_cells + i / lanes;
-    if (row >= job.plane.rows) continue;
-    job.plane.set(row, sorted.first_column + bin_column * bin_side + i % bin_side,
-                  (cells_of(0)[i] + cells_of(1)[i]) + (cells_of(2)[i] + cells_of(3)[i]));
+    const int down = i % lanes / bin_side * lane_cells + i / lanes;
+    if (down >= rows.count) continue;
+    const int column = sorted.first_column + bin_column * bin_side + i % bin_side;
+    const Wide sum = (cells_of(0)[i] + cells_of(1)[i]) + (cells_of(2)[i] + cells_of(3)[i]);
+    job.plane.set(rows[down], column,
+                  job.depth == 0 ? sum : sum + job.plane.at(rows[down], column));
   }
 }
 
@@ -265,9 +269,9 @@ __global__ void __launch_bounds__(block)
 
   const int column = sorted.first_column + cell.column;
   const int length = static_cast<int>(job.plane.columns);
-  const int rows = static_cast<int>(job.plane.rows);
-  const auto sum_row = [&](int row, auto wraps) {
-    const Number<Real>* const near = job.plane.row<Real>(row < rows ? row : row - rows) + column;
+  const Gridding::Rows rows = job.rows_from(cell.row);
+  const auto sum_row = [&](int down, auto wraps) {
+    const Number<Real>* const near = job.plane.row<Real>(rows[down]) + column;
     const Number<Real>* const far = near + taps.width - 1;
     Number<Real> sum{};
 #pragma unroll
@@ -285,8 +289,8 @@ __global__ void __launch_bounds__(block)
     Wide total{};
     DIATILE_ROLLED
     for (int k = 0; k < taps.pairs(); ++k) {
-      const Wide near = sum_row(cell.row + k, wraps);
-      const Wide far = sum_row(cell.row + taps.width - 1 - k, wraps);
+      const Wide near = sum_row(k, wraps);
+      const Wide far = sum_row(taps.width - 1 - k, wraps);
       FoldedTaps::Pair down[1];
       taps.evaluate(offsets.row, k, down);
       total = total + near * down[0].near + far * down[0].far;

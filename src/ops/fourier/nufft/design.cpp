@@ -74,52 +74,8 @@ Rulers rule_list(const Problem& problem, int axis, const Window& first, const Wi
 }
 
 double bins_of(const Side& side) {
-  return std::ceil(1.0 * side.rows.span.count / bin_side) * side.columns.span.count / bin_side;
-}
-
-Cost estimate(const Problem& problem, const Design& design) {
-  const Rates& rates = problem.rates;
-  const int precision = design.is_single ? 0 : 1;
-  const double entry = design.is_single ? 8 : 16;
-  const auto bytes = [&](double cells) { return cells * entry * rates.byte; };
-  const bool has_lattice = design.directions.window == nullptr;
-  double once = rates.step;
-  double start =
-      rates.nufft_start + rates.step * ((design.is_single ? 1 : 0) + (has_lattice ? 0 : 1));
-  double work = bytes(2.0 * design.positions.rows.span.count * design.directions.rows.span.count);
-
-  const auto add_side = [&](const Side& side, Index points, bool is_source, bool is_corrected) {
-    const double rows = side.rows.span.count;
-    const double length = side.columns.length;
-    const double cells = rows * side.columns.span.count;
-    const auto count = static_cast<double>(points);
-    if (problem.dims() == 2 || is_source) {
-      const double row = length * std::log2(length) * rates.butterfly[precision];
-      work += rates.in_tasks(rows * row + bytes(rows * length - cells),
-                             std::min(rows, rows * length / 16384));
-    }
-    work += bytes(is_corrected ? 2 * cells : 0);
-    if (side.window == nullptr) return;
-    const double taps = side.rows.width * side.columns.width;
-    const double ranked = std::min(count / few_points, 1.0);
-    once += rates.sort_start + ranked * ranked * rates.long_sort_start +
-            rates.in_pass(count, rates.sort_point);
-    start += side.columns.width * rates.window_cell;
-    work += rates.in_pass(
-        count, rates.gridding_point +
-                   taps * (is_source ? rates.spread_tap : rates.interpolation_tap[precision]));
-    if (!is_source) return;
-    const auto filled = [](const Ruler& ruler) {
-      return std::max(1.0 * (ruler.span.count - ruler.width - bin_side / 2) / bin_side, 1.0);
-    };
-    const double crowd = count / (filled(side.rows) * filled(side.columns));
-    work += bytes(2 * cells) + std::min(crowd, 2.0 * chunk_points) * rates.crowded_point;
-  };
-  const bool is_back = problem.way == Way::to_positions;
-  add_side(design.positions, problem.positions.points.count, !is_back, !has_lattice);
-  add_side(design.directions, problem.directions.points.count, is_back, has_lattice);
-  // A GPU does some of its work while the rest is being launched.
-  return {once, rates.is_gpu ? start / 2 + std::hypot(start / 2, work) : start + work};
+  return std::ceil(static_cast<double>(side.all_rows()) / bin_side) * side.columns.span.count /
+         bin_side;
 }
 
 // The phase error from taking a grid as evenly spaced. It is infinite for a list.
@@ -165,7 +121,9 @@ class Designer {
   // Of the tolerance. A wider window than is needed may leave room to round in f32.
   static constexpr std::array window_shares{0.9, 0.4};
 
-  [[nodiscard]] double over_axes(double gain) const { return dims_ == 2 ? gain * gain : gain; }
+  [[nodiscard]] double over_axes(double gain) const {
+    return gain * (dims_ > 1 ? gain : 1) * (dims_ > 2 ? gain : 1);
+  }
 
   // Says whether it went into f32. The factors bound what the tests' sweeps measure.
   bool add(const Window& first, const Window* second, double for_rounding) {
@@ -174,21 +132,22 @@ class Designer {
     const auto points = static_cast<double>(std::max(
         problem_.positions.points.count, second == nullptr ? 0 : problem_.directions.points.count));
     const double summing = (96 + points / 16384) * std::max({first_noise, second_noise, 1.0});
-    const double transforming = 4 + 12 * first_noise * second_noise;
+    const double transforming = 4 + (dims_ == 3 ? 16 : 12) * first_noise * second_noise;
     const double left = for_rounding - summing * roundoff_f64;
     if (left < transforming * roundoff_f64) return false;
 
-    Design design{left >= transforming * roundoff_f32, {{}, {}, &first}, {{}, {}, second}, {}};
+    Design design{left >= transforming * roundoff_f32, {{}, &first}, {{}, second}, {}};
     for (int axis = 0; axis < dims_; ++axis) {
       const auto [positions, directions] = second == nullptr
                                                ? rule_lattice(problem_, axis, first)
                                                : rule_list(problem_, axis, first, *second);
       if (positions.length == 0) return met_too_large = true;
-      // The directions' columns are their last axis, so that a lattice is read as it is stored.
-      (axis == 0 ? design.positions.columns : design.positions.rows) = positions;
-      (axis + 1 == dims_ ? design.directions.columns : design.directions.rows) = directions;
+      constexpr std::array order{&Frame::columns, &Frame::rows, &Frame::layers};
+      design.positions.*order[axis] = positions;
+      design.directions.*order[dims_ - 1 - axis] = directions;
     }
-    if (std::max(bins_of(design.positions), bins_of(design.directions)) > most_bins) {
+    if (std::max(bins_of(design.positions), bins_of(design.directions)) > most_bins ||
+        std::max(design.positions.all_rows(), design.directions.all_rows()) > most_points / 2) {
       return met_too_large = true;
     }
     design.cost = estimate(problem_, design);

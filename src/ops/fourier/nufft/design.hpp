@@ -1,5 +1,4 @@
-// The sizes, windows and precision of a non-uniform FFT in one or two dimensions. This is a pure
-// function of the problem, so it is tested without a device.
+// The sizes, windows and precision of a non-uniform FFT: a pure function of the problem.
 #pragma once
 
 #include <vector>
@@ -8,10 +7,9 @@
 
 namespace diatile::detail::fourier {
 
-/// The positions or the directions. Each has a plane of its own with only the rows that it reaches,
-/// and one side's rows are the other's columns.
-struct Side {
-  Ruler rows, columns;
+/// The positions or the directions. Their axes run in opposite orders, and the directions' columns
+/// are their last, so that a lattice is read as it is stored.
+struct Side : Frame {
   const Window* window = nullptr;  ///< None for a lattice, whose values are the cells themselves.
 };
 
@@ -20,6 +18,13 @@ struct Design {
   Side positions, directions;
   Cost cost;
 };
+
+/// In three dimensions, the rows that are transformed between one side's and the other's.
+inline Index middle_rows(const Design& design) {
+  return Index{design.positions.layers.span.count} * design.directions.layers.span.count;
+}
+
+Cost estimate(const Problem& problem, const Design& design);
 
 /// Those that keep the tolerance, fastest first. If there are none, it sets `refusal`.
 std::vector<Design> design_nufft(const Problem& problem, std::string& refusal);

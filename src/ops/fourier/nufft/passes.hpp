@@ -21,7 +21,7 @@ inline constexpr int chunk_points = 256;
 inline constexpr int patch_cells = 4 * bin_side * bin_side;
 
 /// Points in the order of the first cell that each reaches. Cells count from the start of the
-/// spans, and wrap around at their end.
+/// spans, and wrap around at their end. In three dimensions, rows count on from layer to layer.
 struct Sorted {
   struct alignas(16) Offsets {
     double row, column;
@@ -32,17 +32,22 @@ struct Sorted {
 
   Index count = 0;
   int bin_rows = 1, bin_columns = 1;
-  int first_column = 0;  ///< Of the plane, whose rows are those of the span.
+  int layer_rows = 1;
+  int first_column = 0;  ///< Of the plane, whose rows are those of the spans.
   bool is_line = false;  ///< There is one row, and no window across it.
   std::uint32_t* keys = nullptr;
   std::uint32_t* order = nullptr;   ///< Each point's place in the caller's list.
   std::uint32_t* starts = nullptr;  ///< Of each bin's points, and then `count`.
   Offsets* offsets = nullptr;
+  double* depths = nullptr;  ///< The offsets across layers, if there are layers.
   Wide* factors = nullptr;
   Wide* patches = nullptr;
-  Wide* values = nullptr;  ///< For a GPU to spread, in this order and with their factors.
+  Wide* values = nullptr;  ///< Scratch, in this order: on a GPU, and with layers.
 
   [[nodiscard]] DIATILE_HOST_DEVICE int bins() const { return bin_rows * bin_columns; }
+  [[nodiscard]] DIATILE_HOST_DEVICE int layer_bin_rows() const {
+    return (layer_rows + bin_side - 1) / bin_side;
+  }
   [[nodiscard]] DIATILE_HOST_DEVICE std::uint32_t key_of(Cell cell) const {
     const std::uint32_t bin = cell.row / bin_side * bin_columns + cell.column / bin_side;
     return bin << cell_bits | (cell.row % bin_side * bin_side + cell.column % bin_side);
@@ -77,7 +82,7 @@ struct Sorted {
 
 /// Takes one coordinate to the fine grid.
 struct Ruler {
-  int axis = -1;  ///< None, for the rows of a line.
+  int axis = -1;  ///< None, where the problem has too few.
   double centre = 0;
   Doubled scale;  ///< Cells to a unit.
   int length = 1, width = 1;
@@ -94,7 +99,7 @@ struct Ruler {
 
   [[nodiscard]] DIATILE_HOST_DEVICE Reading read(const std::array<double, most_axes>& point) const {
     if (axis < 0) return {0, 0, {}};
-    const Doubled x = difference(axis == 0 ? point[0] : point[1], centre);
+    const Doubled x = difference(axis == 0 ? point[0] : axis == 1 ? point[1] : point[2], centre);
     const double rough = x.high * scale.high;
     const bool is_odd = width % 2 == 1;
     const double near = is_odd ? std::rint(rough) : std::floor(rough);
@@ -106,9 +111,18 @@ struct Ruler {
   }
 };
 
+/// One side's axes. Its plane has the rows of each layer that it reaches, at their full length.
+struct Frame {
+  Ruler columns, rows, layers;
+
+  [[nodiscard]] DIATILE_HOST_DEVICE Index all_rows() const {
+    return Index{layers.span.count} * rows.span.count;
+  }
+};
+
 struct Placing {
   Points points;
-  Ruler rows, columns;
+  Frame frame;
   Sorted sorted;
 };
 
@@ -118,40 +132,40 @@ struct MakeKeys : Placing {
 
   DIATILE_HOST_DEVICE void operator()(Index /*row*/, Index n) const {
     const auto point = points[n];
-    keys[n] = sorted.key_of({rows.read(point).cell, columns.read(point).cell});
+    const int row = frame.layers.read(point).cell * sorted.layer_rows + frame.rows.read(point).cell;
+    keys[n] = sorted.key_of({row, frame.columns.read(point).cell});
     order[n] = static_cast<std::uint32_t>(n);
   }
 };
 
 struct PlacePoints : Placing {
-  double phase = 0;  ///< That all points share.
-  Spectrum other;    ///< Divided out, unless its beta is 0.
+  /// For directions: the positions' window, which is divided out. Positions have a beta of 0.
+  Spectrum other;
 
   DIATILE_HOST_DEVICE void operator()(Index /*row*/, Index i) const {
 #ifndef __CUDA_ARCH__
-    if (constexpr Index ahead = 16; !points.is_grid && i + ahead < sorted.count) {
-      __builtin_prefetch(points.axes[0].address(sorted.order[i + ahead]));
-      __builtin_prefetch(points.axes[1].address(sorted.order[i + ahead]));
+    constexpr Index ahead = 16;
+    for (int k = 0; k < points.dims && !points.is_grid && i + ahead < sorted.count; ++k) {
+      __builtin_prefetch(points.axes[k].address(sorted.order[i + ahead]));
     }
 #endif
     const auto point = points[sorted.order[i]];
-    const Ruler::Reading row = rows.read(point);
-    const Ruler::Reading column = columns.read(point);
-    sorted.offsets[i] = {row.offset, column.offset};
-
-    const int parity = row.cell + rows.span.first + column.cell + columns.span.first;
-    double size = parity % 2 == 0 ? 1 : -1;
-    if (other.beta != 0) {
-      size *= other.inverse(column.centred.high * columns.frequency);
-      if (!sorted.is_line) size *= other.inverse(row.centred.high * rows.frequency);
-    }
-    if (rows.other_centre == 0 && columns.other_centre == 0) {
-      sorted.factors[i] = {size, 0};
-      return;
-    }
-    sorted.factors[i] = phasor(phase + turns(row.centred, rows.other_centre) +
-                               turns(column.centred, columns.other_centre)) *
-                        size;
+    double size = 1;
+    double phase = 0;
+    const auto place = [&](const Ruler& ruler) {
+      if (ruler.axis < 0) return 0.0;
+      const Ruler::Reading reading = ruler.read(point);
+      if ((reading.cell + ruler.span.first) % 2 == 1) size = -size;
+      if (other.beta != 0) size *= other.inverse(reading.centred.high * ruler.frequency);
+      if (ruler.other_centre != 0) {
+        phase += turns(reading.centred, ruler.other_centre);
+        if (other.beta != 0) phase += turns(ruler.centre, ruler.other_centre);
+      }
+      return reading.offset;
+    };
+    sorted.offsets[i] = {place(frame.rows), place(frame.columns)};
+    if (sorted.depths != nullptr) sorted.depths[i] = place(frame.layers);
+    sorted.factors[i] = phase == 0 ? Wide{size, 0} : phasor(phase) * size;
   }
 };
 
@@ -186,24 +200,27 @@ struct Corrections {
 /// Row 0 makes the rows' corrections, and row 1 the columns'. A lattice's hold its phase and sign.
 struct MakeCorrections {
   Corrections corrections;
-  Ruler rows, columns;
+  Frame frame;
   Spectrum other;
   Points lattice;  ///< Empty for the cells that points are spread to.
 
+  [[nodiscard]] DIATILE_HOST_DEVICE Wide factor(const Ruler& ruler, Index i) const {
+    if (ruler.axis < 0) return {1, 0};
+    const Index cell = ruler.span.first + i;
+    const Index from_middle = cell - ruler.length / 2;
+    const double size = other.inverse(static_cast<double>(from_middle) / ruler.length);
+    if (lattice.dims == 0) return {size, 0};
+    const double phase = turns(ruler.other_centre, lattice.axes[ruler.axis][i]);
+    return phasor(phase) * (cell % 2 == 0 ? size : -size);
+  }
+
   DIATILE_HOST_DEVICE void operator()(Index which, Index i) const {
-    const Ruler& ruler = which == 0 ? rows : columns;
-    if (i >= ruler.span.count) return;
-    Wide factor{1, 0};
-    if (ruler.axis >= 0) {
-      const Index cell = ruler.span.first + i;
-      const Index from_middle = cell - ruler.length / 2;
-      factor.re = other.inverse(static_cast<double>(from_middle) / ruler.length);
-      if (lattice.dims > 0) {
-        const double at = ruler.axis == 0 ? lattice.axes[0][i] : lattice.axes[1][i];
-        factor = phasor(turns(ruler.other_centre, at)) * (cell % 2 == 0 ? factor.re : -factor.re);
-      }
+    const int rows = frame.rows.span.count;
+    if (which == 0 && i < frame.all_rows()) {
+      corrections.rows[i] = factor(frame.layers, i / rows) * factor(frame.rows, i % rows);
+    } else if (which == 1 && i < frame.columns.span.count) {
+      corrections.columns[i] = factor(frame.columns, i);
     }
-    (which == 0 ? corrections.rows : corrections.columns)[i] = factor;
   }
 };
 
@@ -224,12 +241,14 @@ struct MoveLattice {
   Plane plane;
   Corrections corrections;
   Field field;
-  Index row_stride = 0, column_stride = 0;
+  int dims = 0;
   Gain gain;
 
   DIATILE_HOST_DEVICE void operator()(Index row, Index column) const {
     const Index at = corrections.first_column + column;
-    const Index offset = row * row_stride + column * column_stride;
+    const Index offset = dims == 1   ? column * field.strides[0]
+                         : dims == 2 ? row * field.strides[0] + column * field.strides[1]
+                                     : field.offset(row * field.extents[2] + column);
     if constexpr (ToPlane) {
       plane.set(row, at, field.load(offset) * gain.down() * corrections.at(row, column));
     } else {
@@ -238,18 +257,50 @@ struct MoveLattice {
   }
 };
 
-/// Values at sorted points, and the plane that they are spread to or interpolated from.
+/// Values at sorted points, and the plane that they are spread to or interpolated from. In three
+/// dimensions it is one of several, each for one cell of the window across layers.
 struct Gridding {
   Sorted sorted;
   Plane plane;
   Field field;
   Gain gain;
+  int depth = 0, depths = 1;
+  int terms = 0;
+  std::array<double, Taps::most_terms> depth_tap{};  ///< That cell's polynomial.
+
+  /// The rows of the plane from one of Sorted's on.
+  struct Rows {
+    int layer_start, first, count;
+
+    DIATILE_HOST_DEVICE int operator[](int down) const {
+      return layer_start + (first + down < count ? first + down : first + down - count);
+    }
+  };
+  [[nodiscard]] DIATILE_HOST_DEVICE Rows rows_from(int row) const {
+    const int count = sorted.layer_rows;
+    if (depths == 1) return {0, row, count};
+    const int start = (row / count + depth) * count;
+    return {start < plane.rows ? start : start - static_cast<int>(plane.rows), row % count, count};
+  }
 
   [[nodiscard]] DIATILE_HOST_DEVICE Wide value(Index i) const {
-    return field[sorted.order[i]] * gain.down() * sorted.factors[i];
+    return field[sorted.order[i]] * gain.down() * sorted.factors[i] * share(i);
   }
   DIATILE_HOST_DEVICE void set_value(Index i, Wide sum) const {
-    field.set(sorted.order[i], sum * sorted.factors[i] * gain.up());
+    sum = depth == 0 ? sum * share(i) : sum * share(i) + sorted.values[i];
+    if (depth + 1 < depths) {
+      sorted.values[i] = sum;
+    } else {
+      field.set(sorted.order[i], sum * sorted.factors[i] * gain.up());
+    }
+  }
+
+ private:
+  [[nodiscard]] DIATILE_HOST_DEVICE double share(Index i) const {
+    if (depths == 1) return 1;
+    double tap = 0;
+    for (int term = 0; term < terms; ++term) tap = tap * sorted.depths[i] + depth_tap[term];
+    return tap;
   }
 };
 
