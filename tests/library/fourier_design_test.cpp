@@ -87,6 +87,20 @@ TEST_P(FourierDesigns, AllKeepTheirTolerance) {
   }
 }
 
+TEST_P(FourierDesigns, OnLongLinesToo) {
+  Context context(device());
+  support::Random random(4);
+  const std::array scenes{
+      Scene{scatter(random, {{0, 25000}}, 40), scatter(random, {{0, 1}}, 400)},
+      Scene{scatter(random, {{0, 9000}}, 2), lattice({{0, 1}}, {131073}), true}};
+  for (const double tolerance : {1e-3, 5e-6, 1e-12}) {
+    for (const Scene& scene : scenes) {
+      for (const bool is_back : {false, true})
+        check_every_design(context, scene, tolerance, is_back);
+    }
+  }
+}
+
 TEST_P(FourierDesigns, InThreeDimensionsToo) {
   Context context(device());
   support::Random random(2);

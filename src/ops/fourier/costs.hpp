@@ -1,4 +1,4 @@
-// The constants of the cost model, in seconds. `bench/fourier.py --sweep` shows how well they
+// The constants of the cost model, in seconds. The sweep of bench/fourier.py shows how well they
 // choose.
 #pragma once
 
@@ -16,6 +16,8 @@ namespace diatile::detail::fourier {
 
 /// Up to here, comparing every pair takes an H100 less time than a radix sort takes to launch.
 inline constexpr int few_points = 16384;
+/// From this length on, a CPU's threads share the FFT of a single row.
+inline constexpr int long_line = 1 << 17;
 
 struct Cost {
   double once = 0;  ///< For a geometry.

@@ -1,1 +1,1 @@
-target_sources(diatile PRIVATE fft.cpp gridding.cpp loops.cpp passes.cpp sort.cpp)
+target_sources(diatile PRIVATE fft.cpp fftw_plan.cpp gridding.cpp loops.cpp passes.cpp sort.cpp)

@@ -1,84 +1,15 @@
-// Row FFTs by FFTW, a row to a call, on the context's threads.
-#include <fftw3.h>
-
+// Row FFTs by FFTW, on the context's threads.
 #include <cstring>
-#include <list>
-#include <mutex>
+#include <utility>
 
 #include "core/arithmetic.hpp"
-#include "core/fail.hpp"
-#include "core/host_memory.hpp"
 #include "cpu/threads.hpp"
+#include "ops/fourier/costs.hpp"
+#include "ops/fourier/cpu/fftw_plan.hpp"
 #include "ops/fourier/cpu/kernels.hpp"
 
 namespace diatile::detail::fourier {
 namespace {
-
-// FFTW's planner serves one thread at a time. The lock is never destroyed, since a static
-// FourierPlan may outlive this file's objects.
-std::recursive_mutex& planner_lock() {
-  static auto* const lock = new std::recursive_mutex;
-  return *lock;
-}
-
-// From one array to another. Estimated and not timed, so that every run gives the same bits.
-class FftwPlan {
- public:
-  FftwPlan(int length, bool is_single) : length_(length), is_single_(is_single) {
-    // The planner looks only at their alignment.
-    const auto from = allocate_host(Index{length} * c128.size);
-    const auto to = allocate_host(Index{length} * c128.size);
-    constexpr unsigned flags = FFTW_ESTIMATE | FFTW_PRESERVE_INPUT;
-    if (is_single) {
-      single_ = fftwf_plan_dft_1d(length, static_cast<fftwf_complex*>(from.get()),
-                                  static_cast<fftwf_complex*>(to.get()), FFTW_BACKWARD, flags);
-    } else {
-      double_ = fftw_plan_dft_1d(length, static_cast<fftw_complex*>(from.get()),
-                                 static_cast<fftw_complex*>(to.get()), FFTW_BACKWARD, flags);
-    }
-    if (single_ == nullptr && double_ == nullptr) {
-      fail<DeviceError>("FFTW could not plan a transform of length {}", length);
-    }
-  }
-  FftwPlan(const FftwPlan&) = delete;
-  FftwPlan& operator=(const FftwPlan&) = delete;
-  ~FftwPlan() {
-    const std::scoped_lock lock(planner_lock());
-    is_single_ ? fftwf_destroy_plan(single_) : fftw_destroy_plan(double_);
-  }
-
-  /// The latest are kept, since making one takes longer than a small sum.
-  static std::shared_ptr<const FftwPlan> find(int length, bool is_single) {
-    constexpr std::size_t most_kept = 16;
-    const std::scoped_lock lock(planner_lock());
-    static std::list<std::shared_ptr<const FftwPlan>> latest;
-    const auto found = std::ranges::find_if(latest, [&](const auto& plan) {
-      return plan->length_ == length && plan->is_single_ == is_single;
-    });
-    if (found != latest.end()) {
-      latest.splice(latest.begin(), latest, found);
-    } else {
-      latest.push_front(std::make_shared<FftwPlan>(length, is_single));
-      if (latest.size() > most_kept) latest.pop_back();
-    }
-    return latest.front();
-  }
-
-  void run(void* from, void* to) const {
-    if (is_single_) {
-      fftwf_execute_dft(single_, static_cast<fftwf_complex*>(from),
-                        static_cast<fftwf_complex*>(to));
-    } else {
-      fftw_execute_dft(double_, static_cast<fftw_complex*>(from), static_cast<fftw_complex*>(to));
-    }
-  }
-
- private:
-  int length_;
-  bool is_single_;
-  fftwf_plan single_ = nullptr;
-  fftw_plan double_ = nullptr;
-};
 
 // Each worker has a row of its own, whose margins stay zero.
 class FftwRows final : public RowFft {
@@ -113,10 +44,120 @@ class FftwRows final : public RowFft {
   int workers_;
 };
 
+// One long row, taken as a matrix so that threads can share it and its pieces stay in the cache:
+// FFTs of the columns, a twist, and FFTs of the rows, which are stored as columns.
+template <class Real>
+class FftwLine final : public RowFft {
+  using Cell = Number<Real>;
+
+ public:
+  FftwLine(const Plane& plane, int threads)
+      : height_(near_root(plane.columns)),
+        width_(plane.columns / height_),
+        down_(FftwPlan::find(static_cast<int>(height_), plane.is_single)),
+        across_(FftwPlan::find(static_cast<int>(width_), plane.is_single)),
+        workers_(static_cast<int>(std::min<Index>(threads, height_ / batch))) {}
+
+  [[nodiscard]] Index work_bytes() const override {
+    return (width_ * pitch(height_) + workers_ * own_cells()) * Index{sizeof(Cell)};
+  }
+
+  void run(Context& context, const Plane& plane, Span filled, std::byte* work) const override {
+    Cell* const line = plane.row<Real>(0);
+    auto* const middle = reinterpret_cast<Cell*>(work);
+    const auto in_batches = [&](Index total, const auto& body) {
+      cpu::parallel_for(std::min(workers_, context.threads()), ceil_div(total, batch),
+                        [&](Index task, int worker) {
+                          body(task * batch, std::min(batch, total - task * batch),
+                               middle + width_ * pitch(height_) + worker * own_cells());
+                        });
+    };
+    const Index end = filled.first + filled.count;
+    const Span rows{static_cast<int>(filled.first / width_),
+                    static_cast<int>(ceil_div(end, width_) - filled.first / width_)};
+    std::fill(line + rows.first * width_, line + filled.first, Cell{});
+    std::fill(line + end, line + (rows.first + rows.count) * width_, Cell{});
+
+    in_batches(width_, [&](Index first, Index count, Cell* own) {
+      std::fill_n(own, count * pitch(height_), Cell{});
+      gather(line + rows.first * width_ + first, width_, rows.count, count, own + rows.first,
+             pitch(height_));
+      for (Index k = 0; k < count; ++k) {
+        Cell* const column = middle + (first + k) * pitch(height_);
+        down_->run(own + k * pitch(height_), column);
+        twist(column, first + k);
+      }
+    });
+    in_batches(height_, [&](Index first, Index count, Cell* own) {
+      const Index step = pitch(width_);
+      gather(middle + first, pitch(height_), width_, count, own + step, step);
+      for (Index k = 0; k < count; ++k) across_->run(own + (k + 1) * step, own + k * step);
+      for (Index i = 0; i < width_; ++i) {
+        Cell* const to = line + i * height_ + first;
+        if (i + ahead < width_) prefetch(to + ahead * height_);
+        for (Index k = 0; k < count; ++k) to[k] = own[k * step + i];
+      }
+    });
+  }
+
+ private:
+  static constexpr Index batch = 16;
+  static constexpr Index ahead = 8;
+
+  static Index near_root(Index length) {
+    auto divisor = static_cast<Index>(std::sqrt(static_cast<double>(length)));
+    while (length % divisor != 0) --divisor;
+    return divisor;
+  }
+  // Aligned, and never a power of two.
+  static Index pitch(Index length) { return round_up(length, Index{16}) + 8; }
+  [[nodiscard]] Index own_cells() const { return (batch + 1) * pitch(width_); }
+
+  static void prefetch(const Cell* cells) {
+    for (Index k = 0; k < batch; k += 64 / sizeof(Cell)) __builtin_prefetch(cells + k);
+  }
+
+  // Makes rows of a few columns.
+  static void gather(const Cell* from, Index from_pitch, Index rows, Index columns, Cell* to,
+                     Index to_pitch) {
+    for (Index i = 0; i < rows; ++i, from += from_pitch) {
+      if (i + ahead < rows) prefetch(from + ahead * from_pitch);
+      for (Index k = 0; k < columns; ++k) to[k * to_pitch + i] = from[k];
+    }
+  }
+
+  // Times exp(2πi·row·column / length), as a coarse factor and a fine one.
+  void twist(Cell* cells, Index column) const {
+    const Index length = height_ * width_;
+    const auto factor = [&](Index row) {
+      const Index turned = row * column;
+      return phasor(static_cast<double>(2 * turned > length ? turned - length : turned) /
+                    static_cast<double>(length));
+    };
+    constexpr Index run = 32;
+    std::array<Wide, run> fine{};
+    for (Index k = 0; k < run; ++k) fine[k] = factor(k);
+    for (Index row = 0; row < height_; row += run) {
+      const Wide coarse = factor(row);
+      for (Index k = 0; k < std::min(run, height_ - row); ++k) {
+        cells[row + k] = converted<Real>(converted<double>(cells[row + k]) * (coarse * fine[k]));
+      }
+    }
+  }
+
+  Index height_, width_;
+  std::shared_ptr<const FftwPlan> down_, across_;
+  int workers_;
+};
+
 }  // namespace
 
 std::unique_ptr<RowFft> CpuKernels::plan_fft(Context& context, const Plane& plane) const {
-  return std::make_unique<FftwRows>(plane, context.threads());
+  const int threads = context.threads();
+  if (plane.rows > 1 || plane.columns < long_line)
+    return std::make_unique<FftwRows>(plane, threads);
+  if (plane.is_single) return std::make_unique<FftwLine<float>>(plane, threads);
+  return std::make_unique<FftwLine<double>>(plane, threads);
 }
 
 }  // namespace diatile::detail::fourier

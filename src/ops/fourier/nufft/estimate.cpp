@@ -45,7 +45,9 @@ class Estimate {
     const double length = along.length;
     const double row = length * std::log2(length) * rates_.butterfly[precision_] +
                        bytes(length + (2 * transpositions - 1) * along.span.count);
-    work_ += rates_.in_tasks(rows * row, std::min(rows, rows * length / 16384));
+    const double tasks = rows * length / 16384;
+    const bool is_shared = row_count == 1 && length >= long_line;
+    work_ += rates_.in_tasks(rows * row, is_shared ? tasks : std::min(rows, tasks));
   }
 
   void add_points(const Side& side, Index points, bool is_source) {
