@@ -61,8 +61,6 @@ void check_every_design(Context& context, const Scene& scene, double tolerance, 
     method->run(context, way, is_back ? input.view().conjugated() : input.view(),
                 is_back ? out.view().conjugated() : out.view());
     const double error = scene.error(in, download(context, out), is_back);
-    if (getenv("SHOW") && error > 0.6 * tolerance)
-      printf("%.2f %g %d %s\n", error / tolerance, tolerance, is_back, method->describe().c_str());
     EXPECT_LE(error, tolerance) << method->describe();
   }
 }

@@ -53,7 +53,7 @@ class Kernels {
   virtual std::unique_ptr<RowFft> plan_fft(Context& context, const Plane& plane) const = 0;
   /// Puts the keys and order that `made` wrote into its Sorted: by bin at least, and stably.
   virtual void sort(Context& context, const MakeKeys& made, std::byte* work, Index bytes) const = 0;
-  /// Sets every cell of the bins at depth 0, and adds to them at the others.
+  /// Sets every cell of the bins. These two take `job` through all its depths.
   virtual void spread(Context& context, const Gridding& job, const Taps& taps) const = 0;
   virtual void interpolate(Context& context, const Gridding& job, const Taps& taps) const = 0;
 };

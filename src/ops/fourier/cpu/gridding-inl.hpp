@@ -25,10 +25,15 @@ struct Windows {
   static constexpr int lanes = hn::MaxLanes(Tag{});
   static constexpr int vectors = Width / lanes;
 
-  alignas(64) std::array<std::array<double, Width>, batch> down, across;
+  alignas(64) std::array<std::array<double, Width>, batch> down;
+  // A vector of zeros lies before and after each window.
+  alignas(64) std::array<double, std::size_t{batch} * (Width + lanes) + lanes> padded;
+
+  double* across(int i) { return &padded[i * (Width + lanes) + lanes]; }
 
   HWY_INLINE void make(const Sorted& sorted, const Taps& taps, Index first, int count) {
     const Tag tag;
+    hn::Store(hn::Zero(tag), tag, padded.data());
     for (int i = 0; i < count; ++i) {
       const auto row = hn::Set(tag, sorted.offsets[first + i].row);
       const auto column = hn::Set(tag, sorted.offsets[first + i].column);
@@ -45,8 +50,9 @@ struct Windows {
       }
       for (int v = 0; v < vectors; ++v) {
         hn::StoreU(values[0][v], tag, &down[i][v * lanes]);
-        hn::StoreU(values[1][v], tag, &across[i][v * lanes]);
+        hn::StoreU(values[1][v], tag, across(i) + v * lanes);
       }
+      hn::Store(hn::Zero(tag), tag, across(i) + Width);
       if (sorted.is_line) down[i][0] = 1;
     }
   }
@@ -58,42 +64,60 @@ HWY_INLINE void prefetch_value(const Gridding& job, Index i) {
   __builtin_prefetch(job.field.data + job.field.offset(job.sorted.order[i]));
 }
 
+// Adds one point. Its window is shifted to whole vectors of the patch, since a load that straddles
+// two recent stores would wait for both.
+template <int Vectors, class Tag>
+HWY_INLINE void add_point(Tag tag, Wide value, const double* across, const double* down, int height,
+                          int at, Patch& patch) {
+  constexpr int lanes = hn::MaxLanes(Tag{});
+  hn::Vec<Tag> re[Vectors];  // NOLINT(modernize-avoid-c-arrays): of vectors.
+  hn::Vec<Tag> im[Vectors];  // NOLINT(modernize-avoid-c-arrays)
+  for (int v = 0; v < Vectors; ++v, across += lanes) {
+    re[v] = hn::Mul(hn::LoadU(tag, across), hn::Set(tag, value.re));
+    im[v] = hn::Mul(hn::LoadU(tag, across), hn::Set(tag, value.im));
+  }
+  for (int row = 0; row < height; ++row, at += Patch::side) {
+    const auto tap = hn::Set(tag, down[row]);
+    for (int v = 0; v < Vectors; ++v) {
+      const int cell = at + v * lanes;
+      hn::Store(hn::MulAdd(re[v], tap, hn::Load(tag, &patch.re[cell])), tag, &patch.re[cell]);
+      hn::Store(hn::MulAdd(im[v], tap, hn::Load(tag, &patch.im[cell])), tag, &patch.im[cell]);
+    }
+  }
+}
+
 template <int Width>
 HWY_FLATTEN void spread_points(const Gridding& job, const Taps& taps, Index first, Index end,
                                Patch& patch) {
   using Batch = Windows<Width>;
   const typename Batch::Tag tag;
   const int height = job.sorted.is_line ? 1 : taps.width;
+  const bool overhangs = taps.width + Batch::lanes - 1 > Width;
   Batch windows;
+  std::array<Wide, Batch::batch> values;
   for (; first < end; first += Batch::batch) {
     const auto count = static_cast<int>(std::min<Index>(Batch::batch, end - first));
+    for (int i = 0; i < count; ++i) {
+      prefetch_value(job, first + i + Batch::batch);
+      values[i] = job.value(first + i);
+    }
     windows.make(job.sorted, taps, first, count);
     for (int i = 0; i < count; ++i) {
-      prefetch_value(job, first + i + 16);
-      const Wide value = job.value(first + i);
-      hn::Vec<typename Batch::Tag> re[Batch::vectors];  // NOLINT(modernize-avoid-c-arrays)
-      hn::Vec<typename Batch::Tag> im[Batch::vectors];  // NOLINT(modernize-avoid-c-arrays)
-      for (int v = 0; v < Batch::vectors; ++v) {
-        const auto across = hn::LoadU(tag, &windows.across[i][v * Batch::lanes]);
-        re[v] = hn::Mul(across, hn::Set(tag, value.re));
-        im[v] = hn::Mul(across, hn::Set(tag, value.im));
-      }
       const Sorted::Cell cell = Sorted::within_bin(job.sorted.keys[first + i]);
-      for (int row = 0; row < height; ++row) {
-        const auto down = hn::Set(tag, windows.down[i][row]);
-        for (int v = 0; v < Batch::vectors; ++v) {
-          const int at = (cell.row + row) * Patch::side + cell.column + v * Batch::lanes;
-          hn::StoreU(hn::MulAdd(re[v], down, hn::LoadU(tag, &patch.re[at])), tag, &patch.re[at]);
-          hn::StoreU(hn::MulAdd(im[v], down, hn::LoadU(tag, &patch.im[at])), tag, &patch.im[at]);
-        }
+      const int shift = cell.column % Batch::lanes;
+      const double* const across = windows.across(i) - shift;
+      const double* const down = windows.down[i].data();
+      const int at = cell.row * Patch::side + cell.column - shift;
+      if (overhangs) {
+        add_point<Batch::vectors + 1>(tag, values[i], across, down, height, at, patch);
+      } else {
+        add_point<Batch::vectors>(tag, values[i], across, down, height, at, patch);
       }
     }
   }
 }
 
 void spread(const Gridding& job, const Taps& taps, Index first, Index end, Patch& patch) {
-  std::fill_n(patch.re.begin(), rows_reached(job, taps) * Patch::side, 0);
-  std::fill_n(patch.im.begin(), rows_reached(job, taps) * Patch::side, 0);
   with_width(taps, [&]<int Width>() { spread_points<Width>(job, taps, first, end, patch); });
 }
 
@@ -166,7 +190,7 @@ HWY_FLATTEN void interpolate_points(const Gridding& job, const Taps& taps, Index
     for (int i = 0; i < count; ++i) {
       Wide total{};
       for (int k = 0; k < taps.width; ++k) {
-        total = total + Wide{columns[i][2 * k], columns[i][2 * k + 1]} * windows.across[i][k];
+        total = total + Wide{columns[i][2 * k], columns[i][2 * k + 1]} * windows.across(i)[k];
       }
       job.set_value(first + i, total);
     }

@@ -19,52 +19,110 @@ struct Colour {
   int operator[](Index i) const { return first + 2 * static_cast<int>(i); }
 };
 
-class Spreader {
+// A sum of many points and patches. Sums start afresh every chunk's worth of points, and every 32
+// of those, which keeps their rounding small.
+class PatchSum {
  public:
-  Spreader(const Gridding& job, const Taps& taps)
-      : job_(job),
-        taps_(taps),
-        loops_(loops()),
-        cells_(rows_reached(job, taps) * Patch::side),
-        patches_(reinterpret_cast<Patch*>(job.sorted.patches)) {}
+  PatchSum(const Loops& loops, const Taps& taps, int rows)
+      : loops_(loops), taps_(taps), rows_(rows) {}
 
-  void spread_chunk(Index chunk) const {
-    if (!job_.sorted.is_whole(chunk)) return;
-    loops_.spread(job_, taps_, chunk * chunk_points, (chunk + 1) * chunk_points, patches_[chunk]);
+  void add_points(const Gridding& job, Index first, Index end) {
+    while (first < end) {
+      if (counts_[0] == chunk_points) carry();
+      if (counts_[0] == 0) levels_[0].clear(rows_);
+      const Index count = std::min(end - first, chunk_points - counts_[0]);
+      loops_.spread(job, taps_, first, first + count, levels_[0]);
+      counts_[0] += count;
+      first += count;
+    }
   }
 
-  void spread_bin(int bin) const {
-    const auto [begin, head, tail, end] = job_.sorted.parts_of(bin);
-    if (begin == end) return;
-    Patch total;
-    Patch part;
-    const Index first_end = std::min(head, begin + chunk_points);
-    loops_.spread(job_, taps_, begin, first_end, total);
-    for (const auto& [from, to] : {std::pair{first_end, head}, std::pair{tail, end}}) {
-      if (from == to) continue;
-      loops_.spread(job_, taps_, from, to, part);
-      add(part, total);
+  void add_patch(const Patch& patch) {
+    if (counts_[1] == 32) {
+      add(levels_[1], 2);
+      counts_[1] = 0;
     }
-    // Sums start afresh every 32 chunks, which keeps their rounding small.
-    for (Index chunk = head / chunk_points; chunk < tail / chunk_points;) {
-      const Index stop = std::min(chunk + 32, tail / chunk_points);
-      part = {};
-      for (; chunk < stop; ++chunk) add(patches_[chunk], part);
-      add(part, total);
+    add(patch, 1);
+  }
+
+  /// Null if nothing was added.
+  const Patch* finish() {
+    const Patch* total = nullptr;
+    for (int level = 0; level < 3; ++level) {
+      if (counts_[level] == 0) continue;
+      if (total != nullptr) add(*total, level);
+      total = &levels_[level];
     }
-    loops_.add_patch(job_, taps_, bin, total);
+    return total;
   }
 
  private:
-  void add(const Patch& part, Patch& total) const {
-    for (int i = 0; i < cells_; ++i) total.re[i] += part.re[i];
-    for (int i = 0; i < cells_; ++i) total.im[i] += part.im[i];
+  void carry() {
+    cpu::checkpoint();
+    add_patch(levels_[0]);
+    counts_[0] = 0;
   }
 
-  const Gridding& job_;
+  void add(const Patch& part, int level) {
+    Patch& total = levels_[level];
+    if (counts_[level]++ == 0) total.clear(rows_);
+    for (int i = 0; i < rows_ * Patch::side; ++i) total.re[i] += part.re[i];
+    for (int i = 0; i < rows_ * Patch::side; ++i) total.im[i] += part.im[i];
+  }
+
+  const Loops& loops_;
+  const Taps& taps_;
+  int rows_;
+  std::array<Index, 3> counts_{};
+  std::array<Patch, 3> levels_;
+};
+
+// A bin takes the points of its own layer and, at greater depths, of the layers before.
+class Spreader {
+ public:
+  Spreader(const Gridding& job, const Taps& taps)
+      : jobs_(job.at_each_depth(taps)),
+        sorted_(job.sorted),
+        taps_(taps),
+        loops_(loops()),
+        rows_(rows_reached(job, taps)),
+        patches_(reinterpret_cast<Patch*>(job.sorted.patches)) {}
+
+  /// Without layers, the chunks of a crowded bin are summed apart first, so that threads share it.
+  [[nodiscard]] Index chunks() const { return has_layers() ? 0 : sorted_.count / chunk_points; }
+
+  void spread_chunk(Index chunk) const {
+    if (!sorted_.is_whole(chunk)) return;
+    patches_[chunk].clear(rows_);
+    loops_.spread(jobs_[0], taps_, chunk * chunk_points, (chunk + 1) * chunk_points,
+                  patches_[chunk]);
+  }
+
+  void spread_bin(int bin) const {
+    PatchSum sum(loops_, taps_, rows_);
+    int source = bin;
+    for (const Gridding& job : jobs_) {
+      const auto [begin, head, tail, end] = sorted_.parts_of(source);
+      sum.add_points(job, begin, has_layers() ? tail : head);
+      sum.add_points(job, tail, end);
+      for (Index chunk = head / chunk_points; chunk < std::min(tail / chunk_points, chunks());
+           ++chunk) {
+        sum.add_patch(patches_[chunk]);
+      }
+      source -= sorted_.layer_bin_rows() * sorted_.bin_columns;
+      if (source < 0) source += sorted_.bins();
+    }
+    if (const Patch* total = sum.finish()) loops_.add_patch(jobs_[0], taps_, bin, *total);
+  }
+
+ private:
+  [[nodiscard]] bool has_layers() const { return jobs_.size() > 1; }
+
+  std::vector<Gridding> jobs_;
+  const Sorted& sorted_;
   const Taps& taps_;
   Loops loops_;
-  int cells_;
+  int rows_;
   Patch* patches_;
 };
 
@@ -88,10 +146,10 @@ void clear_bins(Context& context, const Gridding& job) {
 
 void CpuKernels::spread(Context& context, const Gridding& job, const Taps& taps) const {
   const Sorted& sorted = job.sorted;
-  if (job.depth == 0) clear_bins(context, job);
+  clear_bins(context, job);
   const Spreader spreader(job, taps);
   const int workers = workers_for(context, sorted.count);
-  cpu::parallel_for(workers, sorted.count / chunk_points,
+  cpu::parallel_for(workers, spreader.chunks(),
                     [&](Index chunk, int /*worker*/) { spreader.spread_chunk(chunk); });
 
   // A task is a run of bins in one row. It also writes to the next run, and to the row below.
@@ -115,10 +173,12 @@ void CpuKernels::spread(Context& context, const Gridding& job, const Taps& taps)
 void CpuKernels::interpolate(Context& context, const Gridding& job, const Taps& taps) const {
   constexpr Index length = 2048;
   const auto run = loops().interpolate;
-  cpu::parallel_for(
-      context.threads(), ceil_div(job.sorted.count, length), [&](Index task, int /*worker*/) {
-        run(job, taps, task * length, std::min(job.sorted.count, (task + 1) * length));
-      });
+  const std::vector<Gridding> parts = job.at_each_depth(taps);
+  cpu::parallel_for(context.threads(), ceil_div(job.sorted.count, length),
+                    [&](Index task, int /*worker*/) {
+                      const Index end = std::min(job.sorted.count, (task + 1) * length);
+                      for (const Gridding& part : parts) run(part, taps, task * length, end);
+                    });
 }
 
 }  // namespace diatile::detail::fourier

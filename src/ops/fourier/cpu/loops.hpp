@@ -11,6 +11,11 @@ struct alignas(64) Patch {
   static constexpr int side = 2 * bin_side;
   using Part = std::array<double, std::size_t{side} * side>;
   Part re, im;
+
+  void clear(int rows) {
+    std::fill_n(re.begin(), rows * side, 0);
+    std::fill_n(im.begin(), rows * side, 0);
+  }
 };
 static_assert(sizeof(Patch) == patch_cells * sizeof(Wide));
 
@@ -20,7 +25,7 @@ struct Loops {
   /// As sum_on_cpu's `add`.
   void (*add_waves)(const Waves& waves, Tier tier, summation::Range points, summation::Range terms,
                     double* sums);
-  /// Sets the rows of `patch` that a window can reach, from sorted points [first, end).
+  /// Adds sorted points [first, end) to the rows of `patch` that a window can reach.
   void (*spread)(const Gridding& job, const Taps& taps, Index first, Index end, Patch& patch);
   /// Adds those rows to a bin of the plane and its neighbours.
   void (*add_patch)(const Gridding& job, const Taps& taps, int bin, const Patch& patch);

@@ -307,20 +307,26 @@ __global__ void __launch_bounds__(block)
 void GpuKernels::spread(Context& context, const Gridding& job, const Taps& taps) const {
   const OnGpu on(context);
   const bool is_narrow = taps.width <= 8;
-  cuda::launch(on.gpu, {"spread_chunks", ceil_div(job.sorted.count, chunk_points), block},
-               is_narrow ? spread_chunks<8> : spread_chunks<16>, job, FoldedTaps(taps));
-  cuda::launch(on.gpu, {"spread_bins", job.sorted.bins(), block},
-               is_narrow ? spread_bins<8> : spread_bins<16>, job, FoldedTaps(taps));
+  const FoldedTaps folded(taps);
+  for (const Gridding& part : job.at_each_depth(taps)) {
+    cuda::launch(on.gpu, {"spread_chunks", ceil_div(job.sorted.count, chunk_points), block},
+                 is_narrow ? spread_chunks<8> : spread_chunks<16>, part, folded);
+    cuda::launch(on.gpu, {"spread_bins", job.sorted.bins(), block},
+                 is_narrow ? spread_bins<8> : spread_bins<16>, part, folded);
+  }
 }
 
 void GpuKernels::interpolate(Context& context, const Gridding& job, const Taps& taps) const {
   const OnGpu on(context);
-  with_width(taps, [&]<int Width>() {
-    cuda::launch(
-        on.gpu, {"interpolate_points", ceil_div(job.sorted.count, block), block},
-        job.plane.is_single ? interpolate_points<float, Width> : interpolate_points<double, Width>,
-        job, FoldedTaps(taps));
-  });
+  const FoldedTaps folded(taps);
+  for (const Gridding& part : job.at_each_depth(taps)) {
+    with_width(taps, [&]<int Width>() {
+      cuda::launch(on.gpu, {"interpolate_points", ceil_div(job.sorted.count, block), block},
+                   job.plane.is_single ? interpolate_points<float, Width>
+                                       : interpolate_points<double, Width>,
+                   part, folded);
+    });
+  }
 }
 
 }  // namespace diatile::detail::fourier

@@ -112,11 +112,7 @@ class Shore {
   void grid(Context& context, decltype(&Kernels::spread) kernel, const Field& field,
             Gain gain) const {
     const Taps& taps = side_.window->taps();
-    Gridding job{sorted_, plane, field, gain, 0, side_.layers.width, taps.terms};
-    for (; job.depth < job.depths; ++job.depth) {
-      for (int k = 0; k < taps.terms; ++k) job.depth_tap[k] = taps.coefficients[k][job.depth];
-      (kernels_of(context).*kernel)(context, job, taps);
-    }
+    (kernels_of(context).*kernel)(context, {sorted_, plane, field, gain, side_.layers.width}, taps);
   }
 
   template <bool ToPlane>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "ops/fourier/nufft/window.hpp"
 #include "ops/fourier/passes.hpp"
@@ -264,9 +265,19 @@ struct Gridding {
   Plane plane;
   Field field;
   Gain gain;
-  int depth = 0, depths = 1;
+  int depths = 1, depth = 0;
   int terms = 0;
   std::array<double, Taps::most_terms> depth_tap{};  ///< That cell's polynomial.
+
+  [[nodiscard]] std::vector<Gridding> at_each_depth(const Taps& taps) const {
+    std::vector<Gridding> jobs(depths, *this);
+    for (int cell = 0; cell < depths; ++cell) {
+      jobs[cell].depth = cell;
+      jobs[cell].terms = taps.terms;
+      for (int k = 0; k < taps.terms; ++k) jobs[cell].depth_tap[k] = taps.coefficients[k][cell];
+    }
+    return jobs;
+  }
 
   /// The rows of the plane from one of Sorted's on.
   struct Rows {
