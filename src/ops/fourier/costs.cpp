@@ -1,8 +1,10 @@
 #include "ops/fourier/costs.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/backend.hpp"
+#include "ops/fourier/cpu/loops.hpp"
 
 namespace diatile::detail::fourier {
 namespace {
@@ -36,14 +38,16 @@ Rates gpu_rates(int multiprocessors) {
 // Fitted on two cores of an AMD EPYC with AVX2. What waits for memory gains less from more threads.
 Rates cpu_rates(int threads) {
   const double ns = 1e-9 / threads;
+  // Direct sums are all arithmetic, so narrower units slow them most.
+  const double direct_ns = ns * std::max(1.0, 4.0 / loops().unit_width);
   const double memory_ns = 1e-9 / std::pow(threads, 0.8);
   return {.is_gpu = false,
           .threads = 1.0 * threads,
           .step = 0.5e-6,
           .byte = 0.06 * memory_ns,
           .phasor = 22 * ns,
-          .term = {0.54 * ns, 0.6 * ns, 0.68 * ns, 1.0 * ns},
-          .further_term = 0.12 * ns,
+          .term = {0.54 * direct_ns, 0.6 * direct_ns, 0.68 * direct_ns, 1.0 * direct_ns},
+          .further_term = 0.12 * direct_ns,
           .direct_start = 1e-6,
           .direct_output = 8 * ns,
           .multiply_add = {0.085 * ns, 0.125 * ns},

@@ -36,7 +36,15 @@ void run_pass(const Pass& pass, Index columns, Index first, Index end) {
   std::visit([&](const auto& body) { run_body(body, columns, first, end); }, pass);
 }
 
-Loops find_loops() { return {run_pass, add_waves, spread, add_patch, interpolate}; }
+int unit_width() {
+#if HWY_ARCH_X86
+  // The first Zen takes 256 bits in two halves.
+  if (__builtin_cpu_is("znver1")) return std::min(lane_count, 2);
+#endif
+  return lane_count;
+}
+
+Loops find_loops() { return {run_pass, add_waves, spread, add_patch, interpolate, unit_width()}; }
 
 }  // namespace
 }  // namespace diatile::detail::fourier::HWY_NAMESPACE

@@ -30,6 +30,8 @@ struct Loops {
   /// Adds those rows to a bin of the plane and its neighbours.
   void (*add_patch)(const Gridding& job, const Taps& taps, int bin, const Patch& patch);
   void (*interpolate)(const Gridding& job, const Taps& taps, Index first, Index end);
+  /// The f64 values that one of the processor's units multiplies at once.
+  int unit_width;
 };
 
 Loops loops();
