@@ -197,7 +197,8 @@ def run_direct(machine: Host) -> None:
         ms = machine.milliseconds(
             lambda r=r, s=s, t=tolerance: diatile.fourier_sum(r, c, s, t, method="direct")
         )
-        line = f"direct {dims}-D {tolerance:.0e} {ms:8.2f} ms {elements * count / ms / 1e6:8.2f} G terms/s"
+        rate = elements * count / ms / 1e6
+        line = f"direct {dims}-D {tolerance:.0e} {ms:8.2f} ms {rate:8.2f} G terms/s"
         if not isinstance(machine, Gpu):
             peer = machine.milliseconds(lambda r=r, s=s: np.exp(2j * np.pi * (s @ r.T)) @ c)
             line += f"  NumPy {peer:8.2f} ms {peer / ms:5.1f}×"

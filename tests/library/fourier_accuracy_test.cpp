@@ -68,7 +68,8 @@ TEST_P(FourierAccuracy, EveryToleranceHoldsForOneTermAtACorner) {
   Context context(device());
   support::Random random(2);
   const std::vector<Scene> scenes = varied_scenes(random, 200);
-  for (double tolerance = 0.1; tolerance > 0.9e-12; tolerance /= std::sqrt(10)) {
+  for (int half_digits = 2; half_digits <= 24; ++half_digits) {
+    const double tolerance = std::pow(10, -half_digits / 2.0);
     const DType type = tolerance > 3e-7 && random.chance(0.5) ? c64 : c128;
     for (const Scene& scene : scenes) {
       for (const FourierMethod method : methods_for(scene)) {

@@ -79,7 +79,9 @@ TEST_P(FourierDesigns, AllKeepTheirTolerance) {
                           Scene{positions, lattice({{0, 1}, {0, 1}}, {64, 64}), true},
                           Scene{scatter(random, {{0, 3000}}, 300), {sky[0]}},
                           Scene{{positions[0]}, lattice({{0, 1}}, {1025}), true}};
-  for (double tolerance = 0.03; tolerance > 1e-12; tolerance /= tolerance > 1e-6 ? 2.7 : 9) {
+  for (int step = 0; step <= 17; ++step) {
+    const double tolerance =
+        0.03 / std::pow(2.7, std::min(step, 11)) / std::pow(9, std::max(step - 11, 0));
     for (const Scene& scene : scenes)
       check_every_design(context, scene, tolerance, random.chance(0.5));
   }

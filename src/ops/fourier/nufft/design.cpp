@@ -7,7 +7,7 @@ namespace diatile::detail::fourier {
 namespace {
 
 // Keys and a point's place are 32-bit numbers.
-constexpr double longest_axis = 1 << 27;
+constexpr Index longest_axis = 1 << 27;
 constexpr double most_bins = (1 << (32 - cell_bits)) - 1;
 constexpr Index most_points = std::numeric_limits<std::int32_t>::max();
 
@@ -15,10 +15,9 @@ constexpr Index most_points = std::numeric_limits<std::int32_t>::max();
 int fft_length(double least) {
   static const std::vector<int> lengths = [] {
     std::vector<int> all;
-    for (double five = bin_side; five <= longest_axis; five *= 5) {
-      for (double three = five; three <= longest_axis; three *= 3) {
-        for (double two = three; two <= longest_axis; two *= 2)
-          all.push_back(static_cast<int>(two));
+    for (Index five = bin_side; five <= longest_axis; five *= 5) {
+      for (Index three = five; three <= longest_axis; three *= 3) {
+        for (Index two = three; two <= longest_axis; two *= 2) all.push_back(static_cast<int>(two));
       }
     }
     std::ranges::sort(all);
@@ -177,8 +176,8 @@ std::vector<Design> design_nufft(const Problem& problem, std::string& refusal) {
     refusal = designer.met_too_large ? "its grid or its list of points would be too large to index"
                                      : "rounding in its FFTs would exceed the tolerance";
   }
-  std::ranges::stable_sort(designer.designs, {},
-                           [&](const Design& design) { return problem.seconds(design.cost); });
+  std::ranges::sort(designer.designs, {},
+                    [&](const Design& design) { return problem.seconds(design.cost); });
   return std::move(designer.designs);
 }
 

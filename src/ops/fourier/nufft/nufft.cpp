@@ -58,16 +58,17 @@ class Shore {
 
   void prepare(Context& context) {
     const Kernels& kernels = kernels_of(context);
+    const Frame& frame = side_;
     if (has_corrections()) {
       kernels.each(context, 2, std::max<Index>(plane.rows, columns().count),
-                   MakeCorrections{corrections_, side_, other_->spectrum,
+                   MakeCorrections{corrections_, frame, other_->spectrum,
                                    is_lattice() ? points_ : Points{}});
     }
     if (is_lattice()) return;
     Arena placed(placed_);
     sorted_.offsets = placed.take<Sorted::Offsets>(sorted_.count);
     sorted_.factors = placed.take<Wide>(sorted_.count);
-    const Placing placing{points_, side_, sorted_};
+    const Placing placing{points_, frame, sorted_};
 
     // Sorting uses the memory that the offsets and factors will have.
     Arena unsorted(placed_);
