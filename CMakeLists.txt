@@ -15,7 +15,6 @@ include(cmake/cuda.cmake)
 
 add_subdirectory(src)
 if(DIATILE_BUILD_PROGRAMS)
-  add_subdirectory(src/io)
   add_subdirectory(cli)
 endif()
 if(DIATILE_BUILD_PYTHON)

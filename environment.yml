@@ -16,6 +16,9 @@ dependencies:
   - elfutils
   - zstd
   - lz4-c
+  - zlib
+  - cairo
+  - pugixml
   - cli11
   - nlohmann_json
   - gtest

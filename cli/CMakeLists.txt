@@ -6,7 +6,7 @@ add_library(diatile_commands STATIC
   console.cpp executor.cpp fourier_work.cpp job.cpp operand.cpp options.cpp placement.cpp points.cpp
   product_job.cpp weights.cpp)
 target_include_directories(diatile_commands PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(diatile_commands PUBLIC diatile_io Threads::Threads
+target_link_libraries(diatile_commands PUBLIC diatile_internal Threads::Threads
                       PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(diatile-cli main.cpp parser.cpp signals.cpp)

@@ -8,7 +8,8 @@ add_library(diatile::diatile ALIAS diatile)
 target_include_directories(diatile PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_compile_features(diatile INTERFACE cxx_std_20)
 target_link_libraries(diatile PRIVATE fmt::fmt OpenMP::OpenMP_CXX hwy::hwy diatile::openblas
-                      diatile::fftw3 diatile::fftw3f diatile::elf diatile::zstd diatile::lz4)
+                      diatile::fftw3 diatile::fftw3f diatile::elf diatile::zstd diatile::lz4
+                      diatile::cairo diatile::pugixml diatile::z nlohmann_json::nlohmann_json)
 set_property(SOURCE core/version.cpp PROPERTY COMPILE_DEFINITIONS
              DIATILE_VERSION="${PROJECT_VERSION}")
 
@@ -17,9 +18,11 @@ add_library(diatile_internal INTERFACE)
 target_include_directories(diatile_internal INTERFACE .)
 target_link_libraries(diatile_internal INTERFACE diatile fmt::fmt)
 
+add_subdirectory(antenna)
 add_subdirectory(cpu)
 add_subdirectory(cuda)
 add_subdirectory(inspect)
+add_subdirectory(io)
 add_subdirectory(ops/fourier)
 foreach(operation fourier permute product ratios)
   add_subdirectory(ops/${operation}/cpu)
@@ -30,4 +33,4 @@ endforeach()
 diatile_compile_in_units(diatile "(core|cpu|cuda)/.*" "ops/([^/]*/)?[^/]*" "ops/product/gpu/.*"
                          "ops/(permute|ratios)/gpu/.*" "ops/fourier/(nufft/)?[^/]*"
                          "ops/fourier/cpu/(fft|gridding|passes|sort)"
-                         "inspect/.*" "inspect/source_.*")
+                         "io/.*" "inspect/.*" "inspect/source_.*")

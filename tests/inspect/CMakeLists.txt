@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(diatile-inspect-tests ${sources} ../programs/files.cpp ../programs/program.cpp)
 target_include_directories(diatile-inspect-tests PRIVATE ..)
 target_link_libraries(diatile-inspect-tests PRIVATE
-                      diatile_io diatile::zstd nlohmann_json::nlohmann_json GTest::gmock_main)
+                      diatile_internal diatile::zstd nlohmann_json::nlohmann_json GTest::gmock_main)
 # Test bodies are slow to optimise and gain nothing by it.
 target_compile_options(diatile-inspect-tests PRIVATE -O0)
 diatile_compile_together(diatile-inspect-tests)

@@ -1,4 +1,5 @@
-// Dependencies point one way: cli → inspect → io → ops → back ends → core → the public headers.
+// Dependencies point one way: cli → antenna, inspect → io → ops → back ends → core → the public
+// headers.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -29,6 +30,8 @@ constexpr std::array layers{Layer{"include/diatile/cuda/detail/misfit.hpp", 0, f
                             Layer{"src/ops/", 3, true},
                             Layer{"src/io/", 4, false},
                             Layer{"src/inspect/", 5, false},
+                            Layer{"src/antenna/gpu/", 5, true},
+                            Layer{"src/antenna/", 5, false},
                             Layer{"cli/", 6, false},
                             Layer{"python/bindings/", 2, false}};
 
@@ -36,6 +39,11 @@ const Layer* layer_of(std::string_view file) {
   const auto* found = std::ranges::find_if(
       layers, [&](const Layer& layer) { return file.starts_with(layer.folder); });
   return found == layers.end() ? nullptr : found;
+}
+
+// Only the GPU's part of an application may use CUDA, but it is one layer with the rest.
+std::string_view application_of(const Layer& layer) {
+  return layer.folder.substr(0, layer.folder.find("gpu/"));
 }
 
 // The name in an #include line, or nothing.
@@ -94,7 +102,8 @@ int check_includes(const fs::path& root, const fs::path& path) {
     const Layer* used = layer_of(target);
     const bool brings_cuda = target.starts_with("include/diatile/cuda/") && used->may_use_cuda;
     EXPECT_TRUE(layer->may_use_cuda || !brings_cuda) << file << " includes " << target;
-    const bool points_down = used == layer || (used != nullptr && used->level < layer->level);
+    const bool points_down = used != nullptr && (used->level < layer->level ||
+                                                 application_of(*used) == application_of(*layer));
     EXPECT_TRUE(points_down && !crosses_back_ends(file, target)) << file << " includes " << target;
   }
   return count;
