@@ -14,7 +14,7 @@ struct Taper {
   std::string description;         ///< Such as "Chebyshev 30 dB, separable on a 16×16 grid".
 };
 
-/// `name` is such as "chebyshev:30", "taylor:35:5" or "hann"; see docs/antenna.md. The taper is
+/// `name` is such as "chebyshev:30", "taylor:35:5" or "hann"; see docs/tapers.md. The taper is
 /// separable on a grid, and otherwise radial.
 Taper taper(const Layout& layout, std::string_view name);
 
