@@ -2,7 +2,8 @@ find_package(Threads REQUIRED)
 
 # All but the entry point, so that tests can reach the choice of device.
 add_library(diatile_commands STATIC
-  adb.cpp devices.cpp fourier_sum.cpp gram.cpp kernels.cpp kernels_text.cpp ratios.cpp transpose.cpp
+  adb.cpp devices.cpp fourier_sum.cpp gram.cpp kernels.cpp kernels_text.cpp layout.cpp
+  ratios.cpp transpose.cpp
   console.cpp executor.cpp fourier_work.cpp job.cpp operand.cpp options.cpp placement.cpp points.cpp
   product_job.cpp weights.cpp)
 target_include_directories(diatile_commands PUBLIC ${PROJECT_SOURCE_DIR})

@@ -15,6 +15,7 @@ constexpr const char* overview = R"(  diatile adb a.npy d.npy b.npy -o c.npy    
   diatile transpose a.npy -o at.npy          Aᵀ, in the type of A
   diatile ratios a.mtx -o l.mtx              the lower triangle over the diagonal
   diatile fourier-sum r.csv c.csv s.csv      Σ c·exp(2πi·r·s) for each direction s
+  diatile layout grid 16x16 -o grid.csv      the positions of an antenna array
   diatile kernels a.out --block 12x12        will this CUDA launch run?
   diatile gram --help                        all of one subcommand's options
 
