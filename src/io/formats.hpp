@@ -10,6 +10,9 @@ namespace diatile::io {
 bool is_npy(const InputFile& file);
 std::unique_ptr<MatrixFile> open_npy(const InputFile& file, const Warn& warn);
 void write_npy(OutputFile& file, const ConstView& dense);
+/// All that comes before the data. `descr` is NumPy's name for the type, such as "<f8".
+std::string npy_header(std::string_view descr, const Extents& shape, Order order);
+std::string npy_header(const ConstView& dense);
 
 bool is_matrix_market(const InputFile& text);
 std::unique_ptr<MatrixFile> open_matrix_market(const InputFile& text, const Warn& warn);

@@ -234,25 +234,33 @@ std::unique_ptr<MatrixFile> open_npy(const InputFile& file, const Warn& warn) {
   return std::make_unique<NpyFile>(file, header, data);
 }
 
-void write_npy(OutputFile& file, const ConstView& dense) {
-  const DType type = dense.dtype();
-  const std::string shape =
-      fmt::format("{}{}", fmt::join(dense.shape(), ", "), dense.rank() == 1 ? "," : "");
-  std::string header = fmt::format(
-      "{{'descr': '{}{}{}', 'fortran_order': {}, 'shape': ({}), }}",
-      type.size == 1 ? '|' : native_order, kind_letters[static_cast<std::size_t>(type.kind)],
-      type.size, detail::is_dense(dense, Order::row_major) ? "False" : "True", shape);
+std::string npy_header(std::string_view descr, const Extents& shape, Order order) {
+  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}{}), }}",
+                                   descr, order == Order::row_major ? "False" : "True",
+                                   fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   // The data start on a multiple of 64 bytes, after the magic, the version and the length.
   const std::size_t preamble = magic.size() + 4;
   header.resize(detail::round_up(preamble + header.size() + 1, 64U) - preamble, ' ');
   header.back() = '\n';
+  return std::string(magic) +
+         std::string{1, 0, static_cast<char>(header.size() % 256),
+                     static_cast<char>(header.size() / 256)} +
+         header;
+}
 
-  file.write(magic);
-  file.write(std::string{1, 0, static_cast<char>(header.size() % 256),
-                         static_cast<char>(header.size() / 256)});
-  file.write(header);
-  file.write(
-      {static_cast<const char*>(dense.data()), static_cast<std::size_t>(dense.size() * type.size)});
+std::string npy_header(const ConstView& dense) {
+  const DType type = dense.dtype();
+  return npy_header(
+      fmt::format("{}{}{}", type.size == 1 ? '|' : native_order,
+                  kind_letters[static_cast<std::size_t>(type.kind)], type.size),
+      dense.shape(),
+      detail::is_dense(dense, Order::row_major) ? Order::row_major : Order::column_major);
+}
+
+void write_npy(OutputFile& file, const ConstView& dense) {
+  file.write(npy_header(dense));
+  file.write({static_cast<const char*>(dense.data()),
+              static_cast<std::size_t>(dense.size() * dense.dtype().size)});
 }
 
 }  // namespace diatile::io
