@@ -42,17 +42,6 @@ std::vector<Pattern> readings_of(const Line& line) {
   return readings;
 }
 
-// Case matters only where it tells columns apart.
-std::vector<std::size_t> places_named(const std::vector<Cell>& cells, std::string_view name) {
-  std::vector<std::size_t> exact;
-  std::vector<std::size_t> loose;
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    if (cells[i].text == name) exact.push_back(i);
-    if (lowercase(cells[i].text) == lowercase(name)) loose.push_back(i);
-  }
-  return exact.empty() ? loose : exact;
-}
-
 [[noreturn]] void refuse_names(const InputFile& file, const std::vector<std::string>& names) {
   // The header is the last line before any number.
   std::string found;
@@ -138,7 +127,7 @@ class Extractor {
         text_ += line->text;
       } else if (is_row(*line)) {
         check_width(*line, width);
-        check_label(*line);
+        check_row_label(file_.name, *line, cells_.front().text);
         copy_row(*line);
       } else {
         stand_in_for_title(*line);
@@ -165,13 +154,6 @@ class Extractor {
     if (width >= least && cells_.size() <= std::max(least, width_)) return;
     fail_at(file_.name, line.number, "this row has {}, but line {} has {}",
             counted(std::ssize(cells_), "cell"), pattern_.line.number, least);
-  }
-
-  void check_label(const Line& line) const {
-    const std::string label = lowercase(cells_.front().text);
-    if (label != "total" && label != "totals" && label != "grand total" && label != "sum") return;
-    fail_at(file_.name, line.number, "the row {} seems to add up the others; start it with #",
-            excerpt(cells_.front().text));
   }
 
   void copy_row(const Line& line) {
@@ -238,6 +220,24 @@ class SomeColumns final : public MatrixFile {
 };
 
 }  // namespace
+
+std::vector<std::size_t> places_named(const std::vector<Cell>& cells, std::string_view name) {
+  std::vector<std::size_t> exact;
+  std::vector<std::size_t> loose;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (cells[i].text == name) exact.push_back(i);
+    if (lowercase(cells[i].text) == lowercase(name)) loose.push_back(i);
+  }
+  return exact.empty() ? loose : exact;
+}
+
+void check_row_label(std::string_view file, const Line& line, std::string_view first_cell) {
+  if (first_cell.empty() || first_cell.front() < 'A') return;
+  const std::string label = lowercase(first_cell);
+  if (label != "total" && label != "totals" && label != "grand total" && label != "sum") return;
+  fail_at(file, line.number, "the row {} seems to add up the others; start it with #",
+          excerpt(first_cell));
+}
 
 Columns parse_columns(std::string_view flag, std::string_view text) {
   std::vector<Cell> cells;

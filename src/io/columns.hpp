@@ -6,10 +6,18 @@
 #include <string_view>
 #include <vector>
 
+#include "io/cells.hpp"
 #include "io/input_file.hpp"
+#include "io/lines.hpp"
 #include "io/matrix_file.hpp"
 
 namespace diatile::io {
+
+/// The places of a name in a header. Case matters only where it tells columns apart.
+std::vector<std::size_t> places_named(const std::vector<Cell>& cells, std::string_view name);
+
+/// Throws if the row is labelled as a total.
+void check_row_label(std::string_view file, const Line& line, std::string_view first_cell);
 
 /// From "x,y" or "4,5". Throws unless they are all names or all numbers from 1, and differ.
 Columns parse_columns(std::string_view flag, std::string_view text);

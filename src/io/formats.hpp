@@ -18,6 +18,9 @@ bool is_matrix_market(const InputFile& text);
 std::unique_ptr<MatrixFile> open_matrix_market(const InputFile& text, const Warn& warn);
 void write_matrix_market(OutputFile& file, const ConstView& matrix);
 
+/// Opens .npy or Matrix Market. Any other file becomes text, and the result is null.
+std::unique_ptr<MatrixFile> open_if_self_describing(InputFile& file, const Warn& warn);
+
 std::unique_ptr<MatrixFile> open_delimited(const InputFile& text, const Warn& warn);
 void write_delimited(OutputFile& file, const ConstView& array, char separator);
 

@@ -38,28 +38,35 @@ Array MatrixFile::load_diagonal() const {
   return copy_to(host, matrix.view().diagonal(), Device::cpu());
 }
 
-std::unique_ptr<MatrixFile> open_matrix(const std::string& path, const Warn& warn,
-                                        const Columns& columns) {
-  const InputFile file = open_input(path);
+std::unique_ptr<MatrixFile> open_if_self_describing(InputFile& file, const Warn& warn) {
   if (file.bytes.empty()) fail("{}: the file is empty", file.name);
-  if (is_npy(file)) return keep_columns(open_npy(file, warn), columns);
+  if (is_npy(file)) return open_npy(file, warn);
 
-  const InputFile text = as_text(file);
-  if (is_matrix_market(text)) return keep_columns(open_matrix_market(text, warn), columns);
+  file = as_text(file);
+  if (is_matrix_market(file)) return open_matrix_market(file, warn);
   // Read as a table, a list of rows, columns and values would be a wrong matrix.
-  const auto named = format_of_name(path);
+  const auto named = format_of_name(file.name);
   if (named == Format::matrix_market) {
-    fail_at(text.name, 1,
+    fail_at(file.name, 1,
             "a Matrix Market file starts with a line such as \"%%MatrixMarket matrix coordinate "
             "real general\"");
   }
   if (named == Format::npy) {
-    fail("{}: this is text, not a .npy file; if it holds a table, name it .txt", text.name);
+    fail("{}: this is text, not a .npy file; if it holds a table, name it .txt", file.name);
   }
-  if (text.bytes.starts_with("<?xml")) {
-    fail("{}: this is XML, not a table; save its numbers as CSV", text.name);
+  return nullptr;
+}
+
+std::unique_ptr<MatrixFile> open_matrix(const std::string& path, const Warn& warn,
+                                        const Columns& columns) {
+  InputFile file = open_input(path);
+  if (auto matrix = open_if_self_describing(file, warn)) {
+    return keep_columns(std::move(matrix), columns);
   }
-  return columns.empty() ? open_delimited(text, warn) : open_delimited_columns(text, columns, warn);
+  if (file.bytes.starts_with("<?xml")) {
+    fail("{}: this is XML, not a table; save its numbers as CSV", file.name);
+  }
+  return columns.empty() ? open_delimited(file, warn) : open_delimited_columns(file, columns, warn);
 }
 
 }  // namespace diatile::io
