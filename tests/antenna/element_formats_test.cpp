@@ -48,7 +48,7 @@ class ElementFormats : public InScratchFolder {
     }
     return testing::AssertionFailure() << "got " << found->e_theta << " and " << found->e_phi;
   }
-  static std::string edited(std::string text, std::string_view from, std::string_view to) {
+  static std::string edited(std::string_view text, std::string_view from, std::string_view to) {
     const std::size_t at = text.find(from);
     return fmt::format("{}{}{}", text.substr(0, at), to, text.substr(at + from.size()));
   }
@@ -201,11 +201,14 @@ TEST_F(ElementFormats, NecJoinsCardsAndKeepsFrequenciesApart) {
 TEST_F(ElementFormats, NecDamage) {
   const std::string whole = nec_card("RP 0 4 1 1000 0 0 60 0 0 0") +
                             nec_solution(7, "PERFECT GROUND") + nec_pattern(0) + nec_card("EN 0 0");
-  EXPECT_TRUE(parse(whole).at(0).is_over_ground);
+  const std::string trimmed = edited(whole, nec_card("EN 0 0"), "");
+  EXPECT_TRUE(parse(trimmed).at(0).is_over_ground);
+  EXPECT_TRUE(contains(warnings, "before its EN card"));
   EXPECT_TRUE(has(parse(edited(whole, "-999.99   0.00", "-999.99-999.99")).at(0), {60, 0}, 0));
   expect_refused({
       {edited(whole, "PERFECT GROUND", "FREE SPACE"), "e:13: the pattern ends after 2 rows"},
-      {edited(whole, nec_card("EN 0 0"), ""), "e:14: the listing ends before its EN card"},
+      {whole.substr(0, whole.find("   0.00   0.00")), "e:11: the listing ends before its EN card"},
+      {nec_card("FR 0 2 0 0 7 1") + trimmed, "e:15: the listing ends before its EN card"},
       {edited(whole, "5.0000E-02", "**********"), "e:13: expected the angles"},
       {edited(whole, "5.0000E-02", "5.0000E-03"), "e:13: the total gain, 0 dB, does not go with"},
       {" - - - STRUCTURE SPECIFICATION - - -\n", "add an RP card"},

@@ -163,11 +163,7 @@ class NecParser {
         read_card(line->text);
       }
     }
-    if (is_running_) {
-      io::fail_at(
-          text_.name, last_line_number(text_),
-          "the listing ends before its EN card, so the run failed or the file is cut short");
-    }
+    if (is_running_) report_early_end(warn);
     if (patterns_.empty()) {
       fail("{}: this NEC listing has no radiation pattern; add an RP card to the run", text_.name);
     }
@@ -192,7 +188,20 @@ class NecParser {
     }
   };
 
+  // Someone may have trimmed the file after its last pattern, which does no harm.
+  void report_early_end(const io::Warn& warn) const {
+    const std::string message = fmt::format(
+        "{}:{}: the listing ends before its EN card, so the run failed or the file is cut short",
+        text_.name, last_line_number(text_));
+    if (awaits_pattern_ || frequencies_to_come_ > 0 || has_xq_ || patterns_.empty()) {
+      fail("{}", message);
+    }
+    warn(message);
+  }
+
   void read_frequency(Index heading_line) {
+    --frequencies_to_come_;
+    awaits_pattern_ = true;
     const auto line = lines_.next_content();
     const double megahertz = line ? nec_labelled(line->text, "FREQUENCY").value_or(0) : 0;
     if (megahertz <= 0) {
@@ -205,10 +214,17 @@ class NecParser {
     is_running_ = line.find(" EN ") == io::npos && !line.ends_with(" EN");
     // XQ can ask for patterns too, and does not say how large.
     has_xq_ = has_xq_ || line.find(" XQ ") != io::npos;
-    const std::size_t at = line.find(" RP ");
-    const auto n = at == io::npos ? std::nullopt : numbers_in_row(line.substr(at + 4));
-    if (!n || n->size() < 8) return;
-    rp_cards_.push_back({std::max((*n)[1], 1.0), std::max((*n)[2], 1.0), (*n)[4], (*n)[6]});
+    const auto numbers_after = [&](std::string_view card) {
+      const std::size_t at = line.find(card);
+      const auto numbers =
+          at == io::npos ? std::nullopt : numbers_in_row(line.substr(at + card.size()));
+      return numbers.value_or(std::vector<double>{});
+    };
+    if (const auto n = numbers_after(" FR "); n.size() >= 2) frequencies_to_come_ = n[1];
+    if (const auto n = numbers_after(" RP "); n.size() >= 8) {
+      rp_cards_.push_back({std::max(n[1], 1.0), std::max(n[2], 1.0), n[4], n[6]});
+      awaits_pattern_ = true;
+    }
   }
 
   void read_pattern(Index heading_line) {
@@ -233,6 +249,7 @@ class NecParser {
     }
     if (rows.empty()) return;  // The card asked only for the average gain.
     check_row_count(rows);
+    awaits_pattern_ = false;
     pattern.table.samples = scaled_to_gain(text_, rows, range_phase_deg);
     patterns_[frequency_hz_.value_or(0)].push_back(std::move(pattern));
   }
@@ -249,7 +266,8 @@ class NecParser {
   const io::InputFile& text_;
   io::Lines lines_;
   std::optional<double> frequency_hz_;
-  bool is_over_ground_ = false, is_running_ = false, has_xq_ = false;
+  bool is_over_ground_ = false, is_running_ = false, has_xq_ = false, awaits_pattern_ = false;
+  double frequencies_to_come_ = 0;
   Index solution_ = 0;
   std::vector<RpCard> rp_cards_;
   std::map<double, std::vector<NecPattern>> patterns_;  // By frequency.
