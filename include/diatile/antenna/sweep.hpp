@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "diatile/antenna/figures.hpp"
@@ -28,6 +29,7 @@ struct SweepRow {
   std::optional<double> design;  ///< What phase shifters were set for; none for true time delay.
   std::optional<Angles> steer;
   Figures figures;
+  std::vector<std::string> remarks{};  ///< As Antenna::remarks.
 };
 
 /// A row for each steering direction at each frequency. Steering varies fastest.

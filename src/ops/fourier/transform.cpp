@@ -136,6 +136,16 @@ Problem pose(Context& context, const Request& request) {
   return problem;
 }
 
+double estimate_list_seconds(Context& context, Problem problem) {
+  problem.rates = rates_of(context.backend());
+  const double direct = problem.seconds(make_direct(problem)->cost());
+  if (direct < problem.seconds(least_cost(problem, FourierMethod::nufft))) return direct;
+  MemoryLimit limit(context.backend(), {{}, {}, {}, problem.type, {}, problem.way});
+  const Offer offer = offer_nufft(problem, [&](Index bytes) { return limit.allows(bytes); });
+  if (!offer.method || !limit.allows(offer.method->bytes())) return direct;
+  return std::min(direct, problem.seconds(offer.method->cost()));
+}
+
 Transform::Transform(Context& context, const Request& request, std::vector<Array> owned)
     : request_(request),
       device_(context.device()),

@@ -22,6 +22,10 @@ struct Request {
 /// Surveys the coordinates, and throws ValueError if they are bad.
 Problem pose(Context& context, const Request& request);
 
+/// What the fastest method would take for a list of directions. It reads no coordinates, but only
+/// the counts and surveys, and fills in the rates.
+double estimate_list_seconds(Context& context, Problem problem);
+
 class Transform {
  public:
   /// `owned` holds the coordinates, unless the caller does.

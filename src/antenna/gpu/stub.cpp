@@ -1,0 +1,1 @@
+#include "antenna/gpu/generated-inl.hpp"
