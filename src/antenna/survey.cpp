@@ -91,10 +91,11 @@ class SurveyPlan {
     }
     if (!model.radiator->has_area) return;
     // A lobe that rises through a rim has its top on it.
-    for (const Cap& cap : request.region(model)) {
-      SurveyRequest whole = request;
-      if (cap.axis == request.centre) whole.radius = pi;
-      arcs_.emplace_back(model, Circle{cap.axis, cap.radius}, whole, false);
+    if (request.theta < pi)
+      arcs_.emplace_back(model, Circle{along_z, request.theta}, request, false);
+    if (request.radius < pi) {
+      arcs_.emplace_back(model, Circle{request.centre, request.radius},
+                         SurveyRequest{request.centre}, false);
     }
     const Aperture& aperture = model.aperture;
     dome_ =
