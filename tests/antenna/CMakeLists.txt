@@ -4,6 +4,8 @@ add_executable(diatile-antenna-tests ${sources} ../programs/files.cpp ../program
 target_include_directories(diatile-antenna-tests PRIVATE .. ../library)
 target_link_libraries(diatile-antenna-tests PRIVATE
                       diatile_internal nlohmann_json::nlohmann_json GTest::gmock_main)
+# Pictures are read back by other code than wrote them.
+target_link_libraries(diatile-antenna-tests PRIVATE diatile::cairo diatile::pugixml)
 # Test bodies are slow to optimise and gain nothing by it.
 target_compile_options(diatile-antenna-tests PRIVATE -O0)
 set_property(SOURCE oracle.cpp PROPERTY COMPILE_OPTIONS -O2)

@@ -12,6 +12,8 @@ namespace diatile::detail::antenna {
 /// These throw unless the name picks a format, so that a bad one costs no time.
 void check_pattern_path(const io::OutputPath& path);
 void check_plot_path(const io::OutputPath& path);
+/// Throws if one is out of range.
+void check_plot_options(const diatile::antenna::PlotOptions& options);
 
 /// `file` was opened at `path`. The caller closes and commits it.
 void write_pattern(io::OutputFile& file, const io::OutputPath& path,

@@ -1,0 +1,155 @@
+// What the picture says in words.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include "antenna/plot/panels.hpp"
+#include "antenna/plot/text.hpp"
+
+namespace diatile::detail::antenna::plot {
+namespace {
+
+std::string frequency_caption(double hertz) {
+  for (const char* unit : {"Hz", "kHz", "MHz", "GHz"}) {
+    if (hertz < 1000) return with_digits(hertz, 7) + " " + unit;
+    hertz /= 1000;
+  }
+  return with_digits(hertz, 7) + " THz";
+}
+
+std::string angles_caption(const Angles& angles, int decimals) {
+  const std::string theta = trimmed(angles.theta_deg, decimals);
+  const std::string phi = trimmed(angles.phi_deg, decimals);
+  return fmt::format("θ = {}°, φ = {}°", theta, phi == "360" ? "0" : phi);
+}
+
+std::string band_caption(const Antenna& antenna) {
+  const AntennaOptions& options = antenna.options();
+  const std::string wavelength = with_digits(antenna.wavelength(), 5);
+  if (!options.frequency_hz) return "Wavelength " + wavelength;
+  const std::string frequency = frequency_caption(*options.frequency_hz);
+  if (is_in_metres(antenna)) return fmt::format("{} (wavelength {} m)", frequency, wavelength);
+  return fmt::format("{} at speed {} (wavelength {})", frequency, with_digits(options.speed, 7),
+                     wavelength);
+}
+
+std::string steering_caption(const Antenna& antenna) {
+  const AntennaOptions& options = antenna.options();
+  std::string text =
+      antenna.steer() ? "steered to " + angles_caption(*antenna.steer(), 4) : "not steered";
+  if (options.design) {
+    text +=
+        ", phased for " + (options.frequency_hz ? frequency_caption(*options.design)
+                                                : "wavelength " + with_digits(*options.design, 5));
+  }
+  if (options.phase_bits > 0) text += fmt::format(", {}-bit phases", options.phase_bits);
+  return text;
+}
+
+std::string grouped_count(Index count) {
+  std::string digits = std::to_string(count);
+  for (Index at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, 1, ',');
+  return digits;
+}
+
+// Enough to place a lobe within a hundredth of the beam.
+int angle_decimals(const Figures& figures) {
+  double narrowest = 1;
+  for (const auto& width : figures.beamwidth_deg)
+    narrowest = std::min(narrowest, width.value_or(1));
+  return static_cast<int>(std::min(2 + std::ceil(-std::log10(narrowest)), 10.0));
+}
+
+std::string search_caption(const Search& search) {
+  std::string text =
+      search.is_along_axis ? "along the line's axis" : "θ ≤ " + trimmed(search.theta_deg, 2) + "°";
+  if (search.radius_deg) text += ", within " + with_digits(*search.radius_deg, 3) + "°";
+  return search.is_complete ? text : text + " (in part)";
+}
+
+std::string undersampling_note(const Map& map, const char* name) {
+  const std::string start =
+      fmt::format("The {} is undersampled: the narrowest lobes are {} of a pixel wide", name,
+                  with_digits(map.pixels_per_lobe, 2));
+  if (map.fold > 1) {
+    return fmt::format("{0}, and a pixel shows the highest of {1}×{1} samples", start, map.fold);
+  }
+  return start + ", so it misses lobes, and its fine structure may be false. Zoom in to see more";
+}
+
+}  // namespace
+
+std::string settings_line(const Antenna& antenna) {
+  const AntennaOptions& options = antenna.options();
+  const std::string element = std::filesystem::path(options.element.name()).filename();
+  return fmt::format("{}  ·  {}  ·  {}  ·  element {}", band_caption(antenna),
+                     steering_caption(antenna),
+                     options.taper.empty() ? "no taper" : "taper " + options.taper, element);
+}
+
+std::vector<std::pair<std::string, std::string>> figure_rows(const Figures& figures) {
+  const auto in_dbi = [](const std::optional<double>& value) {
+    return value ? with_decimals(*value, 3) + " dBi" : "not available";
+  };
+  const int decimals = angle_decimals(figures);
+  std::vector<std::pair<std::string, std::string>> rows{
+      {"Elements", grouped_count(figures.elements)},
+      {"Directivity", in_dbi(figures.directivity_dbi)}};
+  if (const auto steered = figures.steered_directivity_dbi;
+      steered && in_dbi(steered) != in_dbi(figures.directivity_dbi)) {
+    rows.back().second += " (" + with_decimals(*steered, 3) + " as steered)";
+  }
+  rows.emplace_back("Peak", angles_caption(figures.peak, decimals));
+  for (const int cut : {0, 1}) {
+    const auto& width = figures.beamwidth_deg[cut];
+    rows.emplace_back(fmt::format("Beamwidth, cut {}", cut + 1),
+                      width ? with_digits(*width, 5) + "°" : "none");
+  }
+  const char* const absent = figures.search.is_complete ? "none" : "none found";
+  const auto& sidelobe = figures.sidelobe;
+  rows.emplace_back("Highest sidelobe",
+                    sidelobe ? with_decimals(sidelobe->level_db, 2) + " dB" : absent);
+  if (sidelobe) rows.emplace_back("Its direction", angles_caption(sidelobe->at, decimals));
+  const auto& grating = figures.grating_lobes;
+  rows.emplace_back("Grating lobes", grating.empty()
+                                         ? absent
+                                         : fmt::format("{}{}, up to {} dB", grating.size(),
+                                                       grating.size() < 100 ? "" : " or more",
+                                                       with_decimals(grating[0].level_db, 2)));
+  rows.emplace_back("Lobes sought", search_caption(figures.search));
+  rows.emplace_back("Taper efficiency", with_decimals(100 * figures.taper_efficiency, 1) + "%");
+  return rows;
+}
+
+std::vector<std::string> picture_notes(const PlotData& data, const Figures& figures) {
+  std::vector<std::string> notes = figures.notes;
+  if (data.is_cut_replaced) {
+    notes.emplace_back("The element's file covers neither principal plane, so cut 1 is its own");
+  }
+  if (data.map.is_coarsened) {
+    notes.push_back(fmt::format("The map has only {0}×{0} samples, since more would take too long",
+                                data.map.side));
+  }
+  if (data.map.is_undersampled()) notes.push_back(undersampling_note(data.map, "map"));
+  if (data.close_up && data.close_up->is_undersampled()) {
+    notes.push_back(undersampling_note(*data.close_up, "close-up"));
+  }
+  if (std::ranges::any_of(data.cuts, &Cut::is_envelope)) {
+    notes.emplace_back(
+        "A filled cut has too many lobes to draw, and shows each pixel's highest level");
+    if (std::ranges::any_of(data.cuts, &Cut::is_undersampled)) {
+      notes.back() += ". It is undersampled too, so it may miss the tops of narrow lobes";
+    }
+  }
+  for (std::string& note : notes) {
+    // Only a plain word: a note may start with a file's name.
+    const std::size_t word = note.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
+    if (word > 0 && word < note.size() && note[word] == ' ') note[0] -= 'a' - 'A';
+    if (!note.ends_with('.')) note += '.';
+  }
+  return notes;
+}
+
+}  // namespace diatile::detail::antenna::plot
