@@ -14,7 +14,7 @@ build:
 demo:
 	@scripts/setup.sh
 	@$(MAKE) --no-print-directory build
-	@build/bin/diatile-demo
+	@build/bin/diatile-demo build/pattern.png
 
 test: setup build
 	@$(IN_ENVIRONMENT) ctest --preset default --parallel $$(nproc) $(CTEST_ARGS)

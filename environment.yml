@@ -18,6 +18,7 @@ dependencies:
   - lz4-c
   - zlib
   - cairo
+  - font-ttf-dejavu-sans-mono  # Despite its name, it holds DejaVu Sans.
   - pugixml
   - cli11
   - nlohmann_json

@@ -1,10 +1,15 @@
-// diatile-demo: the main job on the best device, beside the unfused way.
+// diatile-demo: the main job on the best device, beside the unfused way, and an antenna array.
+// Usage: diatile-demo [PICTURE]
 #include <fmt/core.h>
 
 #include <array>
+#include <chrono>
 #include <cstdio>
 #include <exception>
+#include <optional>
+#include <string>
 
+#include "diatile/antenna/plot.hpp"
 #include "diatile/diatile.hpp"
 #include "measure.hpp"
 
@@ -44,7 +49,40 @@ bool show(Rig& rig, const Case& spec) {
   return result.is_right();
 }
 
-bool run() {
+std::string shown(const std::optional<double>& figure, const char* unit) {
+  return figure ? fmt::format("{:.3f}{}", *figure, unit) : "none";
+}
+
+void show_antenna(Context& context, const std::string& picture) {
+  using Clock = std::chrono::steady_clock;
+  const auto start = Clock::now();
+  const antenna::Antenna array(
+      antenna::jittered(antenna::grid_layout(100, 100, 0.015, 0.015), 0.001),
+      {.frequency_hz = 10e9,
+       .steer = antenna::Angles{30, 45},
+       .taper = "taylor:30:5",
+       .element = antenna::Element::cosine(1)});
+  const antenna::Figures figures = antenna::figures(context, array);
+  antenna::save_plot(context, picture, array, figures, {.title = "100×100 elements, 15 mm apart"});
+  const std::chrono::duration<double> taken = Clock::now() - start;
+
+  fmt::print("\nAn antenna of {} elements at 10 GHz, tapered and steered\n", figures.elements);
+  const auto line = [](const char* name, const std::string& value) {
+    fmt::print("  {:<22}{}\n", name, value);
+  };
+  line("directivity", shown(figures.directivity_dbi, " dBi"));
+  line("peak",
+       fmt::format("θ = {:.3f}°, φ = {:.3f}°", figures.peak.theta_deg, figures.peak.phi_deg));
+  line("beamwidths",
+       shown(figures.beamwidth_deg[0], "°") + " and " + shown(figures.beamwidth_deg[1], "°"));
+  if (figures.sidelobe) line("highest sidelobe", shown(figures.sidelobe->level_db, " dB"));
+  line("picture", picture);
+  line("all of that took", fmt::format("{:.2f} s", taken.count()));
+  fmt::print(
+      "For your own array, try: diatile pattern LAYOUT.csv --freq 10GHz --plot pattern.png\n");
+}
+
+bool run(const std::string& picture) {
   const DeviceList list = devices();
   const bool on_gpu = list.usable.size() > 1;
   const DeviceInfo& device = list.usable[on_gpu ? 1 : 0];
@@ -61,15 +99,17 @@ bool run() {
   fmt::print(
       "\nAn error is that of the worst sampled entry, relative to |A|·|d|·|B| there.\n"
       "For your own matrices, try: diatile adb A.npy D.npy B.npy -o C.npy\n");
+  std::fflush(stdout);
+  show_antenna(context, picture);
   return all_right;
 }
 
 }  // namespace
 }  // namespace diatile::bench
 
-int main() {
+int main(int count, char** arguments) {
   try {
-    return diatile::bench::run() ? 0 : 1;
+    return diatile::bench::run(count > 1 ? arguments[1] : "pattern.png") ? 0 : 1;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "diatile-demo: %s\n", error.what());
     return 3;

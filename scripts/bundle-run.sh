@@ -43,6 +43,14 @@ unpack() {
   export PATH=$folder/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
   export LD_LIBRARY_PATH=$folder/own:$folder/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
   export PYTHONPATH=$folder/python:$folder/bench${PYTHONPATH:+:$PYTHONPATH}
+  # The host may have no fonts, or settings that the bundle's Fontconfig cannot read.
+  export FONTCONFIG_FILE=$folder/fonts.conf
+  cat >"$FONTCONFIG_FILE" <<END
+<fontconfig>
+  <dir><![CDATA[$folder/fonts]]></dir>
+  <cachedir><![CDATA[$folder/font-cache]]></cachedir>
+</fontconfig>
+END
   # A spare library stands in only where the host's is missing or too old.
   problems=$(ldd "$folder"/bin/* "$folder"/python/diatile/*.so 2>&1 | grep 'not found' || true)
   for spare in "$folder"/spare/*; do

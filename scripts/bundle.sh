@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Packs the programs, the Python package, its tests and the libraries that they need, for a GPU host.
+# Packs the programs, the Python package, its tests and the libraries and font that they need, for a
+# GPU host.
 # Usage: scripts/bundle.sh [BUILD_FOLDER [OUTPUT_FOLDER]]
 set -euo pipefail
 
@@ -17,7 +18,7 @@ command -v xz >/dev/null || fail "xz is missing; install xz-utils"
 [[ -x $build/bin/diatile-tests ]] || fail "$build/bin/diatile-tests is missing; run make build"
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
-mkdir -p "$stage/bin" "$stage/lib" "$stage/spare" "$build/bundle" "$dist"
+mkdir -p "$stage/bin" "$stage/lib" "$stage/spare" "$stage/fonts" "$build/bundle" "$dist"
 
 programs=()
 for program in "$build"/bin/{diatile,example-}*; do
@@ -54,17 +55,21 @@ while read -r name path; do
   esac
 done <<<"$libraries"
 
+mapfile -t fonts < <(scripts/fonts.sh)
+((${#fonts[@]} > 0)) || fail "there is no font for plots; run make setup"
+cp -L "${fonts[@]}" "$stage/fonts"
+
 # Compressing OpenBLAS takes a while, and it seldom changes.
-key=$(cd "$stage" && find lib spare -type f -exec cksum {} + | sort | cksum | cut -d' ' -f1)
+key=$(cd "$stage" && find lib spare fonts -type f -exec cksum {} + | sort | cksum | cut -d' ' -f1)
 cached=$build/bundle/libraries-$key.tar.xz
 if [[ ! -f $cached ]]; then
   rm -f "$build"/bundle/libraries-*
-  tar -C "$stage" -c lib spare | xz --lzma2=preset=3,dict=64MiB >"$cached.part"
+  tar -C "$stage" -c lib spare fonts | xz --lzma2=preset=3,dict=64MiB >"$cached.part"
   mv "$cached.part" "$cached"
 fi
 cp "$cached" "$dist/libraries.tar.xz"
 # A large dictionary finds the copy of the library that each program holds.
-tar -C "$stage" -c --exclude=./lib --exclude=./spare . |
+tar -C "$stage" -c --exclude=./lib --exclude=./spare --exclude=./fonts . |
   xz --lzma2=preset=1,dict=64MiB >"$dist/programs.tar.xz"
 install -m 755 "$root/scripts/bundle-run.sh" "$dist/run"
 

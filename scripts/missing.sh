@@ -45,6 +45,7 @@ has_header zstd.h || echo libzstd-dev
 has_header lz4.h || echo liblz4-dev
 has_header zlib.h || echo zlib1g-dev
 has_header cairo.h || echo libcairo2-dev
+[[ -n $(scripts/fonts.sh) ]] || echo fonts-dejavu-core
 has_header pugixml.hpp || echo libpugixml-dev
 has_header CLI/CLI.hpp || echo libcli11-dev
 has_header nlohmann/json.hpp || echo nlohmann-json3-dev
