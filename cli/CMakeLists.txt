@@ -5,7 +5,9 @@ add_library(diatile_commands STATIC
   adb.cpp devices.cpp fourier_sum.cpp gram.cpp kernels.cpp kernels_text.cpp layout.cpp
   ratios.cpp transpose.cpp
   console.cpp executor.cpp fourier_work.cpp job.cpp operand.cpp options.cpp placement.cpp points.cpp
-  product_job.cpp weights.cpp)
+  product_job.cpp weights.cpp
+  antenna_options.cpp antenna_report.cpp pattern.cpp pattern_directions.cpp pattern_list.cpp
+  pattern_single.cpp pattern_sweep.cpp pattern_table.cpp series.cpp)
 target_include_directories(diatile_commands PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(diatile_commands PUBLIC diatile_internal Threads::Threads
                       PRIVATE nlohmann_json::nlohmann_json)
@@ -20,4 +22,5 @@ target_compile_options(diatile-cli PRIVATE -Og)
 diatile_compile_together(diatile-cli)
 # The subcommands stay apart, since they use the same names.
 diatile_compile_in_units(diatile_commands
-  "console|executor|.*job|.*_text|.*_work|operand|options|placement|points|weights")
+  "console|executor|.*job|.*_text|.*_work|operand|options|placement|points|weights"
+  "antenna_.*|pattern.*|series")

@@ -41,6 +41,7 @@ Command transpose_command();
 Command ratios_command();
 Command fourier_sum_command();
 Command layout_command();
+Command pattern_command();
 Command kernels_command();
 Command devices_command();
 

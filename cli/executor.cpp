@@ -133,25 +133,53 @@ Outcome Executor::run(const Task& task) {
   return timed(cpu_, task, task.inputs, task.outputs);
 }
 
-std::optional<Outcome> Executor::try_on_gpu(const Task& task) {
-  Placement placement{requested_.value_or(Device::cpu()), {}};
-  if (!requested_ && could_gain_from_gpu(task.work, threads())) {
-    console_.progress("looking for a GPU");
-    placement = place(task.work, threads(), devices().usable);
-  }
-  if (!placement.warning.empty()) console_.warn(placement.warning);
-  if (!placement.device.is_cuda()) return {};
+void Executor::choose_for_host_data(const std::function<double(Context&)>& estimate, double bytes) {
+  chosen_ = requested_ ? *requested_ : device_for(work_lasting(estimate(cpu_), threads(), bytes));
+}
 
-  const std::string name = to_string(placement.device);
+Outcome Executor::run_on_host_data(const std::function<void(Context&)>& compute) {
+  const Task task{{}, {}, {}, false, [&](Context& context, auto, auto) { compute(context); }};
+  if (chosen_.is_cuda()) {
+    try {
+      console_.progress("computing on " + to_string(chosen_));
+      if (!gpu_) gpu_.emplace(chosen_);
+      return timed(*gpu_, task, {}, {});
+    } catch (const MemoryError& error) {
+      if (!falls_back(chosen_, error)) throw;
+    } catch (const DeviceError& error) {
+      if (!falls_back(chosen_, error)) throw;
+    }
+    chosen_ = Device::cpu();
+  }
+  console_.progress("computing on the CPU");
+  return timed(cpu_, task, {}, {});
+}
+
+Device Executor::device_for(const Work& work) {
+  if (requested_) return *requested_;
+  if (!could_gain_from_gpu(work, threads())) return Device::cpu();
+  console_.progress("looking for a GPU");
+  const Placement placement = place(work, threads(), devices().usable);
+  if (!placement.warning.empty()) console_.warn(placement.warning);
+  return placement.device;
+}
+
+bool Executor::falls_back(Device gpu, const Error& error) {
+  if (requested_) return false;
+  console_.warn(
+      fmt::format("{} could not do the job ({}); using the CPU", to_string(gpu), error.what()));
+  return true;
+}
+
+std::optional<Outcome> Executor::try_on_gpu(const Task& task) {
+  const Device device = device_for(task.work);
+  if (!device.is_cuda()) return {};
+
+  const std::string name = to_string(device);
   bool output_intact = true;
-  const auto falls_back = [&](const Error& error) {
-    if (requested_ || !output_intact) return false;
-    console_.warn(fmt::format("{} could not do the job ({}); using the CPU", name, error.what()));
-    return true;
-  };
   try {
     console_.progress("copying to " + name);
-    if (!gpu_) gpu_.emplace(placement.device);
+    if (!gpu_) gpu_.emplace(device);
     StagedTask staged(*gpu_, task);
     console_.progress("computing on " + name);
     Outcome outcome = staged.compute();
@@ -160,9 +188,9 @@ std::optional<Outcome> Executor::try_on_gpu(const Task& task) {
     staged.fetch_outputs();
     return outcome;
   } catch (const MemoryError& error) {
-    if (!falls_back(error)) throw;
+    if (!output_intact || !falls_back(device, error)) throw;
   } catch (const DeviceError& error) {
-    if (!falls_back(error)) throw;
+    if (!output_intact || !falls_back(device, error)) throw;
   }
   return {};
 }

@@ -11,6 +11,7 @@
 #include "cli/placement.hpp"
 #include "diatile/array.hpp"
 #include "diatile/context.hpp"
+#include "diatile/error.hpp"
 #include "diatile/view.hpp"
 
 namespace diatile::cli {
@@ -60,13 +61,24 @@ class Executor {
   [[nodiscard]] int threads() const { return cpu_.threads(); }
   Outcome run(const Task& task);
 
+  /// For calls that take host data with a context of any device, and make their own copies. The
+  /// estimate, of the seconds on the CPU, is asked for only under `auto`.
+  void choose_for_host_data(const std::function<double(Context&)>& estimate, double bytes);
+  /// Runs on the chosen device. If `auto` chose a GPU and that fails, this call starts again on the
+  /// CPU, and later ones stay there.
+  Outcome run_on_host_data(const std::function<void(Context&)>& compute);
+
  private:
+  Device device_for(const Work& work);
+  /// Whether to go on with the CPU after this error of a GPU. If so, it warns.
+  bool falls_back(Device gpu, const Error& error);
   std::optional<Outcome> try_on_gpu(const Task& task);
 
   Console& console_;
   std::optional<Device> requested_;  // None for auto.
   Context cpu_;
   std::optional<Context> gpu_;
+  Device chosen_ = Device::cpu();  // For host data.
 };
 
 }  // namespace diatile::cli

@@ -31,11 +31,11 @@ std::vector<std::optional<io::Destination>> destinations_for(
   return destinations;
 }
 
+}  // namespace
+
 std::string describe_seconds(double seconds) {
   return seconds < 1 ? fmt::format("{:.3f} ms", 1e3 * seconds) : fmt::format("{:.2f} s", seconds);
 }
-
-}  // namespace
 
 MemoryUse memory_of_array(const std::string& name, DType type, const Extents& shape) {
   return {fmt::format("{} ({} {})", name, to_string(shape), to_string(type)),

@@ -20,6 +20,9 @@ struct OutputArgument {
   std::optional<std::string> path;
 };
 
+/// "0.512 ms" or "3.20 s".
+std::string describe_seconds(double seconds);
+
 struct MemoryUse {
   std::string holder;  ///< "the result (3×4 f64)".
   double bytes;

@@ -6,6 +6,7 @@
 #include "core/edit_distance.hpp"
 #include "core/fail.hpp"
 #include "diatile/version.hpp"
+#include "io/lines.hpp"
 
 namespace diatile::cli {
 namespace {
@@ -16,6 +17,7 @@ constexpr const char* overview = R"(  diatile adb a.npy d.npy b.npy -o c.npy    
   diatile ratios a.mtx -o l.mtx              the lower triangle over the diagonal
   diatile fourier-sum r.csv c.csv s.csv      Σ c·exp(2πi·r·s) for each direction s
   diatile layout grid 16x16 -o grid.csv      the positions of an antenna array
+  diatile pattern grid.csv --freq 160MHz     an array's directivity, beam and sidelobes
   diatile kernels a.out --block 12x12        will this CUDA launch run?
   diatile gram --help                        all of one subcommand's options
 
@@ -95,6 +97,9 @@ std::string describe_extras(const CLI::App& app, std::vector<std::string> extras
   if (axes != nullptr && axes->count() > 0 &&
       std::isdigit(static_cast<unsigned char>(extras.front()[0])) != 0) {
     advice = "; put commas between the numbers of --axes";
+  } else if (app.get_option_no_throw("--steer") != nullptr) {
+    advice =
+        "; give one layout, and each option's value as one word, as in --freq 160MHz --steer 30,45";
   } else if (app.get_option_no_throw("--weights") != nullptr) {
     advice = "; if it holds weights, put --weights before it";
   } else if (app.get_option_no_throw("--source") != nullptr) {
@@ -116,6 +121,23 @@ std::string describe_mismatch(std::string_view message) {
       message.find(": At most") == std::string_view::npos)
     return std::string(message);
   return fmt::format("{} is given more than once", name);
+}
+
+// The arguments, last first as CLI11 takes them, with those of --freq 160 MHz made one value.
+std::vector<std::string> words_of(int argc, const char* const* argv) {
+  std::vector<std::string> words;
+  for (int i = 1; i < argc; ++i) {
+    const std::string word = io::lowercase(argv[i]);
+    const std::string_view option = i > 2 ? argv[i - 2] : "";
+    const bool is_unit = word.ends_with("hz") && word.size() <= 3;
+    if (is_unit && (option == "--freq" || option == "--design")) {
+      words.back().append(" ").append(argv[i]);
+    } else {
+      words.emplace_back(argv[i]);
+    }
+  }
+  std::ranges::reverse(words);
+  return words;
 }
 
 }  // namespace
@@ -144,7 +166,7 @@ const Command* parse_arguments(int argc, const char* const* argv,
   };
   std::string problem;
   try {
-    app.parse(argc, argv);
+    app.parse(words_of(argc, argv));
     if (chosen() != nullptr) return chosen();
   } catch (const CLI::CallForHelp&) {
     // Newer versions of CLI11 would reflow the examples if they were its footer.

@@ -30,6 +30,10 @@ bool has_fast_f64(const DeviceInfo& gpu) {
 
 }  // namespace
 
+Work work_lasting(double cpu_seconds, int threads, double bytes) {
+  return {f64, cpu_seconds * threads * thread_f64_flops, bytes};
+}
+
 bool could_gain_from_gpu(const Work& work, int threads) {
   return gpu_start_seconds + gpu_seconds(work, gpu_flops) < cpu_seconds(work, threads);
 }

@@ -15,6 +15,9 @@ struct Work {
   double bytes = 0;  ///< Of the inputs and the output together.
 };
 
+/// The work in f64 that would keep so many threads busy for so long.
+Work work_lasting(double cpu_seconds, int threads, double bytes);
+
 /// Whether the best of GPUs would finish first, start-up and transfers included. If not, there is
 /// no need to start CUDA and look for one.
 bool could_gain_from_gpu(const Work& work, int threads);

@@ -24,6 +24,13 @@ TEST(AutoDevice, StartsCudaOnlyWhereItCouldPay) {
   EXPECT_FALSE(cli::could_gain_from_gpu({f32, 1e12, 8e12}, 1));
 }
 
+TEST(AutoDevice, WeighsAnEstimateInSecondsAgainstTheStart) {
+  for (const int threads : {1, 64}) {
+    EXPECT_FALSE(cli::could_gain_from_gpu(cli::work_lasting(0.9, threads, 0), threads));
+    EXPECT_TRUE(cli::could_gain_from_gpu(cli::work_lasting(2, threads, 1e8), threads));
+  }
+}
+
 TEST(AutoDevice, TakesTheFirstGpuThatFitsAndIsFaster) {
   const DeviceInfo cpu{Device::cpu(), "CPU", "AVX2", 32, std::int64_t{1} << 40U};
   const auto placed = [](DType type, const std::vector<DeviceInfo>& usable) {

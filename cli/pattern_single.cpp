@@ -1,0 +1,216 @@
+// `diatile pattern` at one frequency and one steering direction.
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "antenna/cost.hpp"
+#include "antenna/files/outputs.hpp"
+#include "cli/antenna_report.hpp"
+#include "cli/job.hpp"
+#include "cli/pattern.hpp"
+
+namespace diatile::cli {
+namespace {
+
+using io::fail;
+
+// A complex value. The library checks again, once it knows whether there are two.
+constexpr double bytes_for_a_direction = 16;
+
+class Analysis {
+ public:
+  /// Checks the options and the outputs' names, before any file is read.
+  Analysis(PatternRequest& request, const Settings& settings, Console& console)
+      : request_(request),
+        arguments_(request.arguments),
+        json_(settings.json),
+        console_(console),
+        pattern_path_(checked_pattern_path(settings)),
+        plot_path_(checked_plot_path(settings)),
+        executor_(settings, console) {
+    check_what_is_wanted();
+    check_sizes();
+  }
+
+  void run() {
+    request_.directions.read_file(console_);
+    const antenna::Antenna antenna = make_antenna();
+    if (pattern_path_) {
+      if (auto remark = request_.directions.refine_for(antenna)) remarks_.push_back(*remark);
+    }
+    check_sizes();
+    choose_device(antenna);
+    const Outcome outcome =
+        executor_.run_on_host_data([&](Context& context) { compute(context, antenna); });
+    save(antenna);
+    json_ ? report(antenna, outcome) : summarise(antenna, outcome);
+  }
+
+ private:
+  [[nodiscard]] std::optional<io::OutputPath> checked_pattern_path(const Settings& settings) const {
+    if (!arguments_.output && (json_ || !request_.directions.is_explicit())) return {};
+    io::OutputPath path = checked_output("-o", arguments_.output.value_or("-"), settings);
+    detail::antenna::check_pattern_path(path);
+    return path;
+  }
+
+  [[nodiscard]] std::optional<io::OutputPath> checked_plot_path(const Settings& settings) const {
+    if (!arguments_.plot) return {};
+    io::OutputPath path = checked_output("--plot", *arguments_.plot, settings);
+    if (pattern_path_ && pattern_path_->is_same_as(path)) {
+      fail("both results would go to {}; give -o and --plot different files", path.name());
+    }
+    detail::antenna::check_plot_path(path);
+    return path;
+  }
+
+  void check_what_is_wanted() {
+    if (arguments_.no_figures) {
+      if (plot_path_)
+        fail("the picture shows the figures, so --plot does not go with --no-figures");
+      if (!pattern_path_) fail("--no-figures leaves nothing to compute; add -o FILE");
+      if (arguments_.search_theta || arguments_.search_radius || arguments_.max_seconds) {
+        fail("--search-theta, --search-radius and --max-seconds do not go with --no-figures");
+      }
+    }
+    if (!pattern_path_ && request_.directions.is_explicit()) {
+      console_.warn("the directions are not used, since with --json a pattern goes only to -o");
+    }
+  }
+
+  [[nodiscard]] antenna::PlotOptions plot_options() const {
+    return {request_.directions.uv_count().value_or(antenna::PlotOptions{}.samples),
+            request_.directions.zoom(), request_.range_db, request_.pattern.co_polar_deg,
+            arguments_.title.value_or("")};
+  }
+
+  [[nodiscard]] double pattern_directions() const {
+    return pattern_path_ ? request_.directions.count() : 0;
+  }
+
+  [[nodiscard]] double plot_directions() const {
+    return plot_path_ ? std::pow(static_cast<double>(plot_options().samples), 2) : 0;
+  }
+
+  void check_sizes() const {
+    const auto use = [](const char* name, double count) {
+      return MemoryUse{fmt::format("{} ({:.3g} directions)", name, count),
+                       count * bytes_for_a_direction};
+    };
+    check_memory({use("the pattern", pattern_directions()), use("the plot", plot_directions())});
+  }
+
+  antenna::Antenna make_antenna() {
+    const AntennaInputs inputs = request_.antenna.read_files(console_);
+    console_.progress("setting the weights");
+    antenna::Antenna antenna(inputs.layout, inputs.options);
+    remarks_ = inputs.remarks;
+    remarks_.insert(remarks_.end(), antenna.remarks().begin(), antenna.remarks().end());
+    if (arguments_.no_figures && request_.directions.follows_beam() && !request_.figures.beam &&
+        !antenna.steer()) {
+      fail(
+          "--zoom is round the beam, which only the figures would find; give --beam THETA,PHI, "
+          "or leave out --no-figures");
+    }
+    return antenna;
+  }
+
+  void choose_device(const antenna::Antenna& antenna) {
+    const double directions = pattern_directions() + plot_directions();
+    const auto elements = static_cast<double>(antenna.weights().size());
+    const auto estimate = [&](Context& cpu) {
+      const auto seconds_with = [&](double count) {
+        return detail::antenna::estimate_seconds(cpu, antenna, request_.figures, count);
+      };
+      return seconds_with(directions) - (arguments_.no_figures ? seconds_with(0) : 0);
+    };
+    executor_.choose_for_host_data(estimate, bytes_for_a_direction * (directions + elements));
+  }
+
+  void compute(Context& context, const antenna::Antenna& antenna) {
+    if (!arguments_.no_figures) figures_ = antenna::figures(context, antenna, request_.figures);
+    if (!pattern_path_) return;
+    const antenna::Angles beam =
+        figures_ ? figures_->peak
+                 : request_.figures.beam.value_or(antenna.steer().value_or(antenna::Angles{}));
+    pattern_ =
+        antenna::pattern(context, antenna, request_.directions.sampling(beam), request_.pattern);
+  }
+
+  // Both or neither. Streams, which cannot be taken back, follow the files.
+  void save(const antenna::Antenna& antenna) {
+    std::optional<io::OutputFile> pattern_file;
+    std::optional<io::OutputFile> plot_file;
+    std::vector<io::OutputFile*> closed;
+    const auto close = [&](io::OutputFile& file) {
+      file.close();
+      closed.push_back(&file);
+    };
+    for (const bool streams : {false, true}) {
+      if (plot_path_ && plot_path_->is_stream() == streams) {
+        const auto draw = [&](Context& context) {
+          announce_writing(*plot_path_);
+          detail::antenna::write_plot(context, plot_file.emplace(*plot_path_), *plot_path_, antenna,
+                                      *figures_, plot_options());
+        };
+        plot_seconds_ = executor_.run_on_host_data(draw).seconds;
+        close(*plot_file);
+      }
+      if (pattern_path_ && pattern_path_->is_stream() == streams) {
+        announce_writing(*pattern_path_);
+        detail::antenna::write_pattern(pattern_file.emplace(*pattern_path_), *pattern_path_,
+                                       *pattern_);
+        close(*pattern_file);
+      }
+    }
+    io::OutputFile::commit(closed);
+  }
+
+  // A stream may lead to the terminal that progress is drawn on.
+  void announce_writing(const io::OutputPath& path) {
+    path.is_stream() ? console_.stop_progress() : console_.progress("writing " + path.name());
+  }
+
+  void report(const antenna::Antenna& antenna, const Outcome& outcome) {
+    Json object = start_pattern_report(outcome, executor_.threads(), antenna.layout());
+    add_tuning(object, tuning_of(antenna));
+    add_figures(object, figures_);
+    object["output"] = arguments_.output ? Json(*arguments_.output) : Json();
+    Json shape;
+    if (pattern_) shape.push_back(pattern_->sampling.first.size());
+    if (pattern_ && !pattern_->sampling.is_list) shape.push_back(pattern_->sampling.second.size());
+    object["shape"] = shape;
+    object["plot"] = arguments_.plot ? Json(*arguments_.plot) : Json();
+    object["plot_seconds"] = arguments_.plot ? Json(plot_seconds_) : Json();
+    object["remarks"] = remarks_;
+    console_.report(object);
+  }
+
+  void summarise(const antenna::Antenna& antenna, const Outcome& outcome) {
+    std::string text = as_lines(remarks_) + describe_antenna(antenna);
+    if (pattern_) text += summary_line("Directions", describe_sampling(pattern_->sampling));
+    if (figures_) text += describe_figures(*figures_);
+    const char* const what = !pattern_ ? "figures" : figures_ ? "figures and field" : "field";
+    text += closing_line(what, outcome, executor_.threads(), {pattern_path_, plot_path_});
+    const auto is_printed = [](const auto& path) { return path && path->is_standard_output(); };
+    console_.summary(text, is_printed(pattern_path_) || is_printed(plot_path_));
+  }
+
+  PatternRequest& request_;
+  const PatternArguments& arguments_;
+  bool json_;
+  Console& console_;
+  std::optional<io::OutputPath> pattern_path_, plot_path_;
+  Executor executor_;
+  std::vector<std::string> remarks_;
+  std::optional<antenna::Figures> figures_;
+  std::optional<antenna::Pattern> pattern_;
+  double plot_seconds_ = 0;
+};
+
+}  // namespace
+
+void analyse_one_antenna(PatternRequest& request, const Settings& settings, Console& console) {
+  Analysis(request, settings, console).run();
+}
+
+}  // namespace diatile::cli
