@@ -35,6 +35,11 @@ MixedTable::MixedTable(InputFile text, const KnowsName& knows, Warn warn)
   survey_ = survey_table(text_, knows);
 }
 
+std::string_view MixedTable::title_advice(const Line& line) const {
+  const bool may_be_title = survey_.names.empty() && line.number < survey_.example.number;
+  return may_be_title ? " (if this line is a title or header, start it with #)" : "";
+}
+
 // Calls visit(line, cells) until it returns false.
 template <class Visit>
 void MixedTable::for_each_row(Visit visit) const {
@@ -50,9 +55,10 @@ void MixedTable::for_each_row(Visit visit) const {
     if (cells.empty()) continue;
     // A name with a space in it, or an unnamed column, would shift the others.
     if (width < least || cells.size() > most) {
-      fail_at(name(), line->number, "this row has {}, but line {} has {}",
+      fail_at(name(), line->number, "this row has {}, but line {} has {}{}",
               counted(std::ssize(cells), "cell"),
-              has_header ? survey_.header_line : survey_.example.number, least);
+              has_header ? survey_.header_line : survey_.example.number, least,
+              title_advice(*line));
     }
     if (!visit(*line, cells)) return;
   }
@@ -140,8 +146,8 @@ Array MixedTable::read(const std::vector<std::size_t>& places) const {
   if (!numbers || numbers->shape()[0] == 0) {
     fail("{}: no row meets all of the conditions at once, though each is met by some", name());
   }
-  TableLayout layout{Lines(text_.bytes), survey_.example, survey_.separator, 0,
-                     survey_.contents.size(), 0, {}};
+  TableLayout layout{
+      Lines(text_.bytes), survey_.example, survey_.separator, 0, survey_.contents.size(), 0, {}};
   layout.last_title_line = survey_.first_line - 1;
   warn_of_skipped_rows(text_, layout, warn_);
   return std::move(*numbers);
@@ -149,8 +155,8 @@ Array MixedTable::read(const std::vector<std::size_t>& places) const {
 
 // Null if `type` is real and a number is not.
 std::optional<Array> MixedTable::read_as(DType type, const std::vector<std::size_t>& places) const {
-  const bool may_have_tabs = survey_.separator == Separator::blanks &&
-                             trimmed(survey_.example.text).find('\t') != npos;
+  const bool may_have_tabs =
+      survey_.separator == Separator::blanks && trimmed(survey_.example.text).find('\t') != npos;
   DecimalMarks marks(name(), may_have_tabs ? Separator::tab : survey_.separator);
   const bool is_lone_column =
       survey_.contents.size() == 1 && survey_.separator == Separator::blanks;
@@ -167,7 +173,7 @@ std::optional<Array> MixedTable::read_as(DType type, const std::vector<std::size
         std::string why = number ? "holds " + excerpt(cell.text) + ", but must be finite"
                                  : why_not_a_number(cell.text);
         if (why.ends_with(", or nan")) why.resize(why.rfind(','));
-        fail_at(name(), line.number, "{} {}", describe_column(place), why);
+        fail_at(name(), line.number, "{} {}{}", describe_column(place), why, title_advice(line));
       }
       if (is_lone_column && !cell.quoted && cell.text.find(',') != npos) {
         fail_at(name(), line.number, "{} may be two numbers; {}", excerpt(cell.text),

@@ -50,6 +50,7 @@ class MixedTable {
   [[nodiscard]] std::optional<Array> read_as(DType type,
                                              const std::vector<std::size_t>& places) const;
   void check_values_occur() const;
+  [[nodiscard]] std::string_view title_advice(const Line& line) const;
 
   InputFile text_;
   Warn warn_;

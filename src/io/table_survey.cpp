@@ -94,19 +94,20 @@ RowKind find_row_kind(const InputFile& text) {
   RowKind best;
   for (const Separator separator : surest_separators_first) {
     const RowKind kind = commonest_row(sample, separator, false);
-    // Blanks would also find the number in a name such as "Tile 7".
-    const bool is_settled = separator == Separator::blanks && best.lines >= kind.lines &&
-                            best.count(Content::other) == 0 && best.count(Content::number) > 1;
+    // Blanks would also find the number in "Tile 7", and commas two in "1,5".
+    const bool is_settled = 2 * best.lines >= kind.lines && best.count(Content::other) == 0 &&
+                            best.count(Content::number) > 1;
     if (kind.score() > best.score() && !is_settled) best = kind;
   }
   return best;
 }
 
-// The text of a comment, or null for any other line.
-std::optional<std::string_view> comment_text(std::string_view line) {
-  if (Lines(line).next_content()) return {};
+std::string_view without_comment_mark(std::string_view line) {
+  if (Lines(line).next_content()) return line;
   return line.substr(std::min(line.find_first_not_of("#%!/ \t"), line.size()));
 }
+
+bool is_rule(std::string_view line) { return line.find_first_not_of("-=_ \t,;") == npos; }
 
 bool is_bracketed(std::string_view text) { return text.starts_with('(') || text.starts_with('['); }
 
@@ -193,8 +194,11 @@ class Surveyor {
   [[nodiscard]] bool may_be_row(std::string_view line) const {
     const SplitLine split(line, survey_.separator);
     const bool has_value = std::ranges::any_of(split.cells, looks_like_value, &Cell::text);
+    if (is_rule(line)) return false;
     if (survey_.header_line != 0) return has_value || !is_line_of_units(line);
     if (split.cells.size() == survey_.contents.size()) return has_value;
+    const std::vector<Content> start = contents_of(line, survey_.separator);
+    if (has_value && std::ranges::mismatch(start, survey_.contents).in1 == start.end()) return true;
     // With another separator, or with a cell too few or too many.
     return std::ranges::any_of(surest_separators_first, [&](Separator separator) {
       const std::vector<Content> contents = contents_of(line, separator);
@@ -202,9 +206,7 @@ class Surveyor {
     });
   }
 
-  // Or a rule under the header.
   [[nodiscard]] bool is_line_of_units(std::string_view line) const {
-    if (line.find_first_not_of("-=_ \t,;") == npos) return true;
     const std::vector<Cell> cells = SplitLine(line, survey_.separator).cells;
     for (std::size_t i = 0; i < std::min(cells.size(), survey_.contents.size()); ++i) {
       if (survey_.contents[i] == Content::number && is_unit(cells[i].text)) return true;
@@ -212,21 +214,23 @@ class Surveyor {
     return false;
   }
 
-  // The nearest line with names that the caller knows; failing that, the nearest that is no comment.
+  // The nearest line with names that the caller knows, a comment if need be; or else with any.
   void find_header(const std::vector<Line>& above) {
-    for (const bool must_be_known : {true, false}) {
+    enum class Sought : std::uint8_t { known_names, known_names_in_comment, any_names };
+    for (const Sought sought :
+         {Sought::known_names, Sought::known_names_in_comment, Sought::any_names}) {
+      const bool must_be_known = sought != Sought::any_names;
       for (auto line = above.rbegin(); line != above.rend(); ++line) {
-        const auto comment = comment_text(line->text);
-        if (comment && !must_be_known) continue;
-        const Line bare{comment.value_or(line->text), line->number};
-        if (!take_as_header(bare, must_be_known) &&
-            (comment || !take_as_header({Lines(bare.text).next_content().value_or(bare).text,
-                                         bare.number}, must_be_known))) {
-          if (!comment) refuse_if_misfit_header(bare);
-          continue;
+        const auto content = Lines(line->text).next_content();
+        if (content.has_value() == (sought == Sought::known_names_in_comment)) continue;
+        if (line->text.starts_with("sep=") || is_rule(line->text)) continue;
+        // In "Element #,x,y", the # starts no comment.
+        if ((content && take_as_header({content->text, line->number}, must_be_known)) ||
+            take_as_header({without_comment_mark(line->text), line->number}, must_be_known)) {
+          if (line != above.rbegin()) add_units(*std::prev(line));
+          return;
         }
-        if (line != above.rbegin()) add_units(*std::prev(line));
-        return;
+        if (content) refuse_if_misfit_header(*line);
       }
     }
   }
@@ -238,14 +242,14 @@ class Surveyor {
                                       Separator::comma, Separator::blanks}) {
       if (!must_be_known && separator != survey_.separator) continue;
       std::vector<std::string> names = names_in(line.text, separator);
-      if (names.empty() || std::ranges::any_of(names, is_value_among_names)) continue;
+      if (names.empty() || std::ranges::any_of(names, looks_like_value)) continue;
       const Index known = std::ranges::count_if(names, knows_);
       if (must_be_known && known < std::min<Index>(2, std::ssize(names))) continue;
       if (must_be_known && names.size() + 1 == row.cells.size() && has_row_labels()) {
         names.insert(names.begin(), "");
+        survey_.lacks_first_name = true;
       }
       if (names.size() < row.cells.size() || names.size() > row.width) continue;
-      if (!must_be_known && (line.text.starts_with("sep=") || names.back().empty())) continue;
       survey_.names = std::move(names);
       survey_.contents.resize(std::max(survey_.contents.size(), survey_.names.size()),
                               Content::other);
@@ -254,10 +258,6 @@ class Surveyor {
       return true;
     }
     return false;
-  }
-
-  static bool is_value_among_names(const std::string& name) {
-    return name != "#" && looks_like_value(name);
   }
 
   // R and pandas give the column of labels no name. "0,5" under one name is a decimal comma.
@@ -277,7 +277,7 @@ class Surveyor {
 
   void refuse_if_misfit_header(const Line& line) const {
     const std::vector<std::string> names = names_in(line.text, survey_.separator);
-    if (std::ranges::any_of(names, is_value_among_names) ||
+    if (std::ranges::any_of(names, looks_like_value) ||
         2 * std::ranges::count_if(names, knows_) <= std::ssize(names)) {
       return;
     }
@@ -290,7 +290,7 @@ class Surveyor {
   }
 
   void add_units(const Line& line) {
-    const std::string_view text = comment_text(line.text).value_or(line.text);
+    const std::string_view text = without_comment_mark(line.text);
     const std::vector<Cell> units = SplitLine(text, survey_.separator).cells;
     if (std::ranges::any_of(units, looks_like_value, &Cell::text)) return;
     // Between blanks, a column of names leaves no gap for its lack of a unit.

@@ -22,7 +22,8 @@ struct TableSurvey {
   std::vector<Content> contents;
   std::vector<std::string> names{};  ///< One for each column, or none.
   Index header_line = 0;
-  Index title_lines = 0;  ///< Lines of text above the rows, the header apart.
+  bool lacks_first_name = false;  ///< The header is one name short, as above row labels.
+  Index title_lines = 0;          ///< Lines of text above the rows, the header apart.
 };
 
 /// Whether a column's name means something to the caller. That tells a header from a comment.

@@ -28,7 +28,7 @@ constexpr std::array<RoleWords, 15> words_of_roles{{
     {ColumnRole::weight, " w weight weights taper excitation coefficient "},
     {ColumnRole::label,
      " id idx index i no nr num number name label element elem antenna ant mic microphone sensor "
-     "channel ch station tile point unnamed "},
+     "channel ch station tile point row col unnamed "},
 }};
 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 11> words_of_units{{
@@ -123,6 +123,12 @@ bool is_known_column_name(std::string_view name) {
 std::vector<ColumnName> column_names_of(const io::MixedTable& table) {
   std::vector<ColumnName> names(table.survey().contents.size());
   std::ranges::transform(table.survey().names, names.begin(), parse_column_name);
+  // If the header starts with a name for the labels, it is another column that has none.
+  if (table.survey().lacks_first_name && names[1].role <= ColumnRole::label) {
+    io::fail_at(table.name(), table.survey().example.number,
+                "this row has {} cells, but line {} has {}; name each column", names.size(),
+                table.survey().header_line, io::counted(std::ssize(names) - 1, "name"));
+  }
   return names;
 }
 

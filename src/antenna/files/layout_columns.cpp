@@ -124,9 +124,10 @@ class LayoutColumnChooser {
     const ColumnGroup taken = *group;
     groups_.erase(group);
     if (components_in(taken.columns) == 3 && !taken.repeats) return taken.columns;
-    warn_(fmt::format("{0}: the columns of an orientation are {1}x, {1}y and {1}z, once each; "
-                      "these are not, and are ignored",
-                      table_.name(), *families.begin()));
+    warn_(
+        fmt::format("{0}: the columns of an orientation are {1}x, {1}y and {1}z, once each; "
+                    "these are not, and are ignored",
+                    table_.name(), *families.begin()));
     return {};
   }
 
@@ -194,19 +195,21 @@ class LayoutColumnChooser {
 
   void take_unnamed() {
     result_.unnamed = unexplained_columns();
-    const bool has_meaning = std::ranges::any_of(result_.unnamed, [&](std::size_t place) {
+    // "Microphone array" may be a title, so only the values can make its first column a label.
+    result_.first_is_label = names_.front().role == ColumnRole::label &&
+                             table_.survey().contents.front() == io::Content::number;
+    if (result_.first_is_label) result_.unnamed.insert(result_.unnamed.begin(), 0);
+    const bool has_meaning = std::ranges::any_of(table_.numeric_columns(), [&](std::size_t place) {
       const ColumnName& name = names_[place];
+      if (is_taken(place) || (place == 0 && result_.first_is_label)) return false;
       return name.role != ColumnRole::unknown || name.unit == "deg" || name.unit == "rad";
     });
     // Taken for a name, a column of "1.5m" would shift the others.
     const std::vector<io::Content>& contents = table_.survey().contents;
     const bool is_indented = table_.survey().example.text.starts_with('\t');
-    const bool has_doubtful_column =
-        std::count(contents.begin() + (is_indented ? 1 : 0), contents.end(), io::Content::other) > 0;
-    const bool has_other_numbers = std::ranges::any_of(
-        table_.numeric_columns(),
-        [&](std::size_t place) { return names_[place].role >= ColumnRole::weight; });
-    if (result_.unnamed.empty() || result_.unnamed.size() > 4 || has_meaning || has_other_numbers ||
+    const bool has_doubtful_column = std::count(contents.begin() + (is_indented ? 1 : 0),
+                                                contents.end(), io::Content::other) > 0;
+    if (result_.unnamed.empty() || result_.unnamed.size() > 4 || has_meaning ||
         (has_doubtful_column && result_.unnamed.size() < 3)) {
       ask_for_columns(table_, "it is not clear which columns are x, y and z");
     }

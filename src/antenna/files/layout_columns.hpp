@@ -19,6 +19,7 @@ struct LayoutColumns {
   /// If neither names nor the user chose: all the numeric columns, up to four. Then `position` is
   /// empty, since only the values can tell whether the first holds serial numbers.
   std::vector<std::size_t> unnamed{};
+  bool first_is_label = false;  ///< By its name.
 };
 
 /// `chosen` is the user's list, or empty.

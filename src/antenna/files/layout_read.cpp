@@ -48,17 +48,20 @@ bool is_earth_centred(const FoundLayout& found, Frame frame) {
   if (near == 0) return false;
   // A map's northing can be the Earth's radius, but its third coordinate is then a mere height.
   if (found.frame != NamedFrame::earth &&
-      std::ranges::all_of(layout.positions, [](const Vector3& p) { return std::abs(p[2]) < 9e3; })) {
-    fail("{}: these may be map coordinates, or Earth-centred ones at the equator; give --frame "
-         "local or --frame earth",
-         layout.source);
+      std::ranges::all_of(layout.positions,
+                          [](const Vector3& p) { return std::abs(p[2]) < 9e3; })) {
+    fail(
+        "{}: these may be map coordinates, or Earth-centred ones at the equator; give --frame "
+        "local or --frame earth",
+        layout.source);
   }
   if (near == std::ssize(layout.positions)) return true;
   const auto stray = std::ranges::find_if_not(layout.positions, is_near_ground);
-  fail("{}: {} of the elements {} Earth-centred, but {} is not near the Earth's surface; mend it, "
-       "or give --frame earth or --frame local",
-       layout.source, near, near == 1 ? "seems" : "seem",
-       found.describe_element(stray - layout.positions.begin()));
+  fail(
+      "{}: {} of the elements {} Earth-centred, but {} is not near the Earth's surface; mend it, "
+      "or give --frame earth or --frame local",
+      layout.source, near, near == 1 ? "seems" : "seem",
+      found.describe_element(stray - layout.positions.begin()));
 }
 
 // A patch of under a degree, many times its own size from the origin along both axes.
@@ -126,11 +129,10 @@ void warn_of_coincident_elements(FoundLayout& found) {
     }
   }
   if (repeats == 0) return;
-  found.layout.warnings.push_back(
-      fmt::format("{}: {} at the same place as an earlier one, as {} is with {}; all are kept",
-                  found.layout.source, io::counted(repeats, "element is", "elements are"),
-                  found.describe_element(first_pair.second),
-                  found.describe_element(first_pair.first)));
+  found.layout.warnings.push_back(fmt::format(
+      "{}: {} at the same place as an earlier one, as {} is with {}; all are kept",
+      found.layout.source, io::counted(repeats, "element is", "elements are"),
+      found.describe_element(first_pair.second), found.describe_element(first_pair.first)));
 }
 
 Layout read_any_layout(const std::string& path, const ReadLayoutOptions& options) {

@@ -68,7 +68,8 @@ class LayoutTableReader {
     const ConstView matrix = numbers;
     layout_.positions = vectors_in_rows(matrix, position);
     for (Index row = 0; normal[0] && row < matrix.extent(0); ++row) {
-      const Orientation axes{vector_in_row(matrix, row, normal), vector_in_row(matrix, row, x_axis)};
+      const Orientation axes{vector_in_row(matrix, row, normal),
+                             vector_in_row(matrix, row, x_axis)};
       check_orientation(axes, row);
       layout_.orientations.push_back(axes);
     }
@@ -93,22 +94,27 @@ class LayoutTableReader {
                               ? Serial::no
                               : first_column_as_serial(numbers);
     const std::string first = table_.describe_column(places_.front());
-    if (count == 4 && serial == Serial::no) {
+    const bool skips_first = serial != Serial::no && (count == 4 || columns_.first_is_label);
+    if (!skips_first && (count == 4 || (count == 1 && columns_.first_is_label &&
+                                        first_column_as_serial(numbers) != Serial::no))) {
       ask_for_columns(table_, "it is not clear which columns are x, y and z");
     }
-    if (count < 4 && serial == Serial::counting) {
+    if (!skips_first && serial == Serial::counting) {
       ask_for_columns(table_, first + " counts the rows, so it may be x or serial numbers");
     }
-    if (serial == Serial::rising && (count == 4 || numbers.shape()[0] > 3)) {
-      warn_(fmt::format("{}: {} holds rising whole numbers, and is read as {}; --columns can say "
-                        "otherwise",
-                        table_.name(), first, count == 4 ? "serial numbers" : "x"));
+    if (serial == Serial::rising && !columns_.first_is_label &&
+        (count == 4 || numbers.shape()[0] > 3)) {
+      warn_(
+          fmt::format("{}: {} holds rising whole numbers, and is read as {}; --columns can say "
+                      "otherwise",
+                      table_.name(), first, skips_first ? "serial numbers" : "x"));
     } else if (!table_.survey().names.empty() && count > 1) {
-      warn_(fmt::format("{}:{}: these names are not known, so the columns are read in order; "
-                        "--columns can say otherwise",
-                        table_.name(), table_.survey().header_line));
+      warn_(
+          fmt::format("{}:{}: these names are not known, so the columns are read in order; "
+                      "--columns can say otherwise",
+                      table_.name(), table_.survey().header_line));
     }
-    return consecutive_columns(count == 4 ? 1 : 0, count);
+    return consecutive_columns(skips_first ? 1 : 0, count);
   }
 
   void check_orientation(const Orientation& axes, Index row) const {
@@ -212,8 +218,8 @@ void read_layout_matrix(std::unique_ptr<io::MatrixFile> file, const ReadLayoutOp
   if (shape.size() == 1) matrix = matrix_view(Device::cpu(), numbers.data<double>(), shape[0], 1);
   if (by_columns) {
     matrix = matrix.transposed();
-    layout.remarks.push_back(fmt::format("{}: it is {}, so each column is an element",
-                                         layout.source, to_string(shape)));
+    layout.remarks.push_back(
+        fmt::format("{}: it is {}, so each column is an element", layout.source, to_string(shape)));
   }
   layout.positions = vectors_in_rows(matrix, consecutive_columns(0, matrix.extent(1)));
   found.describe_element = [by_columns](Index element) {

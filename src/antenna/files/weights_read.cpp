@@ -60,9 +60,8 @@ class WeightsReader {
   [[noreturn]] void refuse_count(const Extents& shape) const {
     const bool is_vector = shape.size() == 1 || (shape.size() == 2 && shape[0] == 1);
     const std::string held = is_vector ? io::counted(shape[shape.size() - 1], "weight")
-                             : shape.size() == 2 && shape[1] == 1
-                                 ? io::counted(shape[0], "weight")
-                                 : to_string(shape) + " numbers";
+                             : shape.size() == 2 && shape[1] == 1 ? io::counted(shape[0], "weight")
+                                                                  : to_string(shape) + " numbers";
     fail("{}: it holds {}, but the layout has {}", name_, held, io::counted(count_, "element"));
   }
 
@@ -96,10 +95,11 @@ class WeightsReader {
     result_.weights = flattened_weights(numbers.selected(1, 0));
     const WeightList phases = flattened_weights(numbers.selected(1, 1));
     for (Index i = 0; i < count_; ++i) result_.weights[i] *= phasor_of_degrees(phases[i].real());
-    warn_(fmt::format("{}: its two columns are read as amplitude and phase in degrees; to say so, "
-                      "or otherwise, use text with a header: amplitude,phase_deg or re,im or "
-                      "amplitude_db,phase_rad",
-                      name_));
+    warn_(
+        fmt::format("{}: its two columns are read as amplitude and phase in degrees; to say so, "
+                    "or otherwise, use text with a header: amplitude,phase_deg or re,im or "
+                    "amplitude_db,phase_rad",
+                    name_));
   }
 
   void read_table(const io::MixedTable& table) {
@@ -123,9 +123,10 @@ class WeightsReader {
     const Extents& shape = numbers.shape();
     const bool pairs = is_pairs(shape, numbers.dtype());
     if (pairs && first_column_as_serial(numbers) == Serial::counting) {
-      fail("{}: {} counts the rows, so it may be amplitudes or serial numbers; add a header such "
-           "as id,weight or amplitude,phase_deg",
-           name_, table.describe_column(places.front()));
+      fail(
+          "{}: {} counts the rows, so it may be amplitudes or serial numbers; add a header such "
+          "as id,weight or amplitude,phase_deg",
+          name_, table.describe_column(places.front()));
     }
     if (!pairs && shape[0] == count_ && shape[1] > 1) refuse_unclear(table);
     // Two real columns are amplitudes and phases, and never a grid.
@@ -135,9 +136,10 @@ class WeightsReader {
   }
 
   [[noreturn]] void refuse_unclear(const io::MixedTable& table) const {
-    fail("{}: it is not clear which columns are the weights; {}. Name them weight, or re,im, or "
-         "amplitude,phase_deg",
-         name_, table.list_columns());
+    fail(
+        "{}: it is not clear which columns are the weights; {}. Name them weight, or re,im, or "
+        "amplitude,phase_deg",
+        name_, table.list_columns());
   }
 
   [[nodiscard]] std::optional<std::size_t> column_with(const io::MixedTable& table,
@@ -197,13 +199,26 @@ class WeightsReader {
         refuse_unclear(table);
       }
       if (is_all) size = unknown.front();
-      warn_(fmt::format("{}: {} is {}; the known names are weight, re, im, amplitude, "
-                        "amplitude_db, phase_deg and phase_rad",
-                        name_, column, is_all ? "read as the weights" : "ignored"));
+      warn_(
+          fmt::format("{}: {} is {}; the known names are weight, re, im, amplitude, "
+                      "amplitude_db, phase_deg and phase_rad",
+                      name_, column, is_all ? "read as the weights" : "ignored"));
     }
     if (!size && !phase) refuse_unclear(table);
+    warn_if_header_may_be_title(table);
     result_.weights = size ? read_sizes(table, *size, !phase) : WeightList(count_, 1);
     if (phase) apply_phases(table, *phase);
+  }
+
+  // "Element weights" names two columns, or stands above amplitudes and phases.
+  void warn_if_header_may_be_title(const io::MixedTable& table) {
+    if (names_.size() != 2 || names_.front().role != ColumnRole::label ||
+        table.numeric_columns().size() != 2 || count_ == 1 ||
+        first_column_as_serial(table.read({0})) != Serial::no) {
+      return;
+    }
+    warn_(fmt::format("{}:{}: {} is ignored as serial numbers; if this line is a title, remove it",
+                      name_, table.survey().header_line, table.describe_column(0)));
   }
 
   WeightList read_sizes(const io::MixedTable& table, std::size_t place, bool may_be_complex) {
@@ -215,9 +230,10 @@ class WeightsReader {
     if (!in_decibels) {
       const auto [least, most] = std::ranges::minmax(sizes, {}, [](auto w) { return w.real(); });
       if (names_[place].role == ColumnRole::amplitude && least.real() < 0 && most.real() <= 0) {
-        warn_(fmt::format("{}: {} has no positive value, but is not read as dB; for that, name it "
-                          "amplitude_db",
-                          name_, column));
+        warn_(
+            fmt::format("{}: {} has no positive value, but is not read as dB; for that, name it "
+                        "amplitude_db",
+                        name_, column));
       }
       return sizes;
     }
@@ -243,9 +259,10 @@ class WeightsReader {
     }
     remark(fmt::format("phases are {}, in {}", column, unit == "rad" ? "radians" : "degrees"));
     if (unit.empty() && could_be_radians(phases)) {
-      warn_(fmt::format("{}: {} is read as degrees, but stays within ±2π; name it phase_rad or "
-                        "phase_deg",
-                        name_, column));
+      warn_(
+          fmt::format("{}: {} is read as degrees, but stays within ±2π; name it phase_rad or "
+                      "phase_deg",
+                      name_, column));
     }
   }
 
