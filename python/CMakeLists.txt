@@ -8,7 +8,8 @@ nanobind_add_module(diatile_python NB_DOMAIN diatile NB_SUPPRESS_WARNINGS NOMINS
   bindings/adapter.cpp bindings/arguments.cpp bindings/call.cpp bindings/contexts.cpp
   bindings/element.cpp bindings/fourier.cpp bindings/geometry.cpp
   bindings/kernels.cpp
-  bindings/module.cpp bindings/movement.cpp bindings/operand.cpp bindings/products.cpp)
+  bindings/module.cpp bindings/movement.cpp bindings/operand.cpp bindings/products.cpp
+  bindings/antenna_inputs.cpp bindings/antenna_results.cpp)
 diatile_compile_together(diatile_python)
 target_link_libraries(diatile_python PRIVATE diatile_internal)
 # Nothing but the entry point is exported, so that no symbol of ours or of the CUDA runtime can be

@@ -51,6 +51,8 @@ void bind(nb::module_& module) {
   bind_movement(module);
   bind_fourier(module);
   bind_kernels(module);
+  bind_antenna_inputs(module);
+  bind_antenna_results(module);
 }
 
 }  // namespace

@@ -9,6 +9,8 @@ void bind_products(nanobind::module_& module);
 void bind_movement(nanobind::module_& module);
 void bind_fourier(nanobind::module_& module);
 void bind_kernels(nanobind::module_& module);
+void bind_antenna_inputs(nanobind::module_& module);
+void bind_antenna_results(nanobind::module_& module);
 
 /// Defines a function whose arguments may all be None.
 template <class Result, class... Parameters>

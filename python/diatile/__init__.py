@@ -10,6 +10,7 @@ array([[ -8., -10.],
 """
 
 from diatile import _core
+from diatile import antenna as antenna
 from diatile._devices import DeviceInfo, DeviceList, devices
 from diatile._errors import DeviceError, Error, ZeroDiagonalError
 from diatile._fourier import FourierPlan, Grid, fourier_adjoint, fourier_sum

@@ -1,6 +1,9 @@
 from collections.abc import Sequence
 from typing import Any, SupportsFloat, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from diatile._types import Array, FourierMethod, Integer, Number, Triangle
 
 # device, threads, workspace_limit
@@ -86,3 +89,81 @@ def kernels(
     source: Sequence[bytes],
     /,
 ) -> dict[str, Any]: ...
+
+speed_of_light: float
+
+_Reals: TypeAlias = NDArray[np.float64]
+_Complexes: TypeAlias = NDArray[np.complex128]
+_Texts: TypeAlias = tuple[str, ...]
+_Angles: TypeAlias = tuple[float, float]
+# positions, orientations, source; then remarks and warnings
+_LayoutIn: TypeAlias = tuple[_Reals, _Reals | None, bytes]
+_LayoutOut: TypeAlias = tuple[_Reals, _Reals | None, str, _Texts, _Texts]
+# the element, its name, whether it is polarised, warnings
+_ElementFacts: TypeAlias = tuple[object, str, bool, _Texts]
+# search_theta, search_radius, beam, max_seconds
+_FigureOptions: TypeAlias = tuple[float | None, float | None, _Angles | None, float]
+
+def line_layout(count: int, spacing: float, /) -> _LayoutOut: ...
+def grid_layout(nx: int, ny: int, dx: float, dy: float, /) -> _LayoutOut: ...
+def triangular_layout(nx: int, ny: int, spacing: float, /) -> _LayoutOut: ...
+def rings_layout(rings: int, spacing: float, /) -> _LayoutOut: ...
+def spiral_layout(count: int, radius: float, /) -> _LayoutOut: ...
+def cylinder_layout(around: int, along: int, radius: float, spacing: float, /) -> _LayoutOut: ...
+def jittered(layout: _LayoutIn, amount: float, seed: int, /) -> _LayoutOut: ...
+def read_layout(path: bytes, columns: bytes, where: list[bytes], frame: int, /) -> _LayoutOut: ...
+def save_layout(path: bytes, layout: _LayoutIn, /) -> None: ...
+def read_weights(path: bytes, count: int, /) -> tuple[_Complexes, _Texts, _Texts]: ...
+def taper(layout: _LayoutIn, name: bytes, /) -> _Reals: ...
+def named_element(name: bytes, /) -> _ElementFacts: ...
+def cosine_element(exponent: float, /) -> _ElementFacts: ...
+def dipole_element(axis: Sequence[float], /) -> _ElementFacts: ...
+def tabulated_element(
+    theta: _Reals,
+    phi: _Reals,
+    e_theta: _Complexes,
+    e_phi: _Complexes | None,
+    is_over_ground: bool,
+    name: bytes,
+    /,
+) -> _ElementFacts: ...
+def make_antenna(
+    layout: _LayoutIn, options: dict[str, Any], /
+) -> tuple[object, float, _Angles | None, _Complexes, _Texts]: ...
+def figures(antenna: object, options: _FigureOptions, settings: _Settings, /) -> dict[str, Any]: ...
+def uv_axes(count: int, zoom: float, centre: _Angles, /) -> tuple[_Reals, _Reals]: ...
+def pattern(
+    antenna: object,
+    coordinates: int,
+    first: _Reals,
+    second: _Reals,
+    is_list: bool,
+    tolerance: float,
+    co_polar: float,
+    settings: _Settings,
+    /,
+) -> tuple[object, _Complexes, _Complexes | None]: ...
+def save_pattern(path: bytes, pattern: object, /) -> None: ...
+def check_plot_name(path: bytes, /) -> None: ...
+def save_plot(
+    path: bytes,
+    antenna: object,
+    figures: object,
+    samples: int,
+    zoom: float,
+    range_db: float | None,
+    co_polar: float,
+    title: bytes,
+    settings: _Settings,
+    /,
+) -> None: ...
+def sweep(
+    layout: _LayoutIn,
+    antenna: dict[str, Any],
+    band: _Reals,
+    steers: list[_Angles],
+    by_delay: bool,
+    options: _FigureOptions,
+    settings: _Settings,
+    /,
+) -> list[tuple[float | None, float, float | None, _Angles | None, dict[str, Any], _Texts]]: ...

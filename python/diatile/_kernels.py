@@ -1,6 +1,5 @@
 """What a CUDA binary holds, and whether a launch will run."""
 
-import errno
 import operator
 import os
 from collections.abc import Iterable, Sequence
@@ -8,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from diatile import _core
+from diatile._paths import Path, existing
 
-_Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 _Sides: TypeAlias = tuple[int, int, int]
 
 
@@ -182,16 +181,8 @@ def _gpu(arch: str | int | tuple[int, int] | None) -> str:
     return "" if arch is None else str(arch)
 
 
-def _existing(path: _Path) -> bytes:
-    if not os.path.exists(path):
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(path))
-    # To the library, a lone dash is standard input.
-    encoded = os.fsencode(path)
-    return b"./-" if encoded == b"-" else encoded
-
-
 def kernels(
-    path: _Path,
+    path: Path,
     *,
     kernel: str | None = None,
     block: int | Sequence[int] | None = None,
@@ -201,7 +192,7 @@ def kernels(
     arch: str | int | tuple[int, int] | None = None,
     expect: str | Iterable[str] = (),
     exact: bool = False,
-    source: _Path | Iterable[_Path] = (),
+    source: Path | Iterable[Path] = (),
 ) -> KernelReport:
     """List the kernels of a CUDA binary, and say whether a launch will run.
 
@@ -226,7 +217,7 @@ def kernels(
     """
     sources = [source] if isinstance(source, str | bytes | os.PathLike) else source
     report = _core.kernels(
-        _existing(path),
+        existing(path),
         kernel or "",
         _sides("block", block),
         _sides("grid", grid),
@@ -235,7 +226,7 @@ def kernels(
         _gpu(arch),
         [expect] if isinstance(expect, str) else list(expect),
         bool(exact),
-        [_existing(file) for file in sources],
+        [existing(file) for file in sources],
     )
     report["gpu"] = report["gpu"] and KernelSupport(**report["gpu"])
     for key, record in (

@@ -1,0 +1,70 @@
+// What the bindings of diatile.antenna share. The package has checked each argument's type.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+
+#include <complex>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "diatile/antenna.hpp"
+#include "gil.hpp"
+
+namespace diatile::python {
+
+namespace nb = nanobind;
+
+template <class T>
+using HostValues = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
+
+template <class T>
+std::vector<T> copied_values(nb::handle array) {
+  const auto values = nb::cast<HostValues<T>>(array);
+  return {values.data(), values.data() + values.size()};
+}
+
+template <class Work>
+auto without_gil(const Work& work) {
+  const WithoutGil unlocked;
+  return work();
+}
+
+/// A capsule, since nanobind prints a warning if an instance of one of its classes outlives Python.
+template <class T>
+nb::capsule held(T value) {
+  return {new T(std::move(value)), [](void* owned) noexcept { delete static_cast<T*>(owned); }};
+}
+
+template <class T>
+T& held_in(nb::handle capsule) {
+  return *static_cast<T*>(nb::cast<nb::capsule>(capsule).data());
+}
+
+/// A flat NumPy array that keeps `owner` alive. It is read-only if T is const.
+template <class T>
+nb::object numpy_view(T* values, std::size_t count, nb::handle owner) {
+  return nb::cast(nb::ndarray<nb::numpy, T>(values, {count}, owner), nb::rv_policy::reference);
+}
+
+template <class T>
+nb::object numpy_array(std::vector<T> values) {
+  const nb::capsule owner = held(std::move(values));
+  auto& kept = held_in<std::vector<T>>(owner);
+  return numpy_view(kept.data(), kept.size(), owner);
+}
+
+/// Text may hold a file's name or content, which need not be UTF-8. It comes in as bytes.
+std::string text_in(nb::handle bytes);
+nb::object text_out(const std::string& text);
+nb::tuple texts_out(const std::vector<std::string>& texts);
+
+/// From the tuple (positions, orientations or None, source), and to the same with the remarks and
+/// the warnings. The arrays are flat.
+antenna::Layout layout_in(nb::handle parts);
+nb::tuple layout_out(const antenna::Layout& layout);
+
+}  // namespace diatile::python
