@@ -121,7 +121,7 @@ class LayoutColumnChooser {
                                   [&](const auto& place) { return place && is_taken(*place); });
     });
     if (group == groups_.end()) return {};
-    const ColumnGroup taken = *group;
+    const ColumnGroup taken = std::move(*group);
     groups_.erase(group);
     if (components_in(taken.columns) == 3 && !taken.repeats) return taken.columns;
     warn_(
