@@ -60,6 +60,7 @@ class Analysis {
       fail("both results would go to {}; give -o and --plot different files", path.name());
     }
     detail::antenna::check_plot_path(path);
+    detail::antenna::check_plot_options(plot_options());
     return path;
   }
 

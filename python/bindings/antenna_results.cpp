@@ -175,17 +175,23 @@ void save_pattern_file(nb::handle path, nb::handle capsule) {
   without_gil([&] { antenna::save_pattern(name, result); });
 }
 
-void check_plot_name(nb::handle path) {
-  detail::antenna::check_plot_path(io::OutputPath(text_in(path)));
+// From the tuple (uv, zoom, range_db, co_polar, title).
+antenna::PlotOptions plot_options_in(const nb::tuple& given) {
+  return {nb::cast<Index>(given[0]), nb::cast<double>(given[1]), nb::cast<MaybeReal>(given[2]),
+          nb::cast<double>(given[3]), text_in(given[4])};
 }
 
-void save_plot_file(nb::handle path, nb::handle capsule, nb::handle record, Index samples,
-                    double zoom, MaybeReal range_db, double co_polar, nb::handle title,
+void check_plot(nb::handle path, const nb::tuple& given) {
+  detail::antenna::check_plot_path(io::OutputPath(text_in(path)));
+  detail::antenna::check_plot_options(plot_options_in(given));
+}
+
+void save_plot_file(nb::handle path, nb::handle capsule, nb::handle record, const nb::tuple& given,
                     const nb::tuple& settings) {
   const std::string name = text_in(path);
   const Antenna& subject = held_in<Antenna>(capsule);
   const Figures figures = figures_in(record);
-  const antenna::PlotOptions options{samples, zoom, range_db, co_polar, text_in(title)};
+  const antenna::PlotOptions options = plot_options_in(given);
   on_leased_context("Antenna.plot", settings, [&](Context& context) {
     antenna::save_plot(context, name, subject, figures, options);
   });
@@ -220,7 +226,7 @@ void bind_antenna_results(nb::module_& module) {
   define(module, "uv_axes", uv_axes);
   define(module, "pattern", antenna_pattern);
   define(module, "save_pattern", save_pattern_file);
-  define(module, "check_plot_name", check_plot_name);
+  define(module, "check_plot", check_plot);
   define(module, "save_plot", save_plot_file);
   define(module, "sweep", sweep_antenna);
 }

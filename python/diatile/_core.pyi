@@ -103,6 +103,8 @@ _LayoutOut: TypeAlias = tuple[_Reals, _Reals | None, str, _Texts, _Texts]
 _ElementFacts: TypeAlias = tuple[object, str, bool, _Texts]
 # search_theta, search_radius, beam, max_seconds
 _FigureOptions: TypeAlias = tuple[float | None, float | None, _Angles | None, float]
+# uv, zoom, range_db, co_polar, title
+_PlotOptions: TypeAlias = tuple[int, float, float | None, float, bytes]
 
 def line_layout(count: int, spacing: float, /) -> _LayoutOut: ...
 def grid_layout(nx: int, ny: int, dx: float, dy: float, /) -> _LayoutOut: ...
@@ -144,18 +146,9 @@ def pattern(
     /,
 ) -> tuple[object, _Complexes, _Complexes | None]: ...
 def save_pattern(path: bytes, pattern: object, /) -> None: ...
-def check_plot_name(path: bytes, /) -> None: ...
+def check_plot(path: bytes, options: _PlotOptions, /) -> None: ...
 def save_plot(
-    path: bytes,
-    antenna: object,
-    figures: object,
-    samples: int,
-    zoom: float,
-    range_db: float | None,
-    co_polar: float,
-    title: bytes,
-    settings: _Settings,
-    /,
+    path: bytes, antenna: object, figures: object, options: _PlotOptions, settings: _Settings, /
 ) -> None: ...
 def sweep(
     layout: _LayoutIn,

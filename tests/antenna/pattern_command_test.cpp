@@ -295,11 +295,12 @@ TEST_F(PatternCommand, RefusesBadOptionsFirst) {
                        {"--weights - --directions -", "only one of the files"},
                        {"-o a.mtx", ".npz"},
                        {"--plot a.jpg", ".png"},
+                       {"--plot a.png --uv 9000000", "samples a side"},
                        {"--plot nowhere/a.png", "there is no folder"},
                        {"-o - --json", "--json keeps standard output"},
                        {"", "absent.csv: cannot be opened"}});
-  for (const std::string size : {"--uv 9000000 -o a.npz", "--uv 9000000 --plot a.png",
-                                 "--theta 0:1:900000000000000", "--steer 0:1:900000000000000"}) {
+  for (const std::string size :
+       {"--uv 9000000 -o a.npz", "--theta 0:1:900000000000000", "--steer 0:1:900000000000000"}) {
     expect_failure("pattern absent.csv --wavelength 1 " + size, 3, "the job needs");
   }
 }

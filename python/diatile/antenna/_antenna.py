@@ -282,7 +282,6 @@ class Antenna:
             title: By default, the layout's source.
         """
         name = creatable(path)
-        _core.check_plot_name(name)
         options = (
             read.integer("uv", uv),
             read.real("zoom", zoom),
@@ -290,11 +289,12 @@ class Antenna:
             co_polar_angle(co_polar),
             b"" if title is None else read.text("title", title),
         )
+        _core.check_plot(name, options)
         if figures is None:
             figures = self.figures(device=device, threads=threads)
         elif not isinstance(figures, Figures):
             raise TypeError(f"figures must be Figures, but is of type {type(figures).__name__}")
         elif figures.elements != len(self._layout):
             raise ValueError(f"figures are of {figures.elements} elements, not {len(self._layout)}")
-        _core.save_plot(name, self._handle, figures, *options, (device, threads, None))
+        _core.save_plot(name, self._handle, figures, options, (device, threads, None))
         return figures
