@@ -56,14 +56,14 @@ std::string shown(const std::optional<double>& figure, const char* unit) {
 void show_antenna(Context& context, const std::string& picture) {
   using Clock = std::chrono::steady_clock;
   const auto start = Clock::now();
-  const antenna::Antenna array(
-      antenna::jittered(antenna::grid_layout(100, 100, 0.015, 0.015), 0.001),
-      {.frequency_hz = 10e9,
-       .steer = antenna::Angles{30, 45},
-       .taper = "taylor:30:5",
-       .element = antenna::Element::cosine(1)});
+  const antenna::Antenna array(antenna::spiral_layout(10'000, 0.9),
+                               {.frequency_hz = 10e9,
+                                .steer = antenna::Angles{30, 45},
+                                .taper = "taylor:30:4",
+                                .element = antenna::Element::cosine(1)});
   const antenna::Figures figures = antenna::figures(context, array);
-  antenna::save_plot(context, picture, array, figures, {.title = "100×100 elements, 15 mm apart"});
+  antenna::save_plot(context, picture, array, figures,
+                     {.range_db = 80, .title = "A sunflower of 10,000 elements"});
   const std::chrono::duration<double> taken = Clock::now() - start;
 
   fmt::print("\nAn antenna of {} elements at 10 GHz, tapered and steered\n", figures.elements);

@@ -299,6 +299,25 @@ TEST_F(Plot, DoesNotDependOnThreads) {
   EXPECT_TRUE(first == saved("plot.png", antenna, {.samples = 100}));
 }
 
+TEST_F(Plot, CountsFarCoordinatesFromARoundValue) {
+  const Drawing drawing = drawn({.positions = {{0, 7'012'343, 0}, {1, 7'012'347, 0}}},
+                                {.frequency_hz = 1e8, .weights = {0.5, 1}});
+  EXPECT_THAT(drawing.words(), HasSubstr("y (m), from 7012350"));
+  EXPECT_NEAR(drawing.shapes(drawing.chart("Layout")).at(1).y, -3, 0.01);
+}
+
+TEST_F(Plot, WithNoFontRefusesAPngButWritesAnSvg) {
+  put("fonts.conf", "<fontconfig/>");
+  put("pair.csv", "x,y\n0,0\n0.5,0\n");
+  const std::string command =
+      "FONTCONFIG_FILE=$PWD/fonts.conf diatile pattern pair.csv --wavelength 1 --plot ";
+  const Finished refused = shell(command + "a.png");
+  EXPECT_EQ(refused.status, 3);
+  EXPECT_THAT(refused.err, HasSubstr("install DejaVu Sans"));
+  EXPECT_EQ(shell(command + "a.svg").status, 0);
+  EXPECT_EQ(listing(), "a.svg fonts.conf pair.csv");
+}
+
 TEST_F(Plot, RefusesBadRequestsAndLeavesNoFile) {
   const Antenna antenna(line_layout(4, 0.5), {.wavelength = 1});
   const auto refusal = [&](const std::string& name, const PlotOptions& options) {

@@ -9,15 +9,17 @@
 namespace diatile::antenna {
 
 struct PlotOptions {
-  Index samples = 1024;  ///< Along each side of the map.
-  double zoom = 1;       ///< Above 1, the map shows ±1/zoom round the beam.
-  /// How far the scales reach below the peak. None suits the sidelobes.
+  /// Along each side of the map, from 16 to 4096. Above 1024, a PNG grows to hold them. The picture
+  /// says so if they would take too long and it has fewer.
+  Index samples = 1024;
+  double zoom = 1;  ///< Up to 1e6. Above 1, the map shows ±1/zoom round the beam.
+  /// How far the scales reach below the peak, from 1 to 240. None suits the sidelobes.
   std::optional<double> range_db{};
   double co_polar_deg = 0;  ///< As in PatternOptions.
   std::string title{};      ///< By default, the layout's source.
 };
 
-/// Writes a .png or .svg file. `figures` must be those of `antenna`.
+/// Writes a .png or .svg file. `figures` must be those of `antenna`. A PNG needs a font.
 void save_plot(Context& context, const std::string& path, const Antenna& antenna,
                const Figures& figures, const PlotOptions& options = {});
 

@@ -39,7 +39,7 @@ std::vector<Tick> ticks_at_step(const Axis& axis, double step) {
     const double value = (first + i) * step;
     double shown = value;
     if (axis.turn_ends) shown -= 360 * std::ceil((value - *axis.turn_ends) / 360 - 1e-12);
-    const bool is_long = decimals > 8 || step > 1e7;
+    const bool is_long = (decimals > 4 && std::abs(first) < 50) || step > 2e5;
     const double digits = std::log10(std::max(std::abs(shown) / step, 1.0)) + 2;
     ticks.push_back({value, is_long ? with_digits(shown, static_cast<int>(digits))
                                     : with_decimals(shown, decimals)});
@@ -66,6 +66,17 @@ std::vector<Tick> level_ticks(const Axis& axis, double width) {
     step = round_step(step * 1.01, axis.is_angle);
   }
   return ticks_at_step(axis, step);
+}
+
+// Labels with many digits in common would not fit beside a graph, so they count from a round value.
+Axis with_short_labels(Axis axis) {
+  const double decade = std::ceil(std::log10(axis.range.span()));
+  const double size = std::pow(10, decade);
+  if (std::abs(axis.range.middle()) < 200 * size) return axis;
+  const double origin = size * std::round(axis.range.middle() / size);
+  axis.range = {axis.range.low - origin, axis.range.high - origin};
+  axis.label += ", from " + with_decimals(origin, static_cast<int>(std::max(-decade, 0.0)));
+  return axis;
 }
 
 // `side` is −1 for the left of the box, and 1 for its right.
@@ -115,13 +126,13 @@ void draw_axes(Canvas& canvas, const Graph& graph, const std::string& heading) {
                 {.size = small_font.size, .align = Align::centre});
   }
   canvas.text({box.centre().x, box.bottom() + 68}, graph.x.label, {.align = Align::centre});
-  draw_upright_axis(canvas, box, graph.y, -1);
+  draw_upright_axis(canvas, box, with_short_labels(graph.y), -1);
 }
 
-void draw_message(Canvas& canvas, const Graph& graph, const std::string& message) {
+void draw_message(Canvas& canvas, const Box& box, const std::string& message) {
   const Font font{.align = Align::centre, .colour = dark_grey};
-  const std::vector<std::string> lines = wrapped(message, font, 0.8 * graph.box.width);
-  Point at = graph.box.centre();
+  const std::vector<std::string> lines = wrapped(message, font, 0.9 * box.width);
+  Point at = box.centre();
   at.y += 24 - 16 * static_cast<double>(lines.size());
   for (const std::string& line : lines) {
     canvas.text(at, line, font);

@@ -36,8 +36,8 @@ struct Graph {
 void draw_grid(Canvas& canvas, const Graph& graph);
 /// The frame, ticks and labels, to go over it.
 void draw_axes(Canvas& canvas, const Graph& graph, const std::string& heading);
-/// In the middle of an empty graph.
-void draw_message(Canvas& canvas, const Graph& graph, const std::string& message);
+/// In the middle of an empty box.
+void draw_message(Canvas& canvas, const Box& box, const std::string& message);
 
 /// Beside `box`. It shows the colour scale from 0 to `top_shade`.
 void draw_colour_bar(Canvas& canvas, const Box& box, const Axis& axis, double top_shade = 1);

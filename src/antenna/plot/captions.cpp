@@ -22,7 +22,8 @@ std::string frequency_caption(double hertz) {
 std::string angles_caption(const Angles& angles, int decimals) {
   const std::string theta = trimmed(angles.theta_deg, decimals);
   const std::string phi = trimmed(angles.phi_deg, decimals);
-  return fmt::format("θ = {}°, φ = {}°", theta, phi == "360" ? "0" : phi);
+  const bool is_at_pole = theta == "0" || theta == "180";
+  return fmt::format("θ = {}°, φ = {}°", theta, phi == "360" || is_at_pole ? "0" : phi);
 }
 
 std::string band_caption(const Antenna& antenna) {
@@ -71,12 +72,23 @@ std::string search_caption(const Search& search) {
 
 std::string undersampling_note(const Map& map, const char* name) {
   const std::string start =
-      fmt::format("The {} is undersampled: the narrowest lobes are {} of a pixel wide", name,
-                  with_digits(map.pixels_per_lobe, 2));
+      fmt::format("The {} is undersampled: a pixel is {} times as wide as the narrowest lobe", name,
+                  with_decimals(1 / map.pixels_per_lobe, map.pixels_per_lobe > 0.1 ? 1 : 0));
   if (map.fold > 1) {
-    return fmt::format("{0}, and a pixel shows the highest of {1}×{1} samples", start, map.fold);
+    return fmt::format("{0}, and shows the highest of {1}×{1} samples", start, map.fold);
   }
-  return start + ", so it misses lobes, and its fine structure may be false. Zoom in to see more";
+  return start + ", so lobes are missed and fine structure may be false";
+}
+
+// The folder of the element's file is of no use to a report's reader.
+std::string as_sentence(std::string note, const std::filesystem::path& element) {
+  const std::size_t name = note.find(element.native());
+  if (name != std::string::npos) {
+    note.erase(name, element.native().size() - element.filename().native().size());
+  }
+  if (name != 0 && note[0] >= 'a' && note[0] <= 'z') note[0] -= 'a' - 'A';
+  if (!note.ends_with('.')) note += '.';
+  return note;
 }
 
 }  // namespace
@@ -123,7 +135,8 @@ std::vector<std::pair<std::string, std::string>> figure_rows(const Figures& figu
   return rows;
 }
 
-std::vector<std::string> picture_notes(const PlotData& data, const Figures& figures) {
+std::vector<std::string> picture_notes(const PlotData& data, const Antenna& antenna,
+                                       const Figures& figures) {
   std::vector<std::string> notes = figures.notes;
   if (data.is_cut_replaced) {
     notes.emplace_back("The element's file covers neither principal plane, so cut 1 is its own");
@@ -143,12 +156,7 @@ std::vector<std::string> picture_notes(const PlotData& data, const Figures& figu
       notes.back() += ". It is undersampled too, so it may miss the tops of narrow lobes";
     }
   }
-  for (std::string& note : notes) {
-    // Only a plain word: a note may start with a file's name.
-    const std::size_t word = note.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
-    if (word > 0 && word < note.size() && note[word] == ' ') note[0] -= 'a' - 'A';
-    if (!note.ends_with('.')) note += '.';
-  }
+  for (std::string& note : notes) note = as_sentence(note, antenna.options().element.name());
   return notes;
 }
 

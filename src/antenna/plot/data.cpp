@@ -10,12 +10,9 @@
 namespace diatile::detail::antenna::plot {
 namespace {
 
-// Within about 20° of the horizon.
-bool is_low_beam(const Vector3& peak) { return std::abs(peak[2]) < 0.35; }
-
 // Deep enough for the highest sidelobe, and for the far ones, which fall as 1/elements.
 double suited_range_db(const Figures& figures) {
-  const double near = figures.sidelobe ? 20 - figures.sidelobe->level_db : 0;
+  const double near = figures.sidelobe ? 25 - figures.sidelobe->level_db : 0;
   const double far = 15 + 10 * std::log10(static_cast<double>(figures.elements));
   return std::clamp(10 * std::ceil(std::max(near, far) / 10 - 0.05), 40.0, 200.0);
 }
@@ -23,7 +20,8 @@ double suited_range_db(const Figures& figures) {
 Projection projection_for(const Sampler& sampler, const Vector3& peak) {
   // A level array's pattern keeps its shape in u and v right down to the horizon.
   const double width = std::max(sampler.extent_along(along_x), sampler.extent_along(along_y));
-  if (is_low_beam(peak) && sampler.extent_along(along_z) > 0.1 * width) {
+  const bool is_low = std::abs(peak[2]) < std::sin(20 * degree);
+  if (is_low && sampler.extent_along(along_z) > 0.1 * width) {
     const Vector3 ahead = direction_of({90, std::round(angles_of(peak).phi_deg)});
     return {Projection::Kind::facing, cross(along_z, ahead), along_z, ahead};
   }
@@ -41,6 +39,16 @@ Map main_map(const Sampler& sampler, const Vector3& peak, const PlotOptions& opt
 double azimuth_deg(const Vector3& direction) {
   const double angle = std::atan2(direction[1], direction[0]) / degree;
   return angle < -1e-4 ? angle + 360 : angle;
+}
+
+// Whether the cuts must go on below the horizon.
+bool needs_whole_turns(const Figures& figures, const Projection& projection) {
+  const bool is_sought_there = figures.search.theta_deg > 90 && !figures.search.is_along_axis;
+  const bool is_beam_there =
+      figures.peak.theta_deg + figures.beamwidth_deg[0].value_or(10) / 2 > 90;
+  const bool is_sidelobe_there = figures.sidelobe && figures.sidelobe->at.theta_deg > 90.001;
+  return projection.kind != Projection::Kind::above || figures.elements == 1 || is_sought_there ||
+         is_beam_there || is_sidelobe_there;
 }
 
 // φ is best shown from 0 and θ from −180°, unless the beam would then be at an end.
@@ -124,14 +132,14 @@ std::optional<Point> close_up_reach(const Figures& figures, double cut_span_deg)
 }
 
 // 0 dB, unless something is higher than the beam.
-double scale_top(const PlotData& data) {
-  float highest = 0;
+double scale_top(const PlotData& data, const Figures& figures) {
+  double highest = figures.sidelobe ? std::max(figures.sidelobe->level_db, 0.0) : 0;
   const auto include = [&](const std::vector<float>& levels) {
     for (const float level : levels) highest = level > highest ? level : highest;
   };
   include(data.map.levels);
   for (const Cut& cut : data.cuts) include(cut.total);
-  return std::ceil(highest - 0.1) + 0.0;
+  return std::ceil(highest - 0.1);
 }
 
 }  // namespace
@@ -196,8 +204,7 @@ PlotData compute_plot(Context& context, const Antenna& antenna, const Figures& f
   data.map = main_map(sampler, peak, options);
   sample_map(sampler, data.map);
 
-  const bool is_whole =
-      peak[2] < 0 || is_low_beam(peak) || figures.search.theta_deg > 90 || figures.elements == 1;
+  const bool is_whole = needs_whole_turns(figures, data.map.projection);
   for (const Vector3& plane : figures.planes) {
     data.cuts.push_back(principal_cut(peak, perpendicular(peak, plane), is_whole));
   }
@@ -216,7 +223,7 @@ PlotData compute_plot(Context& context, const Antenna& antenna, const Figures& f
   }
   sample_cuts(sampler, data.cuts);
   replace_blank_cuts(sampler, antenna.model(), peak, data);
-  data.scale = {-range_db, scale_top(data)};
+  data.scale = {-range_db, scale_top(data, figures)};
   return data;
 }
 

@@ -69,8 +69,10 @@ Axis cut_axis(const Cut& cut) {
 }
 
 std::string cut_plane(const Cut& cut) {
+  if (cut.kind == Cut::Kind::oblique) {
+    return "from the beam toward φ = " + trimmed(cut.fixed_deg, 1) + "°";
+  }
   const std::string angle = trimmed(cut.fixed_deg, 2);
-  if (cut.kind == Cut::Kind::oblique) return "through the beam, toward φ = " + angle + "°";
   if (cut.kind == Cut::Kind::parallel) return "θ = " + angle + "°";
   const char* const plane = angle == "0" || angle == "180"    ? " (xz plane)"
                             : angle == "90" || angle == "270" ? " (yz plane)"
@@ -87,7 +89,7 @@ void draw_cut(Canvas& canvas, const Box& box, const Cut& cut, int number, const 
                                   ? fmt::format("Close-up of cut {}", number)
                                   : fmt::format("Cut {}: {}", number, cut_plane(cut));
   if (cut.is_blank()) {
-    draw_message(canvas, graph, "The element's file does not cover this cut");
+    draw_message(canvas, box, "The element's file does not cover this cut");
     draw_axes(canvas, graph, heading);
     return;
   }
@@ -107,10 +109,10 @@ void draw_cut(Canvas& canvas, const Box& box, const Cut& cut, int number, const 
   curve(cut.co, co_pen);
   const auto rule = [&](double level, const Pen& pen) {
     const double y = graph.place({0, level}).y;
-    if (scale.holds(level)) canvas.line({{box.left, y}, {box.right(), y}}, pen);
+    if (level > scale.low) canvas.line({{box.left, y}, {box.right(), y}}, pen);
   };
   rule(half_power_db, half_power_pen);
-  if (figures.sidelobe) rule(std::min(figures.sidelobe->level_db, scale.high), sidelobe_pen);
+  if (figures.sidelobe) rule(figures.sidelobe->level_db, sidelobe_pen);
   canvas.unclip();
   draw_axes(canvas, graph, heading);
 }

@@ -10,9 +10,9 @@ namespace diatile::detail::antenna::plot {
 namespace {
 
 // More than these are drawn as pixels, which is quick and keeps an SVG small.
-constexpr std::size_t most_discs = 3000;
+constexpr std::size_t most_discs = 5000;
 // The top of the colour scale is too pale for small marks on paper.
-constexpr double top_amplitude_shade = 0.8;
+constexpr double top_amplitude_shade = 0.72;
 
 /// The coordinates, from 0 to 2, that run across and up.
 struct LayoutView {
@@ -50,7 +50,8 @@ std::vector<Shade> amplitude_shades(const Antenna& antenna) {
 // The median distance to the nearest element that is not in line with this one.
 double usual_gap(const std::vector<ElementDot>& dots) {
   std::vector<double> squares;
-  for (const ElementDot& one : dots) {
+  for (std::size_t i = 0; i < dots.size(); i += 1 + dots.size() / 500) {
+    const ElementDot& one = dots[i];
     double least = 1e6;
     for (const ElementDot& other : dots) {
       const Point apart{one.at.x - other.at.x, one.at.y - other.at.y};
@@ -65,12 +66,12 @@ double usual_gap(const std::vector<ElementDot>& dots) {
 }
 
 void draw_discs(Canvas& canvas, std::vector<ElementDot> dots) {
-  const double radius = std::clamp(0.42 * usual_gap(dots), 2.0, 9.0);
+  const double radius = std::clamp(0.42 * usual_gap(dots), 2.2, 9.0);
   // Where elements overlap, the strongest shows.
   std::ranges::sort(dots, {}, &ElementDot::shade);
   for (const ElementDot& dot : dots) {
     Pen pen{.fill = palette()[dot.shade], .width = 1};
-    if (radius > 3.5) pen.line = dark_grey;
+    if (radius > 5.5) pen.line = dark_grey;
     canvas.circle(dot.at, radius, pen);
   }
 }
@@ -80,7 +81,7 @@ void draw_as_pixels(Canvas& canvas, const Box& box, const std::vector<ElementDot
   Raster raster{std::lround(box.width), std::lround(box.height), {}};
   raster.shades.resize(raster.width * raster.height, blank);
   const double most_room = box.height * box.height / static_cast<double>(dots.size());
-  const auto side = static_cast<Index>(std::clamp(std::ceil(1.2 * std::sqrt(most_room)), 2.0, 5.0));
+  const auto side = static_cast<Index>(std::clamp(std::ceil(1.2 * std::sqrt(most_room)), 2.0, 6.0));
   const auto start = [&](double middle, Index size) {
     return std::clamp<Index>(std::lround(middle - 0.5 * static_cast<double>(side)), 0, size - side);
   };

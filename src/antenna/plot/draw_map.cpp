@@ -87,14 +87,19 @@ std::pair<Graph, std::string> map_graph(const Box& box, const Map& map) {
 
 void draw_map(Canvas& canvas, const Box& box, const Map& map, const Interval& scale,
               const Figures& figures) {
-  auto [graph, heading] = map_graph(box, map);
+  auto labelled = map_graph(box, map);
+  const Graph& graph = labelled.first;
+  std::string& heading = labelled.second;
   Raster raster{map.side, map.side, std::vector<Shade>(map.levels.size())};
   std::ranges::transform(map.levels, raster.shades.begin(),
                          [&](float level) { return shade_of(scale.fraction(level)); });
   canvas.image(box, raster);
   // One cut may happen to pass through a line of pixels.
   if (std::ssize(raster.shades) - std::ranges::count(raster.shades, blank) <= map.side) {
-    draw_message(canvas, graph, "The element's file covers too little for a map");
+    const bool is_peak_higher = dot(direction_of(figures.peak), map.projection.up) > 0.1;
+    const Box clear_half{box.left, is_peak_higher ? box.centre().y : box.top, box.width,
+                         box.height / 2};
+    draw_message(canvas, clear_half, "The element's file covers too little for a map");
   } else if (map.is_undersampled()) {
     heading = map.projection.kind == Projection::Kind::beam ? "Close-up (undersampled)"
                                                             : heading + " (undersampled)";
@@ -102,7 +107,7 @@ void draw_map(Canvas& canvas, const Box& box, const Map& map, const Interval& sc
   draw_horizon(canvas, graph, map.projection.kind);
   draw_axes(canvas, graph, heading);
 
-  const auto mark = [&, &graph = graph](const Angles& angles, MapMark kind) {
+  const auto mark = [&](const Angles& angles, MapMark kind) {
     if (const auto point = point_in_view(map, angles)) draw_mark(canvas, graph.place(*point), kind);
   };
   for (const Lobe& lobe : figures.grating_lobes) mark(lobe.at, MapMark::grating_lobe);

@@ -1,6 +1,7 @@
 #include "antenna/plot/page.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "antenna/plot/panels.hpp"
@@ -23,9 +24,10 @@ std::string page_title(const Antenna& antenna, const PlotOptions& options) {
   return name.empty() ? "Antenna pattern" : name;
 }
 
-std::vector<std::string> note_lines(const PlotData& data, const Figures& figures) {
+std::vector<std::string> note_lines(const PlotData& data, const Antenna& antenna,
+                                    const Figures& figures) {
   std::vector<std::string> lines;
-  for (const std::string& note : picture_notes(data, figures)) {
+  for (const std::string& note : picture_notes(data, antenna, figures)) {
     const char* lead = "• ";
     for (const std::string& line : wrapped(note, small_font, text_span - 30)) {
       lines.push_back(lead + line);
@@ -63,9 +65,17 @@ void draw_main_row(Canvas& canvas, double top, const PlotData& data, const Figur
 void draw_close_up_row(Canvas& canvas, double top, const PlotData& data, const Figures& figures) {
   draw_map(canvas, {data_left, top, close_up_side, close_up_side}, *data.close_up, data.scale,
            figures);
+  // A beam on a high pedestal, as a dense core gives, would be lost at the top of the whole scale.
+  Interval scale{-10, data.scale.high};
+  for (const int cut : {2, 3}) {
+    for (const float level : data.cuts[cut].total) {
+      scale.low = std::fmin(scale.low, 5 * std::floor(level / 5));
+    }
+  }
+  scale.low = std::max(scale.low, data.scale.low);
   for (const int cut : {0, 1}) {
-    const double left = data_right - cut_width - (1 - cut) * (cut_width + 120);
-    draw_cut(canvas, {left, top, cut_width, close_up_side}, data.cuts[2 + cut], cut + 1, data.scale,
+    const double left = data_right - cut_width - (1 - cut) * (cut_width + 130);
+    draw_cut(canvas, {left, top, cut_width, close_up_side}, data.cuts[2 + cut], cut + 1, scale,
              figures);
   }
 }
@@ -92,9 +102,10 @@ std::string draw_page(PictureFormat format, const PlotData& data, const Antenna&
   const Font title_font{.size = 38, .is_bold = true};
   const Font settings_font{.size = 26, .colour = dark_grey};
   const auto settings = wrapped(settings_line(antenna), settings_font, text_span);
-  const auto notes = note_lines(data, figures);
+  const auto notes = note_lines(data, antenna, figures);
   const double main_top = 160 + line_pitch * static_cast<double>(settings.size());
-  const double close_up_top = main_top + map_side + row_gap + 66;
+  const double legend_height = data.cuts[0].co.empty() ? 60 : 96;
+  const double close_up_top = main_top + map_side + row_gap + legend_height;
   const double layout_top = close_up_top + (data.close_up ? close_up_side + row_gap : 0);
   const double notes_top = layout_top + lower_row_height + 86;
   const double height = notes_top + line_pitch * static_cast<double>(notes.size()) + page_margin;

@@ -26,7 +26,8 @@ std::string settings_line(const Antenna& antenna);
 /// Names and values.
 std::vector<std::pair<std::string, std::string>> figure_rows(const Figures& figures);
 /// What a reader must know about the samples, and the figures' own notes.
-std::vector<std::string> picture_notes(const PlotData& data, const Figures& figures);
+std::vector<std::string> picture_notes(const PlotData& data, const Antenna& antenna,
+                                       const Figures& figures);
 
 /// Whether the layout's unit is known to be the metre.
 inline bool is_in_metres(const Antenna& antenna) {
