@@ -63,7 +63,7 @@ void show_antenna(Context& context, const std::string& picture) {
                                 .element = antenna::Element::cosine(1)});
   const antenna::Figures figures = antenna::figures(context, array);
   antenna::save_plot(context, picture, array, figures,
-                     {.range_db = 80, .title = "A sunflower of 10,000 elements"});
+                     {.range_db = 70, .title = "A sunflower of 10,000 elements"});
   const std::chrono::duration<double> taken = Clock::now() - start;
 
   fmt::print("\nAn antenna of {} elements at 10 GHz, tapered and steered\n", figures.elements);

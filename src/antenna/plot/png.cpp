@@ -63,7 +63,7 @@ PngStrip deflate_strip(std::vector<Bytef> rows, bool is_last) {
   if (status != (is_last ? Z_STREAM_END : Z_OK) || stream.avail_out == 0) {
     fail<Error>("plot: zlib could not compress the picture (status {})", status);
   }
-  deflated.resize(deflated.size() - stream.avail_out);
+  deflated.erase(deflated.end() - stream.avail_out, deflated.end());
   return {std::move(deflated), adler32_z(1, rows.data(), rows.size()),
           static_cast<z_off_t>(rows.size())};
 }
