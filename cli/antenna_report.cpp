@@ -66,8 +66,12 @@ int decimals_of_angles(const Figures& figures) {
 }
 
 std::string describe_angles(const Angles& angles, int decimals) {
-  return fmt::format("θ = {:.12g}°, φ = {:.12g}°", rounded_to(decimals, angles.theta_deg),
-                     rounded_to(decimals, angles.phi_deg));
+  const double theta = rounded_to(decimals, angles.theta_deg);
+  const double phi = rounded_to(decimals, angles.phi_deg);
+  // What is rounded onto a pole or the seam has φ = 0.
+  const bool has_phi = (theta == angles.theta_deg || (theta != 0 && theta != 180)) &&
+                       (phi == angles.phi_deg || phi != 360);
+  return fmt::format("θ = {:.12g}°, φ = {:.12g}°", theta, has_phi ? phi : 0);
 }
 
 std::string describe_lobe(const Lobe& lobe, int decimals) {

@@ -6,6 +6,10 @@ add_executable(example-transpose-cpu transpose_cpu.cpp)
 target_link_libraries(example-transpose-cpu PRIVATE diatile::diatile)
 add_test(NAME example.TransposeOnCpu COMMAND example-transpose-cpu)
 
+add_executable(example-antenna-array antenna_array.cpp)
+target_link_libraries(example-antenna-array PRIVATE diatile::diatile)
+add_test(NAME example.AntennaArray COMMAND example-antenna-array)
+
 if(DIATILE_HAS_CUDA)
   add_executable(example-adb-cuda adb_cuda.cpp)
   # With the library that is installed, it tests two copies of the CUDA runtime in one process.

@@ -33,4 +33,8 @@ endforeach()
 diatile_compile_in_units(diatile "(core|cpu|cuda)/.*" "ops/([^/]*/)?[^/]*" "ops/product/gpu/.*"
                          "ops/(permute|ratios)/gpu/.*" "ops/fourier/(nufft/)?[^/]*"
                          "ops/fourier/cpu/(fft|gridding|passes|sort)"
-                         "io/.*" "inspect/.*" "inspect/source_.*")
+                         "io/.*" "inspect/.*" "inspect/source_.*"
+                         "antenna/[^/]*"
+                         "antenna/(angles|earth|element.*|layouts|rectangular_grid|taper|window.*)"
+                         "antenna/files/.*" "antenna/files/(column_names|layout_.*|weights_read)"
+                         "antenna/plot/.*")

@@ -61,7 +61,7 @@ bool is_level(const std::vector<Vector3>& positions) {
         std::ranges::minmax(positions, {}, [&](const Vector3& r) { return r[axis]; });
     return high[axis] - low[axis];
   };
-  return span(2) <= 0.1 * std::max(span(0), span(1));
+  return positions.size() > 1 && span(2) <= 0.1 * std::max(span(0), span(1));
 }
 
 void excite(Model& model, bool has_weights) {
@@ -78,13 +78,13 @@ void excite(Model& model, bool has_weights) {
   if (!model.steer && !has_weights && options.steer_level_layout && is_level(positions)) {
     model.steer = Angles{};
   }
-  const double design =
+  model.design =
       options.design ? wavelength_of(options, "design ", *options.design) : model.wavelength;
   const Vector3 aim = model.steer ? direction_of(*model.steer) : Vector3{};
   const double states = std::ldexp(1, options.phase_bits);
   for (std::size_t m = 0; m < positions.size(); ++m) {
     std::complex<double>& weight = model.weights[m];
-    double turns = -dot(positions[m], aim) / design;
+    double turns = -dot(positions[m], aim) / model.design;
     if (options.phase_bits > 0) {
       turns = std::rint((turns - std::rint(turns) + std::arg(weight) / (2 * pi)) * states) / states;
       weight = std::abs(weight);

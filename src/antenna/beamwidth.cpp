@@ -153,11 +153,15 @@ void measure_beamwidths(Field& field, const Spot& beam, double seconds, Figures&
       figures.beamwidth_deg[planes[k]] = (*forward + *backward) / degree;
       continue;
     }
-    const std::string cause =
+    std::string cause =
         ahead.has_circled() ? "the pattern never falls to half power in that plane"
         : ahead.is_done() && behind.is_done()
             ? model.radiator->gap
             : "the pattern is still above half power where the limit on time ends the search";
+    if (forward || backward) {
+      cause += fmt::format("; on one side, half power is {:.5g}° from the peak",
+                           (forward.value_or(0) + backward.value_or(0)) / degree);
+    }
     figures.notes.push_back(
         fmt::format("there is no {} beamwidth: {}", planes[k] == 0 ? "first" : "second", cause));
   }

@@ -12,6 +12,15 @@ double height_over_rim(const Cap& cap, const Vector3& direction) {
   return cap.radius - angle_between(cap.axis, direction);
 }
 
+Vector3 onto_rims(const Region& region, Vector3 direction) {
+  for (const Cap& cap : region) {
+    if (height_over_rim(cap, direction) >= 0) continue;
+    direction =
+        turned(cap.axis, perpendicular(cap.axis, unit(across(direction, cap.axis))), cap.radius);
+  }
+  return direction;
+}
+
 // Levels at −1, 0 and 1 times a scale in each coordinate of a chart.
 struct Stencil {
   std::span<const double> levels;
@@ -113,12 +122,14 @@ class Climber {
       trial_ = best_.at;
       scale_ *= has_neighbour_won ? (has_slipped ? 0.5 : 1) : 0.3;
     } else {
-      trial_ = within(region, chart_->at(scale_ * move.down, scale_ * move.round));
+      trial_ = chart_->at(scale_ * move.down, scale_ * move.round);
+      if (!best_.track) trial_ = onto_rims(region, trial_);
+      if (!contains(region, trial_)) return stop_at_edge(region, *chart_, move);
       if (move.reach() <= 1) most_ = best_.level * (1 + 3 * scale_ * scale_) + 3 * move.gain;
       scale_ *= move.reach() <= 1 ? 1.0 / 6 : move.reach() < 0.7 * Move::longest ? 0.7 : 2;
       scale_ = std::min(scale_, 4.0);
     }
-    best_.is_top = scale_ < 2e-5;
+    best_.is_top = scale_ < least_scale;
   }
 
  private:
@@ -127,14 +138,21 @@ class Climber {
     best_.level = level;
   }
 
-  [[nodiscard]] Vector3 within(const Region& region, Vector3 direction) const {
-    for (const Cap& cap : region) {
-      if (height_over_rim(cap, direction) >= 0) continue;
-      direction =
-          turned(cap.axis, perpendicular(cap.axis, unit(across(direction, cap.axis))), cap.radius);
+  // At the end of a track, or in a corner between two rims.
+  void stop_at_edge(const Region& region, const Chart& chart, const Move& move) {
+    const auto after = [&](double part) { return chart.at(part * move.down, part * move.round); };
+    double inside = 0;
+    double outside = scale_;
+    for (int step = 0; step < 48; ++step) {
+      const double middle = (inside + outside) / 2;
+      (contains(region, after(middle)) ? inside : outside) = middle;
     }
-    return contains(region, direction) ? direction : best_.at;
+    trial_ = after(inside);
+    scale_ *= 0.3;
+    best_.is_top = scale_ < least_scale;
   }
+
+  static constexpr double least_scale = 2e-5;
 
   Spot best_;
   Vector3 trial_;

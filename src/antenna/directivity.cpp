@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "antenna/cost.hpp"
 #include "antenna/radiated.hpp"
 
 namespace diatile::detail::antenna {
@@ -33,9 +34,9 @@ std::optional<double> radiated_power(Field& field, double seconds, Figures& figu
   figures.notes.push_back(
       std::isinf(needed)
           ? "there is no directivity: the elements' fields cancel so nearly that rounding hides it"
-          : fmt::format("there is no directivity: to 0.001 dB it would take {} {:.2g} s, and the "
+          : fmt::format("there is no directivity: to 0.001 dB it would take {} {:g} s, and the "
                         "limit is {:g} s",
-                        spent > 0 ? "over" : "about", needed, seconds));
+                        spent > 0 ? "over" : "about", roughly(needed), seconds));
   return {};
 }
 

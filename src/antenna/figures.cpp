@@ -6,6 +6,7 @@
 #include "antenna/cost.hpp"
 #include "antenna/directivity.hpp"
 #include "antenna/lobes.hpp"
+#include "antenna/squint.hpp"
 #include "core/fail.hpp"
 #include "core/operation.hpp"
 #include "diatile/antenna/pattern.hpp"
@@ -40,7 +41,7 @@ Angles tidy_angles(const Model& model, Vector3 direction) {
 }
 
 Vector3 aim_of(const Model& model, const FigureOptions& options) {
-  return direction_of(options.beam.value_or(model.steer.value_or(Angles{})));
+  return options.beam ? direction_of(*options.beam) : squint_of(model).direction;
 }
 
 SurveyRequest request_for_lobes(const Model& model, const FigureOptions& options,
@@ -63,6 +64,9 @@ class Analysis {
     figures_.taper_efficiency = 1 / (squares * static_cast<double>(figures_.elements));
 
     const Spot beam = find_beam();
+    if (squint_of(model_).is_past_horizon) {
+      note("the beam has squinted past the horizon, so the peak is that of a lobe that is left");
+    }
     figures_.peak = tidy_angles(model_, beam.at);
     figures_.peak_db = 20 * (std::log10(beam.level) + std::log10(model_.scale));
     measure_directivity(field_, beam, options_.max_seconds, figures_);
@@ -131,8 +135,7 @@ class Analysis {
     if (covered.radius < pi) {
       note(
           "the limit of {:g} s let the beam be sought only within {:.3g}° of {}; if it is "
-          "elsewhere, "
-          "give its direction",
+          "elsewhere, give its direction",
           options_.max_seconds, covered.radius / degree, describe(aim_));
     }
     if (!is_steered) return *highest;
@@ -141,8 +144,10 @@ class Analysis {
                       ? aimed->level >= repeat_share * highest->level
                       : coherence(field_, *aimed) >= repeat_share * coherence(field_, *highest));
     if (holds) return *aimed;
-    note("the beam is the highest lobe, which is not the one that it is steered to at {}",
-         describe(aim_));
+    if (!squint_of(model_).is_past_horizon) {
+      note("the beam is the highest lobe, which is not the one that it {} to at {}",
+           model_.design == model_.wavelength ? "is steered" : "should squint", describe(aim_));
+    }
     return *highest;
   }
 
@@ -188,8 +193,8 @@ class Analysis {
       search.is_complete = false;
       note(
           "lobes were sought only within {:.3g}° of the beam: the whole search would take about "
-          "{:.2g} s, and the limit is {:g} s",
-          covered.radius / degree, survey_seconds(field_.context(), model_, wanted),
+          "{:g} s, and the limit is {:g} s",
+          covered.radius / degree, roughly(survey_seconds(field_.context(), model_, wanted)),
           options_.max_seconds);
     }
     if (model_.radiator->gap.empty()) return;

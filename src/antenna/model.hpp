@@ -19,6 +19,7 @@ struct Model {
   Layout layout;
   AntennaOptions options;
   double wavelength = 1;
+  double design = 1;  ///< The wavelength that the steering phases are for.
   std::optional<Angles> steer;
   std::vector<std::complex<double>> weights;
   std::vector<std::string> remarks;

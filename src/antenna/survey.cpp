@@ -42,23 +42,30 @@ struct Dome {
   }
 };
 
+// Half of the azimuths of a circle that are within a cap.
+double half_within(const Circle& circle, const Cap& cap) {
+  const auto haversine = [](double angle) { return std::pow(std::sin(angle / 2), 2); };
+  const double to_centre = angle_between(circle.axis, cap.axis);
+  const double spare = haversine(cap.radius) - haversine(circle.polar - to_centre);
+  const double radii = std::sin(circle.polar) * std::sin(to_centre);
+  return spare <= 0 ? 0 : spare >= radii ? pi : 2 * std::asin(std::sqrt(spare / radii));
+}
+
 // The part of a circle that is within the request's radius.
 struct Arc {
   Poles poles;
   double polar;
   bool is_track;
-  double half = 0;       // Of its azimuths.
-  double bandwidth = 0;  // In turns a radian of azimuth.
+  double half;       // Of its azimuths.
+  double bandwidth;  // In turns a radian of azimuth.
 
   Arc(const Model& model, const Circle& circle, const SurveyRequest& request, bool holds_spots)
-      : poles(circle.axis, request.centre), polar(circle.polar), is_track(holds_spots) {
-    const auto haversine = [](double angle) { return std::pow(std::sin(angle / 2), 2); };
-    const double to_centre = angle_between(circle.axis, request.centre);
-    const double spare = haversine(request.radius) - haversine(polar - to_centre);
-    const double radii = std::sin(polar) * std::sin(to_centre);
-    if (spare > 0) half = spare >= radii ? pi : 2 * std::asin(std::sqrt(spare / radii));
-    bandwidth = std::sin(polar) * (model.aperture.girth(circle.axis) + model.radiator->detail) + 1;
-  }
+      : poles(circle.axis, request.centre),
+        polar(circle.polar),
+        is_track(holds_spots),
+        half(half_within(circle, {request.centre, request.radius})),
+        bandwidth(std::sin(polar) * (model.aperture.girth(circle.axis) + model.radiator->detail) +
+                  1) {}
 
   [[nodiscard]] double count(double density) const { return 2 * half * bandwidth * density; }
 
@@ -70,6 +77,15 @@ struct Arc {
       const Ring piece{polar, static_cast<double>(first) * step - half, step,
                        std::min(block_directions, steps + 1 - first)};
       sheets.push_back({poles, {piece}, density, is_track});
+    }
+  }
+
+  // A lobe that is highest where the arc leaves a cap may have its best sample outside.
+  void add_crossings_to(std::vector<Sheet>& sheets, const Cap& cap, double density) const {
+    const double crossing = half_within({poles.axis, polar}, {cap.axis, cap.radius - 1e-13});
+    if (crossing == 0 || crossing == pi) return;
+    for (const double azimuth : {-crossing, crossing}) {
+      sheets.push_back({{poles.axis, cap.axis}, {{polar, azimuth, 1, 1}}, density, is_track});
     }
   }
 };
@@ -122,7 +138,10 @@ class SurveyPlan {
   [[nodiscard]] std::vector<Sheet> sheets(double density) const {
     std::vector<Sheet> sheets;
     if (dome_) sheets.push_back(dome_->sheet(model_, request_.centre, density));
-    for (const Arc& arc : arcs_) arc.add_to(sheets, density);
+    for (const Arc& arc : arcs_) {
+      arc.add_to(sheets, density);
+      for (const Cap& cap : request_.region(model_)) arc.add_crossings_to(sheets, cap, density);
+    }
     return sheets;
   }
 
