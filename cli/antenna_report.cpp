@@ -66,12 +66,8 @@ int decimals_of_angles(const Figures& figures) {
 }
 
 std::string describe_angles(const Angles& angles, int decimals) {
-  const double theta = rounded_to(decimals, angles.theta_deg);
-  const double phi = rounded_to(decimals, angles.phi_deg);
-  // What is rounded onto a pole or the seam has φ = 0.
-  const bool has_phi = (theta == angles.theta_deg || (theta != 0 && theta != 180)) &&
-                       (phi == angles.phi_deg || phi != 360);
-  return fmt::format("θ = {:.12g}°, φ = {:.12g}°", theta, has_phi ? phi : 0);
+  const Angles shown = rounded_angles(angles, decimals);
+  return fmt::format("θ = {:.12g}°, φ = {:.12g}°", shown.theta_deg, shown.phi_deg);
 }
 
 std::string describe_lobe(const Lobe& lobe, int decimals) {
@@ -132,6 +128,14 @@ std::string describe_search(const antenna::Search& search) {
 }
 
 }  // namespace
+
+Angles rounded_angles(const Angles& angles, int decimals) {
+  const double theta = rounded_to(decimals, angles.theta_deg);
+  const double phi = rounded_to(decimals, angles.phi_deg);
+  const bool has_phi = (theta == angles.theta_deg || (theta != 0 && theta != 180)) &&
+                       (phi == angles.phi_deg || phi != 360);
+  return {theta, has_phi ? phi : 0};
+}
 
 Tuning tuning_of(const antenna::Antenna& antenna) {
   return {antenna.options().frequency_hz, antenna.wavelength(), antenna.options().design,

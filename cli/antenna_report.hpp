@@ -19,6 +19,9 @@ struct Tuning {
   std::optional<antenna::Angles> steer;
 };
 
+/// What is rounded onto a pole or the seam has φ = 0.
+antenna::Angles rounded_angles(const antenna::Angles& angles, int decimals);
+
 Tuning tuning_of(const antenna::Antenna& antenna);
 
 void add_tuning(Json& object, const Tuning& tuning);

@@ -94,7 +94,8 @@ std::string aligned_table(const std::vector<SweepRow>& rows) {
   for (const TableCell& cell : cells_of(rows[0])) {
     if (cell.heading != nullptr) lines[0].emplace_back(cell.heading);
   }
-  for (const SweepRow& row : rows) {
+  for (SweepRow row : rows) {
+    row.figures.peak = rounded_angles(row.figures.peak, 3);
     std::vector<std::string>& line = lines.emplace_back();
     if (row.frequency_hz) line.push_back(describe_frequency(*row.frequency_hz));
     for (const TableCell& cell : cells_of(row)) {

@@ -13,6 +13,9 @@ using namespace antenna;
 using oracle::decibels;
 using testing::Contains;
 using testing::HasSubstr;
+using testing::Not;
+
+constexpr double one_degree = std::numbers::pi / 180;
 
 DIATILE_ON_EACH_DEVICE(AntennaFigures);
 
@@ -148,6 +151,36 @@ TEST_P(AntennaFigures, CountALobeThatTheHorizonCuts) {
   EXPECT_NEAR(sidelobe_of(found).at.phi_deg, 180, 1e-4);
 }
 
+TEST_P(AntennaFigures, CountALobeWhereTwoRimsMeet) {
+  // Between the first null in v and the first sidelobe, the level grows with v.
+  const Layout grid = grid_layout(4, 16, 0.5, 0.5);
+  const oracle::Weights weights = oracle::steering(grid.positions, 30, 0);
+  for (const double radius : {7.5, 8.0, 8.7, 9.3}) {
+    SCOPED_TRACE(radius);
+    const Figures found = figures_on(device(), grid, {.steer = Angles{30, 0}},
+                                     {.search_theta_deg = 30, .search_radius_deg = radius});
+    const double phi = std::acos(4 * std::cos(radius * one_degree) - 3) / one_degree;
+    const oracle::Complex corner =
+        oracle::array_factor(grid.positions, weights, oracle::toward(30, phi));
+    EXPECT_NEAR(sidelobe_of(found).level_db, decibels(std::norm(corner / 64.0)), 1e-3);
+    EXPECT_NEAR(sidelobe_of(found).at.theta_deg, 30, 1e-3);
+    EXPECT_NEAR(std::fabs(std::remainder(sidelobe_of(found).at.phi_deg, 360)), phi, 1e-3);
+  }
+}
+
+TEST_P(AntennaFigures, CountALobeAtTheEndOfALinesSearch) {
+  for (const double edge : {7.3, 8.0, 8.7, 9.3}) {
+    const double phase = std::numbers::pi / 2 * std::sin(edge * one_degree);
+    const double expected = decibels(std::pow(std::sin(16 * phase) / 16 / std::sin(phase), 2));
+    for (const FigureOptions& limits :
+         {FigureOptions{.search_theta_deg = edge}, FigureOptions{.search_radius_deg = edge}}) {
+      const Lobe lobe = sidelobe_of(figures_on(device(), line_layout(16, 0.5), {}, limits));
+      EXPECT_NEAR(lobe.level_db, expected, 1e-3) << edge;
+      EXPECT_NEAR(lobe.at.theta_deg, edge, 1e-4);
+    }
+  }
+}
+
 TEST_P(AntennaFigures, NameGratingLobes) {
   const Figures plain = figures_on(device(), grid_layout(12, 12, 1.25, 1.25), {});
   ASSERT_EQ(plain.grating_lobes.size(), 4U);
@@ -200,6 +233,25 @@ TEST_P(AntennaFigures, AreNullWhereTheyDoNotExist) {
   EXPECT_NEAR(or_nan(flat.beamwidth_deg[0]), 180, 1e-5);
   EXPECT_FALSE(flat.sidelobe);
   EXPECT_FALSE(figures_on(device(), line_layout(12, 0.5), {.taper = "binomial"}).sidelobe);
+}
+
+TEST_P(AntennaFigures, OfOneElementAreNotSteered) {
+  const Antenna lone(line_layout(1, 0.5), {.wavelength = 1, .element = Element::named("dipole")});
+  EXPECT_FALSE(lone.steer());
+  Context context(device());
+  EXPECT_FALSE(figures(context, lone).steered_directivity_dbi);
+  EXPECT_EQ(Antenna(line_layout(2, 0.5), {.wavelength = 1}).steer(), Angles{});
+}
+
+TEST_P(AntennaFigures, GiveTheOneSideOfABeamThatIsKnown) {
+  ElementTable half_cut{.is_polarised = false};
+  for (int theta = 0; theta <= 80; ++theta) {
+    half_cut.samples.push_back({{1.0 * theta, 0}, std::cos(theta * one_degree)});
+  }
+  const Figures found =
+      figures_on(device(), line_layout(1, 0.5), {.element = Element::tabulated({half_cut}, "cut")});
+  EXPECT_FALSE(found.beamwidth_deg[0] || found.beamwidth_deg[1]);
+  EXPECT_THAT(found.notes, Contains(HasSubstr("on one side, half power is 45° from")).Times(1));
 }
 
 TEST_P(AntennaFigures, TellARidgeFromASidelobe) {
@@ -308,6 +360,54 @@ TEST_P(AntennaFigures, PhaseShiftersSquintAndDelaysDoNot) {
     EXPECT_NEAR(oracle::toward(by_phase[i].figures.peak.theta_deg, 0)[0],
                 oracle::toward(theta, 0)[0] * 1e9 / options.frequencies_hz[i / 2], 1e-6);
     EXPECT_EQ(by_delay[i].figures.peak.theta_deg, theta);
+  }
+}
+
+TEST_P(AntennaFigures, FollowABeamThatSquintsByManyWidths) {
+  // A grating lobe is as high as the beam, and may be nearer to where it was steered.
+  for (const Layout& layout : {line_layout(200, 3), grid_layout(40, 30, 3, 3)}) {
+    for (const double design : {0.6, 0.8, 1.5, 4.0}) {
+      SCOPED_TRACE(design);
+      const Figures found =
+          figures_on(device(), layout, {.steer = Angles{35, 180}, .design = design});
+      EXPECT_NEAR(oracle::toward(found.peak.theta_deg, found.peak.phi_deg)[0],
+                  -std::sin(35 * one_degree) / design, 1e-6);
+      EXPECT_LT(found.peak.theta_deg, 90);
+      EXPECT_FALSE(found.grating_lobes.empty());
+      EXPECT_THAT(found.notes, Not(Contains(HasSubstr("squint"))));
+    }
+  }
+}
+
+TEST_P(AntennaFigures, FollowTheSquintOfAnUprightArray) {
+  Layout wall = grid_layout(30, 30, 1.5, 1.5);
+  for (Vector3& r : wall.positions) r = {0, r[0], r[1]};
+  const Figures found = figures_on(device(), wall, {.steer = Angles{70, 150}, .design = 0.7});
+  const Vector3 steer = oracle::toward(70, 150);
+  const Vector3 peak = oracle::toward(found.peak.theta_deg, found.peak.phi_deg);
+  EXPECT_LT(peak[0], 0);
+  EXPECT_NEAR(peak[1], steer[1] / 0.7, 1e-6);
+  EXPECT_NEAR(peak[2], steer[2] / 0.7, 1e-6);
+}
+
+TEST_P(AntennaFigures, SayWhenTheBeamSquintsPastTheHorizon) {
+  for (const Layout& layout : {line_layout(16, 0.25), grid_layout(16, 16, 0.25, 0.25)}) {
+    // At u = 1.05 its skirt is highest at the horizon, and at u = 1.25 its null is there.
+    for (const double u : {1.05, 1.25}) {
+      SCOPED_TRACE(u);
+      const oracle::Weights ones(layout.positions.size(), 1);
+      double highest = 0;
+      for (int step = -1000; step <= 1000; ++step) {
+        const Vector3 offset{step / 1000.0 - u, 0, 0};
+        highest =
+            std::max(highest, std::norm(oracle::array_factor(layout.positions, ones, offset)));
+      }
+      const Figures found =
+          figures_on(device(), layout, {.steer = Angles{30, 0}, .design = 0.5 / u});
+      EXPECT_NEAR(found.peak_db, decibels(highest), 1e-3);
+      EXPECT_THAT(found.notes, Contains(HasSubstr("squint")).Times(1));
+      EXPECT_THAT(found.notes, Contains(HasSubstr("squinted past the horizon")));
+    }
   }
 }
 

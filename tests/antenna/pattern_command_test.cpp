@@ -109,6 +109,17 @@ TEST_F(PatternCommand, SummarisesForPeople) {
   EXPECT_TRUE(contains(help, "R = Σ c·exp(+2πi·r·s)"));
 }
 
+TEST_F(PatternCommand, ShowsNoPhiForAPeakThatIsRoundedOntoAPoleOrTheSeam) {
+  const std::string start = "pattern grid.csv --wavelength 1 ";
+  EXPECT_TRUE(contains(printed(start + "--steer 0.0002,70"), "Peak              θ = 0°, φ = 0°"));
+  EXPECT_TRUE(
+      contains(printed(start + "--steer 30,359.9999"), "Peak              θ = 30°, φ = 0°"));
+  EXPECT_TRUE(contains(printed(start + "--steer 0,70"), "Steering          θ = 0°, φ = 70°"));
+  const std::string table = printed(start + "--steer 0.0002,70 --steer 30,359.9999");
+  EXPECT_TRUE(contains(table, " 0.000  0.000 "));
+  EXPECT_TRUE(contains(table, " 30.000  0.000 "));
+}
+
 TEST_F(PatternCommand, ReadsFrequenciesWithUnits) {
   for (const std::string text :
        {"1.1GHz", "1100mhz", "'1100 MHz'", "1100 MHz", "1.1e6kHz", "11e8"}) {
