@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace diatile::detail::antenna {
 namespace {
@@ -15,7 +16,8 @@ class HalfPowerWalk {
         peak_(beam.at),
         way_(way),
         half_(beam.level / std::numbers::sqrt2),
-        inside_{0, beam.level} {}
+        inside_{0, beam.level},
+        before_(inside_) {}
 
   [[nodiscard]] bool is_done() const { return is_done_; }
   [[nodiscard]] bool has_passed() const { return outside_.has_value(); }
@@ -31,11 +33,13 @@ class HalfPowerWalk {
       std::ranges::sort(angles_);
     }
     double angle = inside_.angle;
-    while (!outside_ && std::ssize(angles_) < steps && angle <= 2 * pi) {
+    if (angle >= dip_end_) pace_ = full_pace;
+    const double end = pace_ < full_pace ? dip_end_ : 2 * pi;
+    while (!outside_ && std::ssize(angles_) < steps && angle <= end) {
       const Aperture& aperture = model_.aperture;
       angle +=
-          0.25 / (aperture.width(turned(peak_, way_, angle + pi / 2)) +
-                  std::sqrt(aperture.width(turned(peak_, way_, angle))) + model_.radiator->detail);
+          pace_ / (aperture.width(turned(peak_, way_, angle + pi / 2)) +
+                   std::sqrt(aperture.width(turned(peak_, way_, angle))) + model_.radiator->detail);
       angles_.push_back(angle);
     }
     for (const double each : angles_) directions.push_back(turned(peak_, way_, each));
@@ -49,7 +53,13 @@ class HalfPowerWalk {
         outside_ = sample;
         break;
       }
-      inside_ = sample;
+      if (!outside_ && pace_ > least_pace && may_have_dipped(sample)) {
+        inside_ = before_;
+        dip_end_ = sample.angle;
+        pace_ /= 8;
+        break;
+      }
+      before_ = std::exchange(inside_, sample);
     }
     levels = levels.subspan(angles_.size());
     is_done_ = has_circled();
@@ -65,6 +75,15 @@ class HalfPowerWalk {
     double angle, level;
   };
 
+  // In turns of phase across the aperture for each step.
+  static constexpr double full_pace = 0.25, least_pace = full_pace / 512;
+
+  // Whether the bottom of a dip could be under half power, though its samples are not.
+  [[nodiscard]] bool may_have_dipped(const Sample& after) const {
+    const auto [low, high] = std::minmax(before_.level, after.level);
+    return inside_.level < low && inside_.level - half_ < high - inside_.level;
+  }
+
   [[nodiscard]] double on_chord(const Sample& outside) const {
     return inside_.angle + (outside.angle - inside_.angle) * (inside_.level - half_) /
                                (inside_.level - outside.level);
@@ -73,7 +92,9 @@ class HalfPowerWalk {
   const Model& model_;
   Vector3 peak_, way_;
   double half_;
-  Sample inside_;
+  Sample inside_, before_;
+  double pace_ = full_pace;
+  double dip_end_ = 0;
   std::optional<Sample> outside_;
   std::optional<double> angle_;
   std::vector<double> angles_;

@@ -75,9 +75,12 @@ Move over_surface(const Stencil& f, double noise) {
 
 class Climber {
  public:
-  explicit Climber(const Spot& start)
+  Climber(const Spot& start, const Region& region)
       : best_(start), trial_(start.at), scale_(least_density / start.density / 2) {
     best_.level = -1;
+    // A rim may leave only a sliver of a lobe, from which a whole step would cross the null.
+    const auto is_near = [&](const Cap& cap) { return height_over_rim(cap, start.at) < 1e-12; };
+    if (std::ranges::any_of(region, is_near)) scale_ /= 32;
   }
 
   [[nodiscard]] const Spot& best() const { return best_; }
@@ -201,7 +204,9 @@ std::vector<Spot> climb(Field& field, std::span<const Spot> starts, const Region
   // A direction's own rounding moves the phases of a wide aperture.
   const double rounding =
       4 * std::numeric_limits<double>::epsilon() * field.model().aperture.diameter;
-  std::vector<Climber> climbers(starts.begin(), starts.end());
+  std::vector<Climber> climbers;
+  climbers.reserve(starts.size());
+  for (const Spot& start : starts) climbers.emplace_back(start, region);
   std::vector<Spot> tops;
   std::vector<Index> firsts;
   std::vector<Vector3> directions;

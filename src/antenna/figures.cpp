@@ -63,7 +63,7 @@ class Analysis {
     for (const std::complex<double> share : model_.shares) squares += std::norm(share);
     figures_.taper_efficiency = 1 / (squares * static_cast<double>(figures_.elements));
 
-    const Spot beam = find_beam();
+    const Spot beam = in_steering_plane(find_beam());
     if (squint_of(model_).is_past_horizon) {
       note("the beam has squinted past the horizon, so the peak is that of a lobe that is left");
     }
@@ -149,6 +149,17 @@ class Analysis {
            model_.design == model_.wavelength ? "is steered" : "should squint", describe(aim_));
     }
     return *highest;
+  }
+
+  // A line's beam is a cone, and a climb that starts on the axis can end anywhere round it.
+  Spot in_steering_plane(const Spot& beam) {
+    if (!model_.aperture.is_line() || !model_.is_isotropic()) return beam;
+    const Vector3& axis = model_.aperture.axes[0];
+    const Vector3 wanted = direction_of(options_.beam.value_or(model_.steer.value_or(Angles{})));
+    const Vector3 at = turned(axis, perpendicular(axis, wanted), angle_between(axis, beam.at));
+    const Region region = request_for_beam().region(model_);
+    if (length(at - beam.at) < 1e-6 || !contains(region, at)) return beam;
+    return lobe_at(field_, at, region).value_or(beam);
   }
 
   void find_other_lobes(const Spot& beam) {

@@ -38,7 +38,7 @@ Taper separable_taper(const Window& window, const RectangularGrid& grid) {
   }
   result.description = grid.counts.size() == 1
                            ? fmt::format("{}, on a line of {}", title_of(window), shape)
-                           : fmt::format("{}, separable on a {} grid", title_of(window), shape);
+                           : fmt::format("{}, separable on a grid of {}", title_of(window), shape);
   normalise_taper(result);
   return result;
 }

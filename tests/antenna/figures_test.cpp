@@ -105,6 +105,20 @@ TEST_P(AntennaFigures, PutTheXzPlaneFirstAndThenTheScanPlane) {
   EXPECT_NEAR(or_nan(steered.beamwidth_deg[0]), 2.03147, 1e-5);
 }
 
+TEST_P(AntennaFigures, EndABeamwidthInADipThatBarelyPassesHalfPower) {
+  // The field is 1 + a·cos(2π·d·u), whose dips reach 1 − a.
+  for (const double depth : {0.99999, 0.999, 0.99}) {
+    const double half = std::sqrt(0.5);
+    const double a = (1 - depth * half) / (1 + depth * half);
+    for (const double d : {0.9, 1.7, 2.3, 6.1}) {
+      const Figures found = figures_on(device(), line_layout(3, d), {.weights = {a / 2, 1, a / 2}});
+      const double u = std::acos(((1 + a) * half - 1) / a) / (2 * std::numbers::pi * d);
+      EXPECT_NEAR(or_nan(found.beamwidth_deg[0]), 2 * std::asin(u) / one_degree, 1e-3)
+          << depth << " " << d;
+    }
+  }
+}
+
 TEST_P(AntennaFigures, MatchADenseScanOfIrregularArrays) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE(seed);
@@ -244,7 +258,7 @@ TEST_P(AntennaFigures, OfOneElementAreNotSteered) {
 }
 
 TEST_P(AntennaFigures, GiveTheOneSideOfABeamThatIsKnown) {
-  ElementTable half_cut{.is_polarised = false};
+  ElementTable half_cut{.samples = {}, .is_polarised = false};
   for (int theta = 0; theta <= 80; ++theta) {
     half_cut.samples.push_back({{1.0 * theta, 0}, std::cos(theta * one_degree)});
   }
@@ -408,6 +422,17 @@ TEST_P(AntennaFigures, SayWhenTheBeamSquintsPastTheHorizon) {
       EXPECT_THAT(found.notes, Contains(HasSubstr("squint")).Times(1));
       EXPECT_THAT(found.notes, Contains(HasSubstr("squinted past the horizon")));
     }
+  }
+}
+
+TEST_P(AntennaFigures, KeepALinesPeakInThePlaneOfItsSteering) {
+  // The phases aim past the end of the line, at u = 1.229 and 1.2, so a sidelobe is the highest.
+  for (const auto& [theta, design] : {std::pair{55.0, 1 / 1.5}, std::pair{90.0, 1 / 1.2}}) {
+    const Figures found = figures_on(device(), line_layout(16, 1.0 / 3),
+                                     {.steer = Angles{theta, 0}, .design = design});
+    EXPECT_LT(found.peak.theta_deg, 85);
+    EXPECT_EQ(found.peak.phi_deg, 0);
+    EXPECT_TRUE(found.beamwidth_deg[0] && !found.beamwidth_deg[1]);
   }
 }
 

@@ -141,7 +141,7 @@ TEST(Taper, GridsAreSeparableHoweverTheyAreListed) {
     }
   }
   EXPECT_EQ(taper(box_of(16, 9), "chebyshev:30").description,
-            "Chebyshev 30 dB, separable on a 16×9 grid");
+            "Chebyshev 30 dB, separable on a grid of 16×9");
 }
 
 TEST(Taper, WhatIsNotAFullGridIsRadial) {

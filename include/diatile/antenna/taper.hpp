@@ -11,7 +11,7 @@ namespace diatile::antenna {
 
 struct Taper {
   std::vector<double> amplitudes;  ///< One for each element. The largest is 1.
-  std::string description;         ///< Such as "Chebyshev 30 dB, separable on a 16×16 grid".
+  std::string description;         ///< Such as "Chebyshev 30 dB, separable on a grid of 8×8".
 };
 
 /// `name` is such as "chebyshev:30", "taylor:35:5" or "hann"; see docs/tapers.md. The taper is
