@@ -6,7 +6,7 @@
 namespace diatile::detail::antenna {
 
 struct Squint {
-  Vector3 direction;  ///< In which the steering phases come nearest to cancelling.
+  Vector3 direction;             ///< In which the steering phases come nearest to cancelling.
   bool is_past_horizon = false;  ///< Of the array's own plane, or past a line's end.
 };
 
