@@ -2,6 +2,7 @@ add_library(diatile STATIC
   core/array.cpp core/backend.cpp core/context.cpp core/device.cpp core/dtype.cpp
   core/host_memory.cpp core/layout.cpp core/operation.cpp core/version.cpp core/view.cpp
   ops/checks.cpp ops/copy/api.cpp
+  ops/ldl/api.cpp ops/ldl/factorisation.cpp
   ops/permute/api.cpp ops/permute/in_place.cpp ops/permute/problem.cpp
   ops/product/api.cpp ops/ratios/api.cpp ops/summation/api.cpp ops/summation/cpu.cpp)
 add_library(diatile::diatile ALIAS diatile)
@@ -24,13 +25,14 @@ add_subdirectory(cuda)
 add_subdirectory(inspect)
 add_subdirectory(io)
 add_subdirectory(ops/fourier)
-foreach(operation fourier permute product ratios)
+foreach(operation fourier ldl permute product ratios)
   add_subdirectory(ops/${operation}/cpu)
   add_subdirectory(ops/${operation}/gpu)
 endforeach()
 
 # The CPU's kernels stay apart, so that their neighbours cannot change what is inlined.
-diatile_compile_in_units(diatile "(core|cpu|cuda)/.*" "ops/([^/]*/)?[^/]*" "ops/product/gpu/.*"
+diatile_compile_in_units(diatile "(core|cpu|cuda)/.*" "ops/([^/]*/)?[^/]*" "ops/ldl/[^/]*"
+                         "ops/product/gpu/.*"
                          "ops/(permute|ratios)/gpu/.*" "ops/fourier/(nufft/)?[^/]*"
                          "ops/fourier/cpu/(fft|gridding|passes|sort)"
                          "io/.*" "inspect/.*" "inspect/source_.*"

@@ -96,6 +96,8 @@ std::shared_ptr<void> Backend::status_memory(Index bytes) {
 
 std::shared_ptr<void> Backend::recycled_memory(Index bytes) {
   if (options_.allocator || bytes == 0) return allocate(bytes);
+  // A graph holds the address for as long as it lives.
+  if (is_capturing()) return kept_for_graphs_.emplace_back(allocate_default(bytes));
   if (bytes <= recycled_bytes_) return recycled_;
   recycled_ = nullptr;
   recycled_bytes_ = 0;

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "core/arithmetic.hpp"
+#include "core/arena.hpp"
 #include "diatile/fourier.hpp"
 #include "ops/fourier/costs.hpp"
 #include "ops/fourier/kernels.hpp"
@@ -38,24 +38,6 @@ struct Problem {
   [[nodiscard]] double seconds(const Cost& cost) const {
     return (way ? cost.once : cost.once / 16) + cost.each * static_cast<double>(vectors);
   }
-};
-
-/// Shares out one block of memory. With no block, it only counts.
-class Arena {
- public:
-  explicit Arena(void* block = nullptr) : block_(static_cast<std::byte*>(block)) {}
-
-  template <class T>
-  T* take(Index count) {
-    std::byte* const start = block_ == nullptr ? nullptr : block_ + bytes_;
-    bytes_ += round_up(count * Index{sizeof(T)}, 256);
-    return reinterpret_cast<T*>(start);
-  }
-  [[nodiscard]] Index bytes() const { return bytes_; }
-
- private:
-  std::byte* block_;
-  Index bytes_ = 0;
 };
 
 /// Making one is cheap. The one that is chosen gets plan, lay_out and prepare, in that order.

@@ -1,0 +1,1 @@
+target_sources(diatile PRIVATE stub.cpp)
