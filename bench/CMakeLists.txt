@@ -17,6 +17,15 @@ target_link_libraries(diatile-bench PRIVATE diatile_measure CLI11::CLI11
 target_compile_options(diatile-bench PRIVATE -O0)
 diatile_compile_together(diatile-bench)
 
+add_executable(diatile-bench-ldl ldl.cpp ldl_lapack.cpp ldl_measure.cpp table.cpp)
+target_link_libraries(diatile-bench-ldl PRIVATE diatile_measure CLI11::CLI11)
+set_property(SOURCE ldl.cpp PROPERTY COMPILE_OPTIONS -O0)
+if(DIATILE_HAS_CUDA)
+  target_sources(diatile-bench-ldl PRIVATE ldl_cusolver.cpp)
+  target_compile_definitions(diatile-bench-ldl
+                             PRIVATE DIATILE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+endif()
+
 add_executable(diatile-demo demo.cpp)
 target_link_libraries(diatile-demo PRIVATE diatile_measure)
 
@@ -34,3 +43,5 @@ add_test(NAME bench.TinyCases COMMAND diatile-bench --device cpu --repeats 1 --n
          gram:c64:300x20 gram:f64:300x20:order=c:wide-weights adb:f32:30x20x10:batch=9:positive
          adb:c128:20x30x10:order=crc:lower transpose:u8:67x301 permute:f64:5x40x33:axes=2,0,1
          in-place:f16:3x301x53 ratios:f32:70x90 ratios:c128:2x90x70)
+add_test(NAME bench.TinyFactorisations COMMAND diatile-bench-ldl --device cpu --repeats 1
+         --case 5,150,unpivoted:70,batch:3)

@@ -53,19 +53,6 @@ void declare(CLI::App& app, Options& options) {
       "  diatile-bench adb:c128:64x64x64:batch=1000 permute:u8:64x224x224x3:axes=0,3,1,2");
 }
 
-DeviceInfo find_device(const std::string& name) {
-  if (!std::regex_match(name, std::regex("auto|cpu|cuda(:[0-9]+)?"))) {
-    fail("--device is \"{}\", but must be auto, cpu or cuda[:N]", name);
-  }
-  const DeviceList list = devices();
-  if (name == "auto") return list.usable[list.usable.size() > 1 ? 1 : 0];
-  for (const DeviceInfo& info : list.usable) {
-    if (to_string(info.device) == name || (name == "cuda" && info.device.is_cuda())) return info;
-  }
-  fail<DeviceError>("{} cannot be used: {}", name,
-                    list.gpu_problem.empty() ? "there is no such GPU" : list.gpu_problem);
-}
-
 void check_methods(const std::vector<std::string>& methods, Device device) {
   using Names = std::span<const std::string_view>;
   const Names of_products =

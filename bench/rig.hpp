@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "diatile/context.hpp"
@@ -61,6 +62,9 @@ class Rig {
 inline Index reals_in(const ConstView& view) {
   return view.size() * (view.dtype().is_complex() ? 2 : 1);
 }
+
+/// `name` is auto, cpu or cuda[:N].
+DeviceInfo find_device(const std::string& name);
 
 std::unique_ptr<Rig> make_rig(Context& context);
 std::unique_ptr<Rig> make_cpu_rig(Context& context);
