@@ -39,6 +39,7 @@ Command adb_command();
 Command gram_command();
 Command transpose_command();
 Command ratios_command();
+Command ldl_command();
 Command fourier_sum_command();
 Command layout_command();
 Command pattern_command();

@@ -15,7 +15,7 @@ std::vector<std::optional<io::Destination>> destinations_for(
     const std::vector<OutputArgument>& outputs, bool json) {
   std::vector<std::optional<io::Destination>> destinations(outputs.size());
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (!outputs[i].path && (json || i > 0)) continue;
+    if (!outputs[i].path && (json || i > 0 || !outputs[i].is_printed)) continue;
     const io::OutputPath& path = destinations[i].emplace(outputs[i].path.value_or("-")).path();
     if (json && path.is_standard_output()) {
       fail("--json keeps standard output for its report; give {} a file", outputs[i].flag);
@@ -99,6 +99,11 @@ void Job::warn_if_not_finite(const ConstView& result) {
   }
 }
 
+void Job::add_findings(std::string text, std::function<void(Json&)> add_keys) {
+  findings_ = std::move(text);
+  add_keys_ = std::move(add_keys);
+}
+
 ExitStatus Job::finish(const std::vector<ConstView>& results, const Outcome& outcome) {
   save(results);
   if (json_) {
@@ -156,6 +161,7 @@ Json Job::report(const ConstView& result, const Outcome& outcome, bool saved) co
   for (const OutputArgument& output : outputs_) {
     object[output.key] = saved && output.path ? Json(*output.path) : Json();
   }
+  if (add_keys_) add_keys_(object);
   object["remarks"] = remarks();
   return object;
 }
@@ -173,7 +179,7 @@ void Job::summarise(const ConstView& result, const Outcome& outcome) {
   }
   const Device device = outcome.context->device();
   console_.summary(
-      fmt::format("{}{}: {} {} in {} on {} ({}{}){}\n", remarks_as_text(), name_,
+      fmt::format("{}{}: {} {} in {} on {} ({}{}){}\n", remarks_as_text() + findings_, name_,
                   to_string(result.shape()), to_string(result.dtype()),
                   describe_seconds(outcome.seconds), to_string(device),
                   device.is_cuda() ? "" : io::counted(executor_.threads(), "thread") + ", ",

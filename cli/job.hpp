@@ -1,6 +1,7 @@
 // What the subcommands that turn files into arrays share: inputs, outputs, device and report.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -18,6 +19,7 @@ struct OutputArgument {
   std::string flag;
   std::string key;  ///< In the JSON report.
   std::optional<std::string> path;
+  bool is_printed = true;  ///< For the first: whether it goes to standard output if it has no path.
 };
 
 /// "0.512 ms" or "3.20 s".
@@ -49,6 +51,9 @@ class Job {
   Outcome compute(const Task& task) { return executor_.run(task); }
   void warn_if_not_finite(const ConstView& result);
 
+  /// Lines for the summary, and keys for the JSON report.
+  void add_findings(std::string text, std::function<void(Json&)> add_keys);
+
   /// Saves a result for each output, all or none, and reports.
   ExitStatus finish(const std::vector<ConstView>& results, const Outcome& outcome);
   /// Saves nothing, and reports why. `entry` is the index of the input's entry at fault.
@@ -69,6 +74,8 @@ class Job {
   std::vector<std::optional<io::Destination>> destinations_;  // One for each output.
   Executor executor_;
   std::map<std::pair<std::string, io::Columns>, Source> sources_;
+  std::string findings_;
+  std::function<void(Json&)> add_keys_;
 };
 
 }  // namespace diatile::cli

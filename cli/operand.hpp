@@ -47,6 +47,7 @@ class Operand {
   Operand(std::string letter, Source& source, const Modifiers& modifiers, VectorIs vector_is);
 
   [[nodiscard]] Source& source() const { return *source_; }
+  [[nodiscard]] const Extents& shape() const { return shape_; }
   [[nodiscard]] Index rows() const { return shape_[shape_.size() - 2]; }
   [[nodiscard]] Index columns() const { return shape_[shape_.size() - 1]; }
   [[nodiscard]] Extents batch() const;

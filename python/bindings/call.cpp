@@ -1,10 +1,21 @@
 #include "call.hpp"
 
+#include <algorithm>
+
 #include "contexts.hpp"
 #include "fail.hpp"
 #include "gil.hpp"
 
 namespace diatile::python {
+namespace {
+
+// From what an adapter's `scratch` returned.
+void* address_lent(const nb::object& lent) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has addresses as integers.
+  return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(lent[1]));
+}
+
+}  // namespace
 
 Call::Call(std::string_view operation, const nb::tuple& settings)
     : operation_(operation), arguments_(operation), settings_(arguments_.settings(settings)) {}
@@ -122,8 +133,15 @@ void* Call::borrow(std::size_t bytes) {
   const WithGil gil;
   const nb::object& lent = borrowed_.emplace_back(
       lead_->adapter().for_argument("the workspace")("scratch", lead_->array(), bytes));
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has addresses as integers.
-  return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(lent[1]));
+  return address_lent(lent);
+}
+
+nb::list Call::still_borrowed() const {
+  nb::list owners;
+  for (const nb::object& lent : borrowed_) {
+    if (std::ranges::count(unreturned_, address_lent(lent)) > 0) owners.append(lent);
+  }
+  return owners;
 }
 
 void Call::run(const std::function<void(Context&)>& work, Memory memory) {
@@ -154,6 +172,7 @@ void Call::run(const std::function<void(Context&)>& work, Memory memory) {
     for (Operand& operand : operands_) operand.stage(context);
   }
   work(context);
+  unreturned_ = lease.take_unreturned();
   // Only the lead's pool knows not to reuse memory while the work is queued.
   if (!stream || !others.empty()) context.synchronize();
   for (Operand& operand : operands_) operand.unstage(context);

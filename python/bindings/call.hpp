@@ -53,6 +53,9 @@ class Call {
   /// Whether that stream is being recorded into a graph.
   [[nodiscard]] bool is_captured() const;
   void run(const std::function<void(Context&)>& work, Memory memory = Memory::temporary);
+  /// The owners of memory that the work took from the library's pool and did not give back. It
+  /// lasts for as long as they do.
+  [[nodiscard]] nb::list still_borrowed() const;
 
  private:
   Operand& add(std::string_view name, nb::handle array, Role role);
@@ -71,6 +74,7 @@ class Call {
   /// The first operand that has a device, as a list has not.
   const Operand* placed_ = nullptr;
   std::vector<nb::object> borrowed_;
+  std::vector<void*> unreturned_;
 };
 
 }  // namespace diatile::python

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <mutex>
+#include <utility>
 #include <vector>
 
 #include "gil.hpp"
@@ -11,10 +13,25 @@ namespace diatile::python {
 
 class Lender final : public Allocator {
  public:
-  void* allocate(std::size_t bytes, Stream /*stream*/) override { return supply(bytes); }
-  void deallocate(void* /*memory*/, std::size_t /*bytes*/, Stream /*stream*/) noexcept override {}
+  void* allocate(std::size_t bytes, Stream /*stream*/) override {
+    void* const memory = supply(bytes);
+    const std::scoped_lock lock(mutex_);
+    return unreturned_.emplace_back(memory);
+  }
+  void deallocate(void* memory, std::size_t /*bytes*/, Stream /*stream*/) noexcept override {
+    const std::scoped_lock lock(mutex_);
+    std::erase(unreturned_, memory);
+  }
+  std::vector<void*> take_unreturned() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(unreturned_, {});
+  }
 
   Supply supply;
+
+ private:
+  std::mutex mutex_;  // An object that outlived its call may end on any thread.
+  std::vector<void*> unreturned_;
 };
 
 struct Key {
@@ -92,5 +109,9 @@ Lease::~Lease() {
 }
 
 Context& Lease::context() const { return pooled_->context; }
+
+std::vector<void*> Lease::take_unreturned() const {
+  return pooled_->lender ? pooled_->lender->take_unreturned() : std::vector<void*>{};
+}
 
 }  // namespace diatile::python

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "arguments.hpp"
 #include "diatile/context.hpp"
@@ -24,6 +25,8 @@ class Lease {
   ~Lease();
 
   [[nodiscard]] Context& context() const;
+  /// What has been supplied during the lease, and is still in use.
+  [[nodiscard]] std::vector<void*> take_unreturned() const;
 
  private:
   std::unique_ptr<PooledContext> pooled_;

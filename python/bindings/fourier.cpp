@@ -8,6 +8,7 @@
 #include "fail.hpp"
 #include "geometry.hpp"
 #include "gil.hpp"
+#include "latest_stream.hpp"
 #include "module.hpp"
 
 namespace diatile::python {
@@ -99,19 +100,7 @@ struct HeldPlan {
   DType type = c128;
   Device device = Device::cpu();
   int threads = 0;
-  // Where its latest work was queued. The library's object keeps the handle from being reused.
-  std::optional<Stream> stream;
-  nb::object stream_owner = nb::none();
-
-  // Calls share scratch memory, so one on another stream must not start before they have ended.
-  void follow_earlier_work(const Call& call) {
-    const std::optional<Stream> current = call.stream();
-    if (current == stream || call.is_captured()) return;
-    const Adapter& adapter = call.lead().adapter();
-    if (stream) adapter("wait_for", stream_owner);
-    stream_owner = current ? adapter("stream_object", call.lead().device().index()) : nb::none();
-    stream = current;
-  }
+  LatestStream latest;
 };
 
 constexpr const char* capsule_name = "diatile.FourierPlan";
@@ -167,7 +156,7 @@ nb::object run_plan(const nb::capsule& capsule, bool is_adjoint, nb::handle inpu
 
   Operand& out = make_result(call, given, held.shapes.result_for(input, is_adjoint), held.type);
   input.widen();
-  held.follow_earlier_work(call);
+  held.latest.follow(call);
   call.run([&](Context& context) {
     if (is_adjoint) {
       held.plan->adjoint(context, input.view(), out.view());

@@ -49,6 +49,7 @@ void bind(nb::module_& module) {
   module.def("devices", list_devices);
   bind_products(module);
   bind_movement(module);
+  bind_ldl(module);
   bind_fourier(module);
   bind_kernels(module);
   bind_antenna_inputs(module);

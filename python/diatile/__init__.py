@@ -12,7 +12,7 @@ array([[ -8., -10.],
 from diatile import _core
 from diatile import antenna as antenna
 from diatile._devices import DeviceInfo, DeviceList, devices
-from diatile._errors import DeviceError, Error, ZeroDiagonalError
+from diatile._errors import DeviceError, Error, LinAlgError, ZeroDiagonalError
 from diatile._fourier import FourierPlan, Grid, fourier_adjoint, fourier_sum
 from diatile._kernels import (
     ExpectedKernel,
@@ -22,6 +22,7 @@ from diatile._kernels import (
     MissingKernel,
     kernels,
 )
+from diatile._ldl import Inertia, LdlFactor, ldl
 from diatile._movement import ratios, transpose, transpose_in_place
 from diatile._products import adb, gram
 
@@ -35,9 +36,12 @@ __all__ = [
     "ExpectedKernel",
     "FourierPlan",
     "Grid",
+    "Inertia",
     "KernelInfo",
     "KernelReport",
     "KernelSupport",
+    "LdlFactor",
+    "LinAlgError",
     "MissingKernel",
     "ZeroDiagonalError",
     "adb",
@@ -46,6 +50,7 @@ __all__ = [
     "fourier_sum",
     "gram",
     "kernels",
+    "ldl",
     "ratios",
     "transpose",
     "transpose_in_place",

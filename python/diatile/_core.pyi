@@ -59,6 +59,30 @@ def ratios(
     settings: _Settings,
     /,
 ) -> tuple[Array, Array | None, tuple[tuple[int, ...], int, int] | None]: ...
+
+# the summaries; then the first entry at fault and its mirror image, or nothing
+_Verdicts: TypeAlias = tuple[bytes, tuple[complex, ...]]
+
+def make_ldl(
+    k: Array,
+    choices: tuple[Triangle, bool, bool, SupportsFloat | None],
+    check: bool,
+    settings: _Settings,
+    /,
+) -> tuple[object, tuple[tuple[int, ...], str, str, float], bool, _Verdicts | None]: ...
+def ldl_refactor(factor: object, k: Array, check: bool, /) -> tuple[bool, _Verdicts | None]: ...
+def ldl_summaries(factor: object, /) -> bytes: ...
+def ldl_conditions(factor: object, /) -> bytes: ...
+def ldl_part(factor: object, name: str, /) -> Array: ...
+def ldl_solve(
+    factor: object,
+    b: Array,
+    out: Array | None,
+    refinements: Integer,
+    check: bool,
+    return_error: bool,
+    /,
+) -> tuple[Array, bytes, tuple[int, ...]]: ...
 def fourier(
     is_adjoint: bool,
     positions: Array,

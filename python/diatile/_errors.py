@@ -1,5 +1,7 @@
 """The errors that are not plain ValueError, TypeError or MemoryError."""
 
+import numpy as np
+
 
 class Error(RuntimeError):
     """The base of diatile's own errors."""
@@ -28,3 +30,15 @@ class ZeroDiagonalError(Error, ZeroDivisionError):
             f"ratios: a[{entry}] is zero, so its column has no finite ratios; "
             "check=False gives the infinities and NaN"
         )
+
+
+class LinAlgError(Error, np.linalg.LinAlgError):
+    """A system that is singular or was solved poorly, or a factorisation that broke down.
+
+    Attributes:
+        matrix: The index of the first such matrix in its batch; `()` for a single matrix.
+    """
+
+    def __init__(self, message: str, matrix: tuple[int, ...] = ()) -> None:
+        super().__init__(message)
+        self.matrix = matrix

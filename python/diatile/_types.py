@@ -9,4 +9,5 @@ Integer: TypeAlias = SupportsIndex
 Number: TypeAlias = complex | SupportsFloat | SupportsComplex
 
 FourierMethod: TypeAlias = Literal["auto", "direct", "separable", "nufft"]
+Pivoting: TypeAlias = Literal["auto", "none"]
 Triangle: TypeAlias = Literal["both", "lower", "upper"]

@@ -26,6 +26,7 @@ struct FileInfo {
   std::string remark;    ///< How the file was understood, if that is worth a line in a summary.
   std::string advice{};  ///< To end a message that refuses the shape, if it may be misread.
   std::vector<std::string> names{};  ///< A header's, one for each column; or none.
+  bool is_symmetric = false;         ///< By its header, as opposed to Hermitian.
 };
 
 class MatrixFile {

@@ -289,7 +289,13 @@ class Assembly {
 class MatrixMarketFile final : public MatrixFile {
  public:
   MatrixMarketFile(const InputFile& file, const Header& header, const Lines& entries, Warn warn)
-      : MatrixFile({file.name, header.dtype(), {header.rows, header.columns}, {}}),
+      : MatrixFile({file.name,
+                    header.dtype(),
+                    {header.rows, header.columns},
+                    {},
+                    {},
+                    {},
+                    header.symmetry == Symmetry::symmetric}),
         owner_(file.owner),
         header_(header),
         entries_(entries),

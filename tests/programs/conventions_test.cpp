@@ -40,7 +40,8 @@ std::string read_when_ready(const io::Descriptor& source) {
 
 TEST_F(Conventions, HelpHasExamplesAndVersionHasTheNumber) {
   EXPECT_TRUE(contains(printed("--help"), "diatile adb a.npy d.npy b.npy -o c.npy"));
-  for (const std::string name : {"adb", "gram", "transpose", "ratios", "fourier-sum", "devices"}) {
+  for (const std::string name :
+       {"adb", "gram", "transpose", "ratios", "ldl", "fourier-sum", "devices"}) {
     EXPECT_TRUE(contains(printed(name + " --help"), "Examples:\n  diatile " + name));
   }
   EXPECT_EQ(printed("--version"), std::string("diatile ").append(version()) + "\n");

@@ -215,6 +215,49 @@ def test_what_waits_for_coordinates_is_not_captured(gpu):
             gpu.capture(lambda: diatile.FourierPlan(x, x))
 
 
+def symmetric(seed):
+    a = random((150, 150), seed=seed)
+    return a + a.T
+
+
+def test_an_unchecked_factor_is_queued_and_holds_memory_of_the_pool(gpu):
+    source, k = gpu.put(symmetric(0)), gpu.put(np.zeros((150, 150)))
+    with gpu.new_stream():
+        before = gpu.bytes_in_use()
+        for is_warm in (False, True):
+            gpu.delay()
+            k += source
+            factor = diatile.ldl(k, check=False)
+            k -= source
+            x = factor.solve(source, check=False)
+            assert not is_warm or gpu.is_busy(), "the call waited for the stream"
+            assert np.allclose(gpu.get(x), np.eye(150))
+            del x
+            assert 2 <= (gpu.bytes_in_use() - before) / k.nbytes < 3
+            del factor
+        assert gpu.bytes_in_use() == before
+
+
+def test_capture_a_factor_in_a_graph(gpu):
+    k, b = gpu.put(symmetric(0)), gpu.put(np.ones(150))
+    with gpu.new_stream():
+        factor = diatile.ldl(k)
+        factor.solve(b)
+
+        def step():
+            factor.refactor(k, check=False)
+            return factor.solve(b, check=False)
+
+        with pytest.raises(ValueError, match="a graph cannot capture; pass check=False"):
+            gpu.capture(lambda: factor.solve(b))
+        replay, x = gpu.capture(step)
+        for seed in (1, 2):
+            k[...] = gpu.put(symmetric(seed))
+            replay()
+            assert np.allclose(symmetric(seed) @ gpu.get(x), 1)
+            assert np.allclose(factor.slogdet(), np.linalg.slogdet(symmetric(seed)))
+
+
 def test_a_plan_on_the_cpu_refuses_gpu_arrays(gpu):
     with pytest.raises(ValueError, match="weights is on cuda:0, but the plan is on cpu"):
         diatile.FourierPlan(AXIS, AXIS).sum(gpu.put(AXIS))
