@@ -10,7 +10,8 @@ void launch_untyped(Gpu& gpu, const Launch& launch, const void* kernel, void** a
                               {launch.threads.x, launch.threads.y, launch.threads.z},
                               static_cast<std::size_t>(launch.shared_bytes)};
   bool is_opted_in = gpu.opted_in.contains(kernel);
-  launches::queue(launch.name, kernel, shape, gpu.stream(), arguments, is_opted_in);
+  launches::queue(launch.name, kernel, shape, gpu.stream(), arguments, is_opted_in,
+                  launch.is_cooperative);
   if (is_opted_in) gpu.opted_in.insert(kernel);
 }
 

@@ -15,6 +15,7 @@ struct Launch {
   std::int64_t blocks;
   dim3 threads;
   int shared_bytes = 0;  ///< Dynamic. Any amount that the GPU has is opted in to.
+  bool is_cooperative = false;  ///< All its blocks run at once, so they may wait for each other.
 };
 
 void launch_untyped(Gpu& gpu, const Launch& launch, const void* kernel, void** arguments);

@@ -134,7 +134,8 @@ inline cudaError_t opt_in(const void* kernel) {
 /// Queues a kernel on the current GPU, or throws. The caller keeps `is_opted_in` for each kernel
 /// and GPU. It is static because nvcc's --default-stream changes what cudaLaunchKernel means.
 static inline void queue(std::string_view name, const void* kernel, const Shape& shape,
-                         cudaStream_t stream, void** arguments, bool& is_opted_in) {
+                         cudaStream_t stream, void** arguments, bool& is_opted_in,
+                         bool is_cooperative = false) {
   // CUDA would cut these to 32 bits.
   if (!has_legal_sides(shape) || shape.shared_bytes > INT32_MAX) {
     refuse(name, kernel, shape, cudaErrorInvalidConfiguration);
@@ -148,6 +149,10 @@ static inline void queue(std::string_view name, const void* kernel, const Shape&
   const auto attempt = [&](bool opts_in) {
     if (const cudaError_t status = opts_in ? opt_in(kernel) : cudaSuccess) return status;
     is_opted_in |= opts_in;
+    if (is_cooperative) {
+      return cudaLaunchCooperativeKernel(kernel, narrow(shape.grid), narrow(shape.block), arguments,
+                                         shape.shared_bytes, stream);
+    }
     return cudaLaunchKernel(kernel, narrow(shape.grid), narrow(shape.block), arguments,
                             shape.shared_bytes, stream);
   };
