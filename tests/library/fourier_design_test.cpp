@@ -55,7 +55,7 @@ void check_every_design(Context& context, const Scene& scene, double tolerance, 
     }
     ASSERT_TRUE(method->plan(context));
     Array memory(context, dtype_of<std::uint8_t>, {method->bytes()});
-    fourier::Arena arena(memory.view().data());
+    detail::Arena arena(memory.view().data());
     method->lay_out(arena);
     method->prepare(context);
     method->run(context, way, is_back ? input.view().conjugated() : input.view(),
