@@ -6,6 +6,7 @@
 #include "cuda/check.hpp"
 #include "harness/devices.hpp"
 #include "harness/errors.hpp"
+#include "harness/factors.hpp"
 #include "harness/movement_checker.hpp"
 #include "harness/waves.hpp"
 
@@ -102,6 +103,27 @@ TEST_F(GpuGraph, RecordsEveryMethodOfAFourierPlanButNotItsMaking) {
     const Numbers values = download(context, field);
     EXPECT_LE(scene.error(weights, values, false), 1e-4) << plan.description();
     EXPECT_LE(scene.error(values, download(context, back), true), 1e-4) << plan.description();
+  }
+}
+
+TEST_F(GpuGraph, RecordsAFactorisationAndItsSolve) {
+  const OwnedStream stream = new_stream();
+  Context context(first_gpu().device, stream.get());
+  support::Random random(4);
+  for (const Pivoting pivoting : {Pivoting::automatic, Pivoting::none}) {
+    for (const Index n : {40, 500}) {
+      const SymmetricMatrix k = make_symmetric(random, Family::quasi_definite, {f64}, n);
+      const Array given = stacked(context, {k});
+      LdlFactor factor(context, stacked(context, {make_symmetric(random, Family::pairs, {f64}, n)}),
+                       {.pivoting = pivoting});
+      Array x(context, f64, {1, n});
+      record_and_run(stream.get(), [&] {
+        factor.refactor(context, given);
+        factor.solve(context, given.view().selected(1, 0), x);
+      });
+      EXPECT_LT(solution_error(k, std::span(k.entries).first(n), download(context, x)), 1e-15);
+      expect_right_factor(context, factor, {k});
+    }
   }
 }
 
