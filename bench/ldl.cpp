@@ -31,12 +31,12 @@ std::vector<LdlCase> standard_ldl_cases(Device device) {
   if (device.is_cuda()) {
     for (const Index n : {512, 2048, 8192, 16384}) cases.push_back({n});
     for (const Index n : {2048, 4096, 8192, 16384}) cases.push_back({n, 1, false});
+    for (const Index n : {32, 64}) cases.push_back(batch_of(n, device));
   } else {
     for (Index n = 4; n <= 4096; n *= 2) cases.push_back({n});
-    for (const Index n : {32, 256, 2048}) cases.push_back({n, 1, false});
-    cases.push_back(batch_of(8, device));
+    for (Index n = 4; n <= 4096; n *= 2) cases.push_back({n, 1, false});
+    for (const Index n : {3, 8, 32, 64, 200}) cases.push_back(batch_of(n, device));
   }
-  for (const Index n : {32, 64}) cases.push_back(batch_of(n, device));
   return cases;
 }
 
@@ -110,6 +110,7 @@ bool run_ldl_cases(const LdlArguments& arguments) {
               "Times are in ms, and a ratio is the peer's over ours. The error is the backward "
               "error of a solve without refinement.");
   Context context(find_device(arguments.device).device, {.threads = arguments.threads});
+  if (!context.device().is_cuda() && !arguments.settings.no_peers) warn_if_lapack_is_outdated();
   const auto rig = make_rig(context);
   bool is_right = true;
   for (const DType type : chosen_types(arguments.types, context.device())) {

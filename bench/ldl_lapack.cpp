@@ -1,10 +1,13 @@
 #include <cblas.h>
+#include <fmt/core.h>
 #include <omp.h>
 
 #include <algorithm>
 #include <cstddef>
 
+#include "cpu/blas.hpp"
 #include "ldl_peers.hpp"
+#include "ops/product/cpu/kernels.hpp"
 #include "support/elements.hpp"
 
 // The last argument is the length of the first, which Fortran passes unseen.
@@ -37,7 +40,8 @@ LdlPeer looped(const char* name, bool needs_definite, int threads, DType type, c
       one(triangle, matrices, infos, 0);
       return true;
     }
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 16)
+    const Index chunk = std::max<Index>(spec.count / (8 * threads), 1);
+#pragma omp parallel for num_threads(threads) schedule(dynamic, chunk)
     for (Index m = 0; m < spec.count; ++m) {
       one(triangle, static_cast<std::byte*>(matrices) + m * spec.n * spec.n * type.size, infos + m,
           omp_get_thread_num());
@@ -48,6 +52,15 @@ LdlPeer looped(const char* name, bool needs_definite, int threads, DType type, c
 }
 
 }  // namespace
+
+void warn_if_lapack_is_outdated() {
+  const int vector_bytes = detail::cpu::kernels_for(f64).vector_bytes;
+  if (!detail::cpu::blas_is_outdated(vector_bytes)) return;
+  fmt::print(stderr,
+             "diatile-bench-ldl: OpenBLAS chose its {} kernels, which are slow on this processor; "
+             "for a fair race, set OPENBLAS_CORETYPE={}\n",
+             detail::cpu::blas_core_name(), vector_bytes >= 64 ? "SkylakeX" : "Haswell");
+}
 
 std::vector<LdlPeer> lapack_peers(Context& context, DType type, const LdlCase& spec) {
   const int threads = context.threads();

@@ -29,6 +29,9 @@ struct LdlPeer {
   std::shared_ptr<Array> info;  ///< LAPACK's, for each matrix of the last call.
 };
 
+/// On a processor newer than itself, OpenBLAS takes slow kernels, which would flatter diatile.
+void warn_if_lapack_is_outdated();
+
 /// Each has its workspace made.
 std::vector<LdlPeer> lapack_peers(Context& context, DType type, const LdlCase& spec);
 std::vector<LdlPeer> cusolver_peers(Context& context, DType type, const LdlCase& spec);

@@ -1,1 +1,1 @@
-target_sources(diatile PRIVATE factor.cpp kernels.cpp)
+target_sources(diatile PRIVATE factor.cpp kernels.cpp solve.cpp)

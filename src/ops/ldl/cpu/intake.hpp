@@ -6,40 +6,10 @@
 #include <bit>
 #include <cstdint>
 
-#include "cpu/threads.hpp"
+#include "ops/ldl/cpu/bands.hpp"
 #include "ops/ldl/cpu/kernels.hpp"
 
 namespace diatile::detail::ldl {
-
-inline constexpr Index band_rows = 64;
-
-/// Calls `body(begin, end)` for each band of rows. A small matrix is spared the threads' overhead.
-template <class Body>
-void for_each_band(int threads, Index rows, const Body& body) {
-  if (rows <= band_rows) return body(Index{0}, rows);
-  cpu::parallel_for(threads, ceil_div(rows, band_rows), [&](Index band, int /*worker*/) {
-    body(band * band_rows, std::min(rows, (band + 1) * band_rows));
-  });
-}
-
-/// Calls `body(i, j)` for i from `begin` to `end` and j from `first(i)` to `last(i)`, which do not
-/// fall, in an order that suits reading by columns and writing by rows.
-template <class First, class Last, class Body>
-void for_each_across(Index begin, Index end, First first, Last last, Body body) {
-  constexpr Index group = 8;
-  for (Index left = first(begin); left < last(end - 1); left += group) {
-    for (Index i = begin; i < end; ++i) {
-      if (first(i) <= left && left + group <= last(i)) {
-        for (Index j = 0; j < group; ++j) body(i, left + j);
-      } else {
-#pragma GCC unroll 1
-        for (Index j = std::max(left, first(i)); j < std::min(left + group, last(i)); ++j) {
-          body(i, j);
-        }
-      }
-    }
-  }
-}
 
 /// Sets rows of Factors::matrix.
 template <class T>
@@ -72,14 +42,15 @@ void keep_rows(const Source<T>& source, const Factors<T>& f, Index begin, Index 
   }
 }
 
-/// Sets Factors::exponents. The rounds read a table of K's exponents, which is a quarter of the size
-/// or less and has its rows `pitch` apart. `spare` has room for n ints.
+/// Sets Factors::exponents. The rounds read a table of K's exponents, with rows padded to a multiple
+/// of 8. `spare` has room for n ints.
 template <class T>
-void find_scaling(int threads, const Factors<T>& f, std::int16_t* table, Index pitch, int* spare) {
+void find_scaling(int threads, const Factors<T>& f, std::int16_t* table, int* spare) {
   using Short = std::int16_t;
   constexpr Short absent = -16384;
   constexpr Index group = 8;
   const Index n = f.n;
+  const Index pitch = round_up(n, group);
   for_each_band(threads, n, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
       std::fill_n(table + i * pitch + (n - 1) / group * group, group, absent);
@@ -94,21 +65,22 @@ void find_scaling(int threads, const Factors<T>& f, std::int16_t* table, Index p
   for (int round = 0; round < scaling_rounds; ++round) {
     // By symmetry a row's largest entry is its column's, and columns fill vectors.
     for_each_band(threads, n, [&](Index begin, Index end) {
-      for (Index left = begin; left < end; left += group) {
-        std::array<Short, group> largest{};
-        largest.fill(absent);
-        for (Index i = 0; i < n; ++i) {
-          const auto shift = static_cast<Short>(f.exponents[i]);
+      std::array<Short, band_rows> largest{};
+      largest.fill(absent);
+      for (Index i = 0; i < n; ++i) {
+        const auto shift = static_cast<Short>(f.exponents[i]);
+        const Short* const row = table + i * pitch + begin;
+        for (Index left = 0; left < end - begin; left += group) {
 #pragma omp simd
-          for (Index j = 0; j < group; ++j) {
-            const auto sum = static_cast<Short>(table[i * pitch + left + j] + shift);
+          for (Index j = left; j < left + group; ++j) {
+            const auto sum = static_cast<Short>(row[j] + shift);
             largest[j] = sum > largest[j] ? sum : largest[j];
           }
         }
-        for (Index j = left; j < std::min(left + group, end); ++j) {
-          const int found = largest[j - left];
-          spare[j] = rescaled(f.exponents[j], found < absent / 2 ? no_exponent : found);
-        }
+      }
+      for (Index j = begin; j < end; ++j) {
+        const int found = largest[j - begin];
+        spare[j] = rescaled(f.exponents[j], found < absent / 2 ? no_exponent : found);
       }
     });
     if (std::equal(spare, spare + n, f.exponents)) return;

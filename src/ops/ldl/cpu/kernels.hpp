@@ -55,6 +55,7 @@ class Columns {
 template <class T>
 struct Panel {
   Index first = 0;
+  Index rows = 0;
   /// A 2×2 pivot can add one. If these are all of the rows, they are read from `square`.
   Index width = 0;
   Columns<T> square;       ///< Both triangles of what is left of the matrix.
@@ -70,6 +71,9 @@ template <class T>
 struct CpuKernels {
   /// Fills the panel and D for the first matrix, and says how many columns it took.
   Index (*eliminate)(const Factors<T>& factors, const Panel<T>& panel);
+  /// Gives rows `begin` to `end` of the matrix their part of L and of L·D in the columns of an
+  /// unpivoted square, whose own part of L is written.
+  void (*extend)(const Factors<T>& factors, const Panel<T>& panel, Index begin, Index end);
   /// Of `count` rows of n entries.
   ExponentRange (*range_of_rows)(const T* rows, Index count, Index n);
   /// For vectors `begin` to `end` of one matrix.

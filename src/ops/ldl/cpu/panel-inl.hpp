@@ -21,7 +21,7 @@ template <class T>
 class Elimination {
  public:
   HWY_INLINE Elimination(const Factors<T>& factors, const Panel<T>& panel)
-      : f_(factors), panel_(panel), rows_(factors.n - panel.first) {}
+      : f_(factors), panel_(panel), rows_(panel.rows) {}
 
   HWY_INLINE Index run() {
     for (Index i = 0; i < rows_; i += strip_rows<T>) open_rows(i);

@@ -9,6 +9,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <array>
 
 #include "ops/ldl/cpu/kernels.hpp"
 
@@ -24,6 +25,9 @@ using Vector = hn::Vec<Tag<T>>;
 template <class T>
 inline constexpr Index lanes = hn::MaxLanes(Tag<T>{});
 
+/// Half of the registers.
+inline constexpr int most_sums = HWY_TARGET == HWY_AVX3 ? 16 : 8;
+
 /// Eight sums keep the multipliers busy.
 template <class T>
 inline constexpr int most_vectors =
@@ -38,7 +42,7 @@ struct Strip {
   static constexpr Tag<T> tag{};
   static constexpr Index to_imaginary = Columns<T>::block_rows;
 
-  Vector<T> re[Vectors], im[Vectors];
+  std::array<Vector<T>, Vectors> re, im;
 
   HWY_INLINE Strip() {
     for (int v = 0; v < Vectors; ++v) re[v] = im[v] = hn::Zero(tag);
