@@ -116,11 +116,14 @@ void LdlFindings::check_triangle(Console& console) const {
     const ConstView own = matrix_at(matrix);
     read_is_empty = read_is_empty && is_empty_above(is_upper ? own : own.transposed());
     other_is_empty = other_is_empty && is_empty_above(is_upper ? own.transposed() : own);
-    for (Index i = 0; i < n && options.conjugate && k.dtype().is_complex(); ++i) {
-      if (are_alike(entry_of(own, i, i), std::conj(entry_of(own, i, i)), k.dtype())) continue;
-      io::fail("{} is not Hermitian: {}, which is not real; if it is symmetric, give --symmetric",
-               name_of(matrix), entry_as_text(own, i, i));
-    }
+  }
+  Context host;
+  if (const auto entry = detail::ldl::find_unreal_diagonal(host, k, options)) {
+    Index matrix = 0;
+    for (int axis = 0; axis < k.rank() - 2; ++axis) matrix = matrix * k.extent(axis) + (*entry)[axis];
+    const Index i = (*entry)[k.rank() - 1];
+    io::fail("{} is not Hermitian: {}, which is not real; if it is symmetric, give --symmetric",
+             name_of(matrix), entry_as_text(matrix_at(matrix), i, i));
   }
   if (read_is_empty && !other_is_empty) {
     console.warn(fmt::format("only zeros lie {} the diagonal of {}; did you mean --triangle {}?",

@@ -1,6 +1,7 @@
 // ldl and LdlFactor. What a status means for the caller is for the package to say.
 #include "diatile/ldl.hpp"
 
+#include <fmt/format.h>
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/string.h>
 
@@ -93,6 +94,15 @@ struct Verdicts {
   }
 };
 
+void require_real_diagonal(const Call& call, Context& context, const HeldFactor& held,
+                           const ConstView& k) {
+  const auto entry = detail::ldl::find_unreal_diagonal(context, k, held.options);
+  if (!entry) return;
+  fail(call.operation(),
+       "k is not Hermitian: k[{}] is not real; conjugate=False is for a complex symmetric matrix",
+       fmt::join(entry->begin(), entry->end(), ", "));
+}
+
 // Whether the call is to wait for the stream.
 bool may_wait(const Call& call, bool is_asked, std::string_view remedy) {
   if (is_asked && call.is_captured()) {
@@ -156,7 +166,9 @@ nb::tuple make_factor(nb::handle k_array, const nb::tuple& choices, nb::handle c
   call.run([&](Context& context) {
     held->device = context.device();
     held->factor = std::make_unique<LdlFactor>(context, k.view(), held->options);
-    if (checks) verdicts.emplace(context, *held, k.view());
+    if (!checks) return;
+    require_real_diagonal(call, context, *held, k.view());
+    verdicts.emplace(context, *held, k.view());
   });
   held->lent = call.still_borrowed();
   held->lent_on = call.stream();
@@ -183,7 +195,9 @@ nb::tuple refactor(const nb::capsule& capsule, nb::handle k_array, nb::handle ch
   held.latest.follow(call);
   call.run([&](Context& context) {
     held.factor->refactor(context, k.view());
-    if (checks) verdicts.emplace(context, held, k.view());
+    if (!checks) return;
+    require_real_diagonal(call, context, held, k.view());
+    verdicts.emplace(context, held, k.view());
   });
   return nb::make_tuple(call.is_captured(), verdicts ? verdicts->to_python() : nb::none());
 }

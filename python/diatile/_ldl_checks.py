@@ -45,6 +45,9 @@ def check_entries(call: str, summaries: Summaries, values: list[Any], is_hermiti
         raise ValueError(
             f"{call}: k must be finite, but {entry} is {values[0] if values else 'not'}"
         )
+    remedies = [] if i == j else ['triangle="lower" or "upper" reads one half']
+    if is_hermitian:
+        remedies.append("conjugate=False is for a complex symmetric matrix")
     if i == j:
         fault = f"{entry} is not real"
     elif values:
@@ -53,8 +56,7 @@ def check_entries(call: str, summaries: Summaries, values: list[Any], is_hermiti
         fault = f"{entry} does not match {mirror}"
     raise ValueError(
         f"{call}: {_named('k', *matrix)} is not {'Hermitian' if is_hermitian else 'symmetric'}: "
-        f'{fault}; triangle="lower" or "upper" reads one half'
-        + (", and conjugate=False is for a complex symmetric matrix" if is_hermitian else "")
+        f"{fault}; {', and '.join(remedies)}"
     )
 
 
@@ -101,10 +103,11 @@ def raise_for_solution(
             f"{call}: {_named('k', *matrix)} is singular: the pivot {pivot} counts as zero", matrix
         )
     matrix = _first(is_poor) or ()
-    fault = (
-        f"has a backward error of {errors[matrix]:.2g}"
-        if np.isfinite(errors[matrix])
-        else "is not finite, since it overflows or b is not"
-    )
-    remedy = "scale k or b, or allow more refinements" if pivots else 'use pivoting="auto"'
+    if np.isfinite(errors[matrix]):
+        fault = f"has a backward error of {errors[matrix]:.2g}"
+        remedy = "scale k or b, or allow more refinements"
+    else:
+        fault, remedy = "is not finite, since it overflows or b is not", "scale k or b"
+    if not pivots:
+        remedy = 'use pivoting="auto"'
     raise LinAlgError(f"{call}: the solution for {_named('k', *matrix)} {fault}; {remedy}", matrix)

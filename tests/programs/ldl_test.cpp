@@ -195,6 +195,9 @@ TEST_F(LdlProgram, ComplexSymmetricIsToldFromHermitian) {
   put("s.csv", "1j,2\n2,1\n");
   expect_failure("ldl s.csv", 2, "it is complex symmetric, so give --symmetric");
   expect_failure("ldl s.csv --triangle lower", 2, "give --symmetric");
+  put("rounded.csv", "1e-17j,0\n2,1\n");
+  EXPECT_EQ(inertia_of("rounded.csv --triangle lower"), "[1,1,0]");
+  expect_failure("ldl rounded.csv --triangle upper", 2, "row 1, column 1 is 0+1e-17j");
   EXPECT_EQ(inertia_of("s.csv --symmetric"), "null");
   put("h.csv", "1,2j\n-2j,1\n");
   expect_failure("ldl h.csv --symmetric", 2, "it is Hermitian, so leave out --symmetric");

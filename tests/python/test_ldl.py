@@ -63,6 +63,21 @@ def test_complex_symmetric(side):
     assert np.allclose(factor.slogdet(), np.linalg.slogdet(k))
 
 
+@pytest.mark.parametrize("triangle", ["lower", "upper"])
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_one_triangle_needs_a_real_diagonal(side, triangle, dtype):
+    k = np.array([[[1, 2], [2, 1e-20j]]] * 2, dtype)  # Rounding, beside its row.
+    factor = diatile.ldl(side.put(k), triangle=triangle, **side.options)
+    assert factor.inertia.negative.tolist() == [1, 1]
+    k[1, 0, 0] = 1 + 1j
+    message = r"k\[1, 0, 0\] is not real; conjugate=False"
+    for part in (triangle, "both"):
+        with pytest.raises(ValueError, match=message):
+            diatile.ldl(side.put(k), triangle=part, **side.options)
+    with pytest.raises(ValueError, match=message):
+        factor.refactor(side.put(k))
+
+
 @pytest.mark.parametrize(
     ("batch", "shape", "are_vectors"),
     [

@@ -1,6 +1,7 @@
 #include "ops/ldl/conveniences.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "core/backend.hpp"
@@ -39,6 +40,38 @@ ConstView repeated_to(const ConstView& view, const Extents& shape) {
   }
   const ConstView whole(view.device(), view.data(), view.dtype(), shape, strides);
   return view.is_conjugated() ? whole.conjugated() : whole;
+}
+
+// The place in the diagonals of k, of which the lower triangle is read.
+template <class Real>
+std::optional<Index> first_unreal(Context& context, const ConstView& k) {
+  using Entry = std::complex<Real>;
+  constexpr Real rounding = 256 * std::numeric_limits<Real>::epsilon();
+  const Index n = k.extent(-1);
+  const auto on_host = [&](const ConstView& view) {
+    Array host(view.dtype(), view.shape());
+    copy(context, view, host);
+    context.synchronize();
+    return host;
+  };
+  const Array diagonals = on_host(k.diagonal());
+  std::optional<Array> whole;  // Seldom needed.
+  for (Index place = 0; place < diagonals.view().size(); ++place) {
+    const Entry own = diagonals.data<Entry>()[place];
+    const Real imaginary = std::abs(own.imag());
+    if (imaginary <= rounding * std::abs(own.real())) continue;
+    if (!std::isfinite(own.real())) continue;  // The factor's status tells of that.
+    if (!whole) whole = on_host(k);
+    const Index i = place % n;
+    const Entry* const matrix = whole->data<Entry>() + (place - i) * n;
+    Real largest = 0;
+    for (Index j = 0; j < n; ++j) {
+      if (j == i) continue;
+      largest = std::max(largest, std::abs(matrix[std::max(i, j) * n + std::min(i, j)]));
+    }
+    if (!(imaginary <= rounding * largest)) return place;
+  }
+  return {};
 }
 
 }  // namespace
@@ -127,6 +160,20 @@ Extents blamed_entry(const Extents& k, Index matrix, const LdlSummary& summary, 
                          (triangle == Triangle::upper && summary.row > summary.column);
   index.push_back(is_mirror ? summary.column : summary.row);
   index.push_back(is_mirror ? summary.row : summary.column);
+  return index;
+}
+
+std::optional<Extents> find_unreal_diagonal(Context& context, const ConstView& k,
+                                            const LdlOptions& options) {
+  if (!k.dtype().is_complex() || !options.conjugate || options.triangle == Triangle::both) {
+    return {};
+  }
+  const ConstView lower = options.triangle == Triangle::upper ? k.transposed() : k;
+  const std::optional<Index> place =
+      k.dtype() == c64 ? first_unreal<float>(context, lower) : first_unreal<double>(context, lower);
+  if (!place) return {};
+  Extents index = index_in(all_but_last(k.shape(), 1), *place);
+  index.push_back(*place % k.extent(-1));
   return index;
 }
 

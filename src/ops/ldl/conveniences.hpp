@@ -34,6 +34,11 @@ Extents index_in(const Extents& shape, Index place);
 /// The index in k of the entry that a summary blames, within the triangle that was read.
 Extents blamed_entry(const Extents& k, Index matrix, const LdlSummary& summary, Triangle triangle);
 
+/// Reading one triangle of a Hermitian matrix passes over the diagonal's imaginary parts. This is
+/// the index of the first that is more than rounding beside its row. It waits for the stream.
+std::optional<Extents> find_unreal_diagonal(Context& context, const ConstView& k,
+                                            const LdlOptions& options);
+
 /// One element of a floating array on the host or on the context's device. It waits for the stream.
 std::complex<double> fetch_entry(Context& context, ConstView array, const Extents& index);
 
