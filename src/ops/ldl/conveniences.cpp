@@ -51,7 +51,6 @@ std::optional<Index> first_unreal(Context& context, const ConstView& k) {
   const auto on_host = [&](const ConstView& view) {
     Array host(view.dtype(), view.shape());
     copy(context, view, host);
-    context.synchronize();
     return host;
   };
   const Array diagonals = on_host(k.diagonal());
