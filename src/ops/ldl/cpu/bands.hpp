@@ -34,10 +34,9 @@ void for_each_across(Index begin, Index end, First first, Last last, Body body) 
       if (first(i) <= left && left + group <= last(i)) {
         for (Index j = 0; j < group; ++j) body(i, left + j);
       } else {
+        const Index right = std::min(left + group, last(i));
 #pragma GCC unroll 1
-        for (Index j = std::max(left, first(i)); j < std::min(left + group, last(i)); ++j) {
-          body(i, j);
-        }
+        for (Index j = std::max(left, first(i)); j < right; ++j) body(i, j);
       }
     }
   }

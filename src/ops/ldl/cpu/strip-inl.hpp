@@ -9,7 +9,6 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
-#include <array>
 
 #include "ops/ldl/cpu/kernels.hpp"
 
@@ -42,7 +41,7 @@ struct Strip {
   static constexpr Tag<T> tag{};
   static constexpr Index to_imaginary = Columns<T>::block_rows;
 
-  std::array<Vector<T>, Vectors> re, im;
+  Vector<T> re[Vectors], im[Vectors];
 
   HWY_INLINE Strip() {
     for (int v = 0; v < Vectors; ++v) re[v] = im[v] = hn::Zero(tag);

@@ -47,7 +47,7 @@ class Sides {
   // Several rows share each load, and do not wait for each other's sums.
   template <int Vectors, int Rows>
   HWY_INLINE void substitute_rows(const UnitTriangle<T>& l, Index top, Index count) {
-    std::array<Strip<T, Vectors>, Rows> strips;
+    Strip<T, Vectors> strips[Rows];
 #pragma GCC unroll 4
     for (int i = 0; i < Rows; ++i) strips[i] = {row(top + i), count};
     for (Index j = 0; j < top; ++j) {
