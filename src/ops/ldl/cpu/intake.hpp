@@ -11,35 +11,71 @@
 
 namespace diatile::detail::ldl {
 
-/// Sets rows of Factors::matrix.
+/// Copies a block of a matrix, which starts at `from.data`, to rows that are `pitch` apart.
 template <class T>
-void keep_rows(const Source<T>& source, const Factors<T>& f, Index begin, Index end) {
-  const Index n = f.n;
-  const auto read = [source](Index i, Index j) {
-    return conjugate_if(source.is_conjugated,
-                        source.data[i * source.row_stride + j * source.column_stride]);
-  };
-  const auto given = [&](Index i) { return source.has_upper ? n : i + 1; };
-  if (source.data == f.matrix) {
-    // It is in place already.
-  } else if (source.column_stride != 1 || source.is_conjugated) {
-    for_each_across(
-        begin, end, [](Index) { return Index{0}; }, given,
-        [=, to = f.matrix](Index i, Index j) { to[i * n + j] = read(i, j); });
-  } else if (source.has_upper && source.row_stride == n) {
-    std::copy(source.data + begin * n, source.data + end * n, f.matrix + begin * n);
+void copy_block(const Source<T>& from, Index rows, Index columns, T* to, Index pitch) {
+  if (from.column_stride == 1) {
+    for (Index i = 0; i < rows; ++i) {
+      std::copy_n(from.data + i * from.row_stride, columns, to + i * pitch);
+    }
+  } else if (from.row_stride == 1) {
+    cpu_kernels<T>().transpose(from.data, from.column_stride, columns, rows, to, pitch);
   } else {
-    for (Index i = begin; i < end; ++i) {
-      std::copy_n(source.data + i * source.row_stride, given(i), f.matrix + i * n);
+    for (Index j = 0; j < columns; ++j) {
+      for (Index i = 0; i < rows; ++i) {
+        to[i * pitch + j] = from.data[i * from.row_stride + j * from.column_stride];
+      }
     }
   }
-  if (source.has_upper) return;
-  for_each_across(
-      begin, end, given, [n](Index) { return n; },
-      [=](Index i, Index j) { f.matrix[i * n + j] = f.mirrored(read(j, i)); });
-  for (Index i = begin; i < end; ++i) {
-    f.matrix[i * n + i] = real_if(f.is_hermitian, f.matrix[i * n + i]);
+  for (Index i = 0; has_parts<T> && from.is_conjugated && i < rows; ++i) {
+    for (Index j = 0; j < columns; ++j) to[i * pitch + j] = conjugate_if(true, to[i * pitch + j]);
   }
+}
+
+/// Sets rows of Factors::matrix, given only the lower triangle.
+template <class T>
+void mirror_rows(const Source<T>& source, const Factors<T>& f, Index begin, Index end) {
+  const Index n = f.n;
+  const auto at = [&](Index i, Index j) {
+    return source.data + i * source.row_stride + j * source.column_stride;
+  };
+  if (begin > 0 && source.data != f.matrix) {
+    copy_block<T>({at(begin, 0), 0, source.row_stride, source.column_stride, source.is_conjugated},
+                  end - begin, begin, f.matrix + begin * n, n);
+  }
+  for (Index i = begin; i < end; ++i) {
+    for (Index j = begin; j < i; ++j) {
+      const T x = conjugate_if(source.is_conjugated, *at(i, j));
+      f.matrix[i * n + j] = x;
+      f.matrix[j * n + i] = f.mirrored(x);
+    }
+    f.matrix[i * n + i] = real_if(f.is_hermitian, conjugate_if(source.is_conjugated, *at(i, i)));
+  }
+  if (end == n) return;
+  copy_block<T>({at(end, begin), 0, source.column_stride, source.row_stride,
+                 source.is_conjugated != f.is_hermitian},
+                end - begin, n - end, f.matrix + begin * n + end, n);
+}
+
+/// Sets rows of Factors::matrix.
+template <class T>
+inline void keep_rows(Source<T> source, const Factors<T>& f, Index begin, Index end) {
+  if (!source.has_upper) return mirror_rows(source, f, begin, end);
+  if (source.data == f.matrix) return;
+  source.data += begin * source.row_stride;
+  T* const to = f.matrix + begin * f.n;
+  if (source.row_stride == f.n && source.column_stride == 1 && !source.is_conjugated) {
+    std::copy_n(source.data, (end - begin) * f.n, to);
+  } else {
+    copy_block(source, end - begin, f.n, to, f.n);
+  }
+}
+
+/// Starts the part of K that is not yet eliminated, in columns `begin` to `end`.
+template <class T>
+void keep_columns(const Factors<T>& f, Index begin, Index end) {
+  cpu_kernels<T>().transpose(f.matrix + begin * (f.n + 1), f.n, f.n - begin, end - begin,
+                             f.lower + begin * (f.pitch + 1), f.pitch);
 }
 
 /// Sets Factors::exponents. The rounds read a table of K's exponents, with rows padded to a multiple
@@ -88,24 +124,21 @@ void find_scaling(int threads, const Factors<T>& f, std::int16_t* table, int* sp
   }
 }
 
-/// Calls `body(entry)`, where `entry(i, j)` is that of S·K·S. `powers` has room for n numbers.
+/// Calls `body(scaled)`, where `scaled(x, i, j)` is entry (i, j) of S·K·S, given that of K.
+/// `powers` has room for n numbers.
 template <class T, class Body>
-void with_scaled_entries(const Factors<T>& f, bool is_scaled, Part<T>* powers, const Body& body) {
+void with_scaling(const Factors<T>& f, Part<T>* powers, const Body& body) {
   using Real = Part<T>;
-  const T* const k = f.matrix;
-  const Index n = f.n;
-  if (!is_scaled) return body([=](Index i, Index j) { return k[i * n + j]; });
   const int* const exponents = f.exponents;
   constexpr int safe = std::numeric_limits<Real>::max_exponent / 2 - 1;
-  if (std::any_of(exponents, exponents + n, [](int e) { return std::abs(e) > safe; })) {
-    return body(
-        [=](Index i, Index j) { return shifted(k[i * n + j], exponents[i] + exponents[j]); });
+  if (std::any_of(exponents, exponents + f.n, [](int e) { return std::abs(e) > safe; })) {
+    return body([=](T x, Index i, Index j) { return shifted(x, exponents[i] + exponents[j]); });
   }
-  for (Index i = 0; i < n; ++i) {
+  for (Index i = 0; i < f.n; ++i) {
     const auto bits = static_cast<std::uint64_t>(exponents[i] + 1023) << 52U;
     powers[i] = static_cast<Real>(std::bit_cast<double>(bits));
   }
-  body([=](Index i, Index j) { return k[i * n + j] * (powers[i] * powers[j]); });
+  body([=](T x, Index i, Index j) { return x * (powers[i] * powers[j]); });
 }
 
 }  // namespace diatile::detail::ldl

@@ -9,20 +9,19 @@
 #include <hwy/highway.h>
 
 #include "ops/ldl/cpu/panel-inl.hpp"
+#include "ops/ldl/cpu/small-inl.hpp"
 #include "ops/ldl/cpu/substitute-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace diatile::detail::ldl::HWY_NAMESPACE {
 namespace {
 
-// The last vector overlaps the one before it. A row that is too short for one takes narrower ones.
-template <class Real, std::size_t Lanes = lanes<Real>>
+// The last vector overlaps the one before it.
+template <class Real>
 HWY_INLINE Real largest_in(const Real* row, Index count) {
-  constexpr hn::CappedTag<Real, Lanes> tag;
-  constexpr Index step = Lanes;
-  if constexpr (Lanes > 1) {
-    if (count < step) return largest_in<Real, Lanes / 2>(row, count);
-  }
+  constexpr Tag<Real> tag;
+  constexpr Index step = lanes<Real>;
+  static_assert(step <= small_rows);
   auto even = hn::Abs(hn::LoadU(tag, row + count - step));
   auto odd = hn::Abs(hn::LoadU(tag, row));
   for (Index i = count - 2 * step; i > 0; i -= 2 * step) {
@@ -43,7 +42,7 @@ ExponentRange range_of_rows(const T* rows, Index count, Index n) {
 }
 
 template <class T>
-constexpr CpuKernels<T> kernels{eliminate<T>, extend<T>, range_of_rows<T>, solve<T>};
+constexpr CpuKernels<T> kernels{eliminate<T>, factor_small<T>, factor_square<T>, extend<T>, transpose<T>, range_of_rows<T>, solve<T>};
 
 const void* find_kernels(DType type) {
   if (type.is_complex()) {

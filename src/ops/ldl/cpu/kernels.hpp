@@ -9,6 +9,9 @@
 
 namespace diatile::detail::ldl {
 
+inline constexpr int small_rows = 16;
+inline constexpr int square_rows = 32;
+
 /// A tall matrix, in blocks of rows that each lie together. Within a block, a column is its real
 /// parts and then its imaginary parts, so that no kernel has to shuffle lanes.
 template <class T>
@@ -71,9 +74,17 @@ template <class T>
 struct CpuKernels {
   /// Fills the panel and D for the first matrix, and says how many columns it took.
   Index (*eliminate)(const Factors<T>& factors, const Panel<T>& panel);
-  /// Gives rows `begin` to `end` of the matrix their part of L and of L·D in the columns of an
-  /// unpivoted square, whose own part of L is written.
-  void (*extend)(const Factors<T>& factors, const Panel<T>& panel, Index begin, Index end);
+  /// Factors a matrix of up to small_rows with pivoting. If it is not scaled but needs to be, this
+  /// does nothing and gives false.
+  bool (*factor_small)(const Factors<T>& factors, bool is_scaled);
+  /// Factors a diagonal block of up to square_rows without pivoting. It reads a whole matrix from
+  /// Factors::matrix.
+  void (*factor_square)(const Factors<T>& factors, Index first, Index rows);
+  /// Gives rows `begin` to `end` their part of L and of L·D in the columns of that block.
+  void (*extend)(const Factors<T>& factors, Index first, Index width, Index begin, Index end);
+  /// to(j, i) = from(i, j), for `rows` × `columns` of `from`.
+  void (*transpose)(const T* from, Index from_pitch, Index rows, Index columns, T* to,
+                    Index to_pitch);
   /// Of `count` rows of n entries.
   ExponentRange (*range_of_rows)(const T* rows, Index count, Index n);
   /// For vectors `begin` to `end` of one matrix.

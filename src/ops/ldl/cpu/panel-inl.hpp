@@ -126,7 +126,7 @@ class Elimination {
 
     Real best = std::numeric_limits<Real>::min();
     Index largest_row = -1;
-    for (Index top = first_live_row(); top < rows_; top += strip_rows<T>) {
+    for (Index top = 0; top < rows_; top += strip_rows<T>) {
       with_vectors_for<T>(rows_ - top, [&]<int Vectors>() HWY_ATTR {
         Real* const to = panel_.products.at(top, slot);
         const Real* const terms = panel_.products.at(top, first_term);
@@ -135,7 +135,6 @@ class Elimination {
           strip.subtract(terms + k, conjugate_if(is_hermitian, Place::get(weights + k)));
         }
         strip.store(to);
-        if (!f_.pivots) return;
         // NaN is never the best, so the row that is found is always an open one.
         const Real key = largest_key(strip, panel_.masks + top);
         const Index found = top + static_cast<Index>(std::bit_cast<Bits>(key) & row_bits);
@@ -147,10 +146,6 @@ class Elimination {
             largest_row,
             {size_of(diagonal_in(slot, row)),
              largest_row < 0 ? 0 : size_of(Place::get(panel_.products.at(largest_row, slot)))}};
-  }
-
-  [[nodiscard]] HWY_INLINE Index first_live_row() const {
-    return f_.pivots ? 0 : done_ / strip_rows<T> * strip_rows<T>;
   }
 
   [[nodiscard]] HWY_INLINE T diagonal_in(Index slot, Index row) const {
@@ -171,7 +166,7 @@ class Elimination {
   // A column of L, from the one or two columns of the pivot.
   template <class... Weights>
   HWY_INLINE void divide(Index column, Weights... weights) const {
-    for (Index i = first_live_row(); i < rows_; i += lanes<T>) {
+    for (Index i = 0; i < rows_; i += lanes<T>) {
       const Real* from = panel_.products.at(i, done_) - Place::column_stride;
       Strip<T, 1> strip;
       (strip.subtract(from += Place::column_stride, T{} - weights), ...);

@@ -26,7 +26,7 @@ class PivotedPanels {
     for (panel_.first = 0; panel_.first < f_.n;) {
       cpu::checkpoint();
       const Index rows = f_.n - panel_.first;
-      if (rows <= whole_rows<T>(true)) {
+      if (rows <= whole_rows<T>()) {
         fill_square(f_, panel_, rows);
       } else {
         panel_.rows = rows;

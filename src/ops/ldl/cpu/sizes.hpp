@@ -10,9 +10,8 @@ inline const Index tune_whole = tune("WHOLE"), tune_width = tune("WIDTH"); //TUN
 
 /// The most rows that are finished in one panel.
 template <class T>
-Index whole_rows(bool pivots) {
+Index whole_rows() {
   if (tune_whole) return tune_whole; //TUNE
-  if (!pivots) return 32;
   return sizeof(T) == 4 ? 96 : sizeof(T) == 8 ? 64 : 48;
 }
 
@@ -23,9 +22,5 @@ Index panel_width(Index rows, int threads) {
   const Index width = rows > 512 * Index{threads} ? 64 : 32;
   return has_parts<T> ? width * 3 / 4 : width;
 }
-
-/// Halves start on whole vectors.
-template <class T>
-inline constexpr Index halving_step = std::max<Index>(64 / sizeof(T), 8);
 
 }  // namespace diatile::detail::ldl

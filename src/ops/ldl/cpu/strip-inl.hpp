@@ -34,6 +34,19 @@ inline constexpr int most_vectors =
 template <class T>
 inline constexpr Index strip_rows = most_vectors<T> * lanes<T>;
 
+/// (re, im) −= (x, y)·by. A real type leaves `y` and `im` alone.
+template <class AnyTag, class V, class T>
+HWY_INLINE void subtract_product(AnyTag tag, V x, V y, T by, V& re, V& im) {
+  if constexpr (has_parts<T>) {
+    const auto a = hn::Set(tag, by.re);
+    const auto b = hn::Set(tag, by.im);
+    re = hn::MulAdd(y, b, hn::NegMulAdd(x, a, re));
+    im = hn::NegMulAdd(y, a, hn::NegMulAdd(x, b, im));
+  } else {
+    re = hn::NegMulAdd(x, hn::Set(tag, by), re);
+  }
+}
+
 // The loops are unrolled by force, since only then do the vectors stay in registers.
 template <class T, int Vectors>
 struct Strip {
@@ -65,15 +78,8 @@ struct Strip {
 #pragma GCC unroll 8
     for (int v = 0; v < Vectors; ++v) {
       const auto x = hn::Load(tag, column + v * lanes<T>);
-      if constexpr (has_parts<T>) {
-        const auto y = hn::Load(tag, column + to_imaginary + v * lanes<T>);
-        const auto a = hn::Set(tag, times.re);
-        const auto b = hn::Set(tag, times.im);
-        re[v] = hn::MulAdd(y, b, hn::NegMulAdd(x, a, re[v]));
-        im[v] = hn::NegMulAdd(y, a, hn::NegMulAdd(x, b, im[v]));
-      } else {
-        re[v] = hn::NegMulAdd(x, hn::Set(tag, times), re[v]);
-      }
+      const auto y = has_parts<T> ? hn::Load(tag, column + to_imaginary + v * lanes<T>) : x;
+      subtract_product(tag, x, y, times, re[v], im[v]);
     }
   }
 

@@ -10,6 +10,7 @@
 #include <array>
 
 #include "ops/ldl/cpu/strip-inl.hpp"
+#include "ops/ldl/cpu/transpose-inl.hpp"
 #include "ops/ldl/pivots.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -126,39 +127,70 @@ void solve(const Leaf<T>& leaf, Index matrix, Index begin, Index end) {
   }
 }
 
+// Puts entries in the lanes of a row of Sides, with their imaginary parts times `sign`.
+template <class T>
+HWY_INLINE void split(const T* from, Index count, Part<T> sign, Part<T>* to) {
+  constexpr Tag<T> tag;
+  Index i = 0;
+  for (; i + lanes<T> <= count; i += lanes<T>) {
+    const auto* const parts = reinterpret_cast<const Part<T>*>(from + i);
+    Strip<T, 1> x;
+    if constexpr (has_parts<T>) {
+      hn::LoadInterleaved2(tag, parts, x.re[0], x.im[0]);
+      x.im[0] = hn::Mul(x.im[0], hn::Set(tag, sign));
+    } else {
+      x.re[0] = hn::LoadU(tag, parts);
+    }
+    x.store(to + i);
+  }
+  for (; i < count; ++i) Columns<T>::set(to + i, conjugate_if(sign < 0, from[i]));
+}
+
+// The reverse, which also leaves the entries times `factor` in their lanes.
+template <class T>
+HWY_INLINE void join_and_scale(Part<T>* from, Index count, Part<T> sign, T factor, T* to) {
+  constexpr Tag<T> tag;
+  Index i = 0;
+  for (; i + lanes<T> <= count; i += lanes<T>) {
+    auto* const parts = reinterpret_cast<Part<T>*>(to + i);
+    const auto re = hn::Load(tag, from + i);
+    auto im = re;
+    if constexpr (has_parts<T>) {
+      im = hn::Mul(hn::Load(tag, from + i + Columns<T>::block_rows), hn::Set(tag, sign));
+      hn::StoreInterleaved2(re, im, tag, parts);
+    } else {
+      hn::StoreU(re, tag, parts);
+    }
+    Strip<T, 1> scaled;
+    subtract_product(tag, re, im, T{} - factor, scaled.re[0], scaled.im[0]);
+    scaled.store(from + i);
+  }
+  for (; i < count; ++i) {
+    to[i] = conjugate_if(sign < 0, Columns<T>::get(from + i));
+    Columns<T>::set(from + i, to[i] * factor);
+  }
+}
+
 // A row w of L·D solves w·Lᴴ = k, where k is that row of what is left of the matrix.
 template <class T>
-void extend(const Factors<T>& f, const Panel<T>& panel, Index begin, Index end) {
+void extend(const Factors<T>& f, Index first, Index width, Index begin, Index end) {
   using Place = Columns<T>;
-  const Index width = panel.width;
   const Index pitch = f.pitch;
-  const bool conjugates = f.is_hermitian;
-  T* const kept = f.lower + panel.first * pitch;
-  std::array<T, Leaf<T>::most_rows> inverses;
-  for (Index k = 0; k < width; ++k) {
-    inverses[k] = inverse_of(f.diagonal[panel.first + k], f.least_pivot());
-  }
+  const Part<T> sign = f.is_hermitian ? -1 : 1;
+  T* const kept = f.lower + first * pitch;
+  std::array<T, square_rows> inverses;
+  for (Index k = 0; k < width; ++k) inverses[k] = inverse_of(f.diagonal[first + k], f.least_pivot());
   Sides<T> sides;
   for (Index top = begin; top < end; top += strip_rows<T>) {
     const Index count = std::min(strip_rows<T>, end - top);
+    for (Index k = 0; k < width; ++k) split(kept + k * pitch + top, count, sign, sides.row(k));
+    sides.substitute({kept + first, width, pitch, 1}, count);
     for (Index k = 0; k < width; ++k) {
-      for (Index i = 0; i < count; ++i) {
-        Place::set(sides.row(k) + i, conjugate_if(conjugates, kept[k * pitch + top + i]));
-      }
+      join_and_scale(sides.row(k), count, sign, inverses[k], kept + k * pitch + top);
     }
-    sides.substitute({kept + panel.first, width, pitch, 1}, count);
-    for (Index k = 0; k < width; ++k) {
-      const T inverse = inverses[k];
-      for (Index i = 0; i < count; ++i) {
-        const T product = conjugate_if(conjugates, Place::get(sides.row(k) + i));
-        kept[k * pitch + top + i] = product;
-        Place::set(sides.row(k) + i, product * inverse);
-      }
-    }
-    for (Index i = 0; i < count; ++i) {
-      T* const to = f.lower + (top + i) * pitch + panel.first;
-      for (Index k = 0; k < width; ++k) to[k] = Place::get(sides.row(k) + i);
-    }
+    // Real and imaginary parts are rows in turn, so this joins them too.
+    transpose(sides.row(0), Place::block_rows, width * Place::parts, count,
+              reinterpret_cast<Part<T>*>(f.lower + top * pitch + first), pitch * Place::parts);
   }
 }
 

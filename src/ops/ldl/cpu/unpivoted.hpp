@@ -4,8 +4,7 @@
 #include <algorithm>
 
 #include "ops/ldl/cpu/bands.hpp"
-#include "ops/ldl/cpu/sizes.hpp"
-#include "ops/ldl/cpu/square.hpp"
+#include "ops/ldl/cpu/kernels.hpp"
 #include "ops/ldl/cpu/update.hpp"
 
 namespace diatile::detail::ldl {
@@ -13,23 +12,21 @@ namespace diatile::detail::ldl {
 /// Factors columns `first` to `end`, and leaves those of L·D where the matrix's were kept.
 template <class T>
 // NOLINTNEXTLINE(misc-no-recursion): as deep as log₂ n.
-void factor_by_halves(Context& context, const Factors<T>& f, Panel<T>& panel, Index first,
+void factor_by_halves(Context& context, const Factors<T>& f, Index first,
                       Index end) {
-  if (end - first > whole_rows<T>(false)) {
-    const Index middle = first + round_up((end - first) / 2, halving_step<T>);
-    factor_by_halves(context, f, panel, first, middle);
+  if (end - first > square_rows) {
+    // Halves start on whole vectors.
+    const Index middle = first + round_up((end - first) / 2, 16);
+    factor_by_halves(context, f, first, middle);
     update_rows(context, f, first, middle, end, f.lower + first * f.pitch + middle, f.pitch);
-    return factor_by_halves(context, f, panel, middle, end);
+    return factor_by_halves(context, f, middle, end);
   }
   const CpuKernels<T>& kernels = cpu_kernels<T>();
-  panel.first = first;
-  fill_square(f, panel, end - first);
-  kernels.eliminate(f, panel);
-  write_rows_of_l(f, panel, panel.width, 0, panel.width);
+  kernels.factor_square(f, first, end - first);
   const Index below = f.n - end;
-  cpu::parallel_ranges(threads_for(2 * below * panel.width, context.threads()),
+  cpu::parallel_ranges(threads_for(2 * below * (end - first), context.threads()),
                        ceil_div(below, band_rows), [&](Index band, Index last, int /*worker*/) {
-                         kernels.extend(f, panel, end + band * band_rows,
+                         kernels.extend(f, first, end - first, end + band * band_rows,
                                         std::min(f.n, end + last * band_rows));
                        });
 }
