@@ -9,8 +9,8 @@
 
 namespace diatile::detail::ldl {
 
-inline constexpr int small_rows = 16;
-inline constexpr int square_rows = 32;
+inline constexpr int small_rows = 32;
+inline constexpr int square_rows = 48;
 
 /// A tall matrix, in blocks of rows that each lie together. Within a block, a column is its real
 /// parts and then its imaginary parts, so that no kernel has to shuffle lanes.

@@ -100,13 +100,14 @@ class Small {
  private:
   using Real = Part<T>;
   using Bits = hwy::MakeUnsigned<Real>;
-  static constexpr hn::CappedTag<Real, Side> tag{};
+  using SideTag = hn::CappedTag<Real, std::min(Side, 16)>;
+  static constexpr SideTag tag{};
   static constexpr Index step = hn::MaxLanes(tag);
   static constexpr Index parts = Columns<T>::parts;
 
   // One vector of a column.
   struct Piece {
-    hn::Vec<hn::CappedTag<Real, Side>> re, im;
+    hn::Vec<SideTag> re, im;
 
     HWY_INLINE void store(Real* to) const {
       hn::Store(re, tag, to);
@@ -162,7 +163,7 @@ class Small {
 
   // A size gives up its last bits to its place, so that one maximum finds both.
   [[nodiscard]] HWY_INLINE Candidate look(Index k, Index place) const {
-    constexpr Bits place_bits = Side - 1;
+    constexpr Bits place_bits = std::bit_ceil(Bits{Side}) - 1;
     const Index row = order_[place];
     Bits best = 0;
 #pragma GCC unroll 1
@@ -240,7 +241,7 @@ class Small {
 template <int Most, int Side = 4, class Body>
 HWY_INLINE auto with_side_for(Index rows, const Body& body) {
   if constexpr (Side < Most) {
-    if (rows > Side) return with_side_for<Most, 2 * Side>(rows, body);
+    if (rows > Side) return with_side_for<Most, std::min(2 * Side, Most)>(rows, body);
   }
   return body.template operator()<Side>();
 }
