@@ -11,6 +11,7 @@
 #include "diatile/gram.hpp"     // IWYU pragma: export
 #include "diatile/kernels.hpp"  // IWYU pragma: export
 #include "diatile/ldl.hpp"
+#include "diatile/lstsq.hpp"      // IWYU pragma: export
 #include "diatile/ratios.hpp"     // IWYU pragma: export
 #include "diatile/transpose.hpp"  // IWYU pragma: export
 #include "diatile/version.hpp"    // IWYU pragma: export

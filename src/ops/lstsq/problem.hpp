@@ -1,0 +1,33 @@
+// lstsq with what its public call leaves out: inputs finer than f64, and the choice of a plan.
+#pragma once
+
+#include <optional>
+
+#include "diatile/lstsq.hpp"
+
+namespace diatile::detail::lstsq {
+
+struct Problem {
+  ConstView x, y;
+  std::optional<ConstView> weights{};
+  LstsqOptions options{};
+  /// What rounding took from x and y, in their shapes and type.
+  std::optional<ConstView> x_low{}, y_low{};
+};
+
+struct Plan {
+  Index chunk_bytes;  ///< Of the buffer that the rows pass through.
+  Index slab_rows;    ///< The fewest that are summed as one item.
+  bool has_vectors;   ///< Or else a pass takes one row at a time, as it does on a GPU.
+  /// Up to this many rows × coefficients², double-double costs little and is used at once.
+  double small_work = 1 << 18;
+};
+
+Plan plan_for(const Context& context);
+
+/// The rows of beta. Throws ValueError for options that do not fit x.
+Index count_coefficients(const Extents& x, const LstsqOptions& options);
+
+LstsqSummary solve(Context& context, const Problem& problem, const View& beta, const Plan& plan);
+
+}  // namespace diatile::detail::lstsq
