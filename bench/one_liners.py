@@ -31,7 +31,7 @@ TYPES = {
 }
 REAL, ALL, SIZES = "f32 f64", "f32 f64 c64 c128", "u8 f16 f32 f64 c128"
 
-# The cases of diatile-bench, under the same names.
+# The cases of diatile-bench, under the same names, and those of lstsq.
 CASES = {
     "cuda": [
         ("gram", ALL, "10000000x16 4000000x50 2000000x128 50000x4096 3003x1001"),
@@ -43,6 +43,8 @@ CASES = {
         ("transpose", SIZES, "50000000x3 3x50000000 10000000x17 17x10000000"),
         ("permute", SIZES, "64x224x224x64:axes=0,3,1,2 64x64x224x224:axes=0,2,3,1"),
         ("ratios", REAL, "16384x16384 19997x10007"),
+        ("lstsq", ALL, "1000000x32"),
+        ("lstsq", "f64", "10000000x8 100000x512 1000000x32:responses=8"),
     ],
     "cpu": [
         ("gram", REAL, "2000000x32 100000x128 10000x512"),
@@ -52,6 +54,8 @@ CASES = {
         ("transpose", "u8 f32 f64", "8192x8192 5003x9973 16000000x3 3x16000000 3000000x17"),
         ("permute", "u8 f32 f64", "16x224x224x64:axes=0,3,1,2"),
         ("ratios", REAL, "8192x8192 9973x5003"),
+        ("lstsq", ALL, "1000000x32"),
+        ("lstsq", "f64", "4000000x4 20000x512 1000000x32:responses=8"),
     ],
 }
 
@@ -81,6 +85,9 @@ class Host:
     def permuted(self, a: Any, axes: tuple[int, ...]) -> Any:
         return np.ascontiguousarray(a.transpose(axes))
 
+    def fitted(self, x: Any, y: Any) -> Any:
+        return np.linalg.lstsq(x, y, rcond=0)[0]
+
     def seconds(self, work: Work) -> list[float]:
         time.sleep(0.15)  # The other side's threads spin for a while after their work.
         work()
@@ -106,6 +113,9 @@ class Gpu(Host):
 
     def permuted(self, a: Any, axes: tuple[int, ...]) -> Any:
         return a.permute(axes).contiguous()
+
+    def fitted(self, x: Any, y: Any) -> Any:
+        return self.torch.linalg.lstsq(x, y).solution
 
     def seconds(self, work: Work) -> list[float]:
         marks = [self.torch.cuda.Event(enable_timing=True) for _ in range(4)]
@@ -148,6 +158,12 @@ def make_race(machine: Host, name: str) -> Race:
         peer = (lambda: (a * across) @ b) if m <= n else (lambda: a @ (down * b))
         return Race(lambda: diatile.adb(a, d, b), {machine.peer: peer})
     a = machine.random(sizes, dtype)
+    if operation == "lstsq":
+        # Squares make responses that the columns explain only in part.
+        y = a[:, : numbers[0] if numbers else 1] ** 2
+        return Race(
+            lambda: diatile.lstsq(a, y).coefficients, {machine.peer: lambda: machine.fitted(a, y)}
+        )
     if operation == "ratios":
         # Only the whole matrix has a one-liner of a single pass.
         return Race(

@@ -5,6 +5,7 @@ add_library(diatile_commands STATIC
   adb.cpp devices.cpp fourier_sum.cpp gram.cpp kernels.cpp kernels_text.cpp layout.cpp
   ratios.cpp transpose.cpp
   ldl.cpp ldl_findings.cpp
+  lstsq.cpp observations.cpp
   console.cpp executor.cpp fourier_work.cpp job.cpp operand.cpp options.cpp placement.cpp points.cpp
   product_job.cpp weights.cpp
   antenna_options.cpp antenna_report.cpp pattern.cpp pattern_directions.cpp pattern_list.cpp

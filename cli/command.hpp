@@ -40,6 +40,7 @@ Command gram_command();
 Command transpose_command();
 Command ratios_command();
 Command ldl_command();
+Command lstsq_command();
 Command fourier_sum_command();
 Command layout_command();
 Command pattern_command();

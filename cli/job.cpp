@@ -188,7 +188,7 @@ void Job::summarise(const ConstView& result, const Outcome& outcome) {
 }
 
 std::vector<std::string> Job::remarks() const {
-  std::vector<std::string> lines;
+  std::vector<std::string> lines = added_remarks_;
   for (const auto& [key, source] : sources_) {
     const io::FileInfo& file = source.info();
     if (!file.remark.empty()) {

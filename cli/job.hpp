@@ -51,6 +51,8 @@ class Job {
   Outcome compute(const Task& task) { return executor_.run(task); }
   void warn_if_not_finite(const ConstView& result);
 
+  /// How a file that the job did not open was understood.
+  void add_remark(std::string line) { added_remarks_.push_back(std::move(line)); }
   /// Lines for the summary, and keys for the JSON report.
   void add_findings(std::string text, std::function<void(Json&)> add_keys);
 
@@ -74,6 +76,7 @@ class Job {
   std::vector<std::optional<io::Destination>> destinations_;  // One for each output.
   Executor executor_;
   std::map<std::pair<std::string, io::Columns>, Source> sources_;
+  std::vector<std::string> added_remarks_;
   std::string findings_;
   std::function<void(Json&)> add_keys_;
 };

@@ -15,6 +15,7 @@ constexpr const char* overview = R"(  diatile adb a.npy d.npy b.npy -o c.npy    
   diatile gram x.csv --weights w.csv         Xᴴ·diag(w)·X, printed as text
   diatile transpose a.npy -o at.npy          Aᵀ, in the type of A
   diatile ratios a.mtx -o l.mtx              the lower triangle over the diagonal
+  diatile lstsq x.csv y.csv --intercept      least squares, with standard errors
   diatile fourier-sum r.csv c.csv s.csv      Σ c·exp(2πi·r·s) for each direction s
   diatile layout grid 16x16 -o grid.csv      the positions of an antenna array
   diatile pattern grid.csv --freq 160MHz     an array's directivity, beam and sidelobes

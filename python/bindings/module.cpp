@@ -50,6 +50,7 @@ void bind(nb::module_& module) {
   bind_products(module);
   bind_movement(module);
   bind_ldl(module);
+  bind_lstsq(module);
   bind_fourier(module);
   bind_kernels(module);
   bind_antenna_inputs(module);

@@ -8,6 +8,7 @@ namespace diatile::python {
 void bind_products(nanobind::module_& module);
 void bind_movement(nanobind::module_& module);
 void bind_ldl(nanobind::module_& module);
+void bind_lstsq(nanobind::module_& module);
 void bind_fourier(nanobind::module_& module);
 void bind_kernels(nanobind::module_& module);
 void bind_antenna_inputs(nanobind::module_& module);

@@ -23,6 +23,7 @@ from diatile._kernels import (
     kernels,
 )
 from diatile._ldl import Inertia, LdlFactor, ldl
+from diatile._lstsq import LstsqResult, lstsq
 from diatile._movement import ratios, transpose, transpose_in_place
 from diatile._products import adb, gram
 
@@ -42,6 +43,7 @@ __all__ = [
     "KernelSupport",
     "LdlFactor",
     "LinAlgError",
+    "LstsqResult",
     "MissingKernel",
     "ZeroDiagonalError",
     "adb",
@@ -51,6 +53,7 @@ __all__ = [
     "gram",
     "kernels",
     "ldl",
+    "lstsq",
     "ratios",
     "transpose",
     "transpose_in_place",

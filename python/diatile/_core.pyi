@@ -63,6 +63,14 @@ def ratios(
 # the summaries; then the first entry at fault and its mirror image, or nothing
 _Verdicts: TypeAlias = tuple[bytes, tuple[complex, ...]]
 
+def lstsq(
+    x: Array,
+    y: Array,
+    weights: Array | None,
+    options: tuple[object, object, object],
+    settings: _Settings,
+    /,
+) -> tuple[Array, Array, Array, float, float, tuple[str, int, int]]: ...
 def make_ldl(
     k: Array,
     choices: tuple[Triangle, bool, bool, SupportsFloat | None],

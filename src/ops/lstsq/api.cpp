@@ -60,9 +60,8 @@ Plan plan_for(const Context& context) {
 Index count_coefficients(const Extents& x, const LstsqOptions& options) {
   const Index columns = x.size() == 2 ? x[1] : 1;
   if (!options.degree) return columns + options.intercept;
-  constexpr int highest = 100;
-  if (*options.degree < 0 || *options.degree > highest) {
-    fail("lstsq: the degree is {}, but must be from 0 to {}", *options.degree, highest);
+  if (*options.degree < 0 || *options.degree > highest_degree) {
+    fail("lstsq: the degree is {}, but must be from 0 to {}", *options.degree, highest_degree);
   }
   if (columns != 1) fail("lstsq: a polynomial needs one column, but x is {}", to_string(x));
   return *options.degree + 1;

@@ -5,7 +5,6 @@
 #include <charconv>
 
 #include "core/layout.hpp"
-#include "cpu/threads.hpp"
 #include "ops/lstsq/twofold.hpp"
 
 namespace diatile::detail::lstsq {
@@ -45,15 +44,13 @@ double decimal_remainder(double value) {
 
 }  // namespace
 
-Array decimal_remainders(const ConstView& numbers, int threads) {
+Array decimal_remainders(const ConstView& numbers) {
   Array remainders(numbers.dtype(), numbers.shape(),
                    is_dense(numbers, Order::row_major) ? Order::row_major : Order::column_major);
   const auto* const from = static_cast<const double*>(numbers.data());
   auto* const to = static_cast<double*>(remainders.view().data());
-  cpu::parallel_ranges(threads, numbers.size() * numbers.dtype().size / f64.size,
-                       [&](Index first, Index end, int /*worker*/) {
-                         std::transform(from + first, from + end, to + first, decimal_remainder);
-                       });
+  std::transform(from, from + numbers.size() * numbers.dtype().size / f64.size, to,
+                 decimal_remainder);
   return remainders;
 }
 

@@ -80,8 +80,8 @@ Answer find_answer(const Runner& runner, const Model& model, std::string_view& m
   if (model.fault.status != LstsqStatus::ok) return {model.fault};
   Sweeps sweeps(runner, model, model.y.columns, true);
   const auto n = static_cast<double>(model.coefficients);
-  const bool is_small = static_cast<double>(model.x.rows) * n * n <= runner.plan.small_work;
-  if (!is_small) {
+  const bool is_small = std::max(static_cast<double>(model.x.rows), n) * n * n <= runner.plan.small_work;
+  if (!is_small && model.x.rows > 0) {
     method = "gram";
     if (const auto equations = factor_in_f64(runner, model, sweeps)) {
       const Solution solution = refine(model, sweeps, *equations);

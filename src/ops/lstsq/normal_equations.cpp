@@ -31,8 +31,7 @@ Vectors widened(const std::vector<double>& values) {
   return wide;
 }
 
-std::vector<double> diagonal_of_inverse(Context& context, const LdlFactor& factor, View room) {
-  if (room.size() == 0) return {};
+std::vector<double> diagonal_of_inverse(Context& context, const LdlFactor& factor, const View& room) {
   context.backend().fill_bytes(room.data(), room.size() * f64.size, 0);
   send(context, std::vector<double>(room.extent(0), 1), room.diagonal());
   factor.solve(context, room.transposed(), room.transposed(), {.refinements = 0});
@@ -133,7 +132,7 @@ std::optional<NormalEquations> factor_in_f64(const Runner& runner, const Model& 
     if (!is_in_range(diagonal[j])) return {};
     equations.norms.push_back(std::sqrt(diagonal[j]));
   }
-  if (n > 0 && model.ridges.back() > 0) send(context, diagonal, matrix.view().diagonal());
+  if (model.ridges.back() > 0) send(context, diagonal, matrix.view().diagonal());
   const auto factor = std::make_shared<LdlFactor>(
       context, matrix, LdlOptions{.triangle = Triangle::lower, .pivoting = Pivoting::none});
   const LdlSummary summary = factor->summaries(context).front();

@@ -7,6 +7,8 @@
 
 namespace diatile::detail::lstsq {
 
+inline constexpr int highest_degree = 100;
+
 struct Problem {
   ConstView x, y;
   std::optional<ConstView> weights{};

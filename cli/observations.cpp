@@ -1,0 +1,252 @@
+#include "cli/observations.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "cli/job.hpp"
+#include "diatile/copy.hpp"
+#include "io/columns.hpp"
+#include "io/elements.hpp"
+#include "io/formats.hpp"
+#include "io/mixed_table.hpp"
+#include "io/number.hpp"
+
+namespace diatile::cli {
+namespace {
+
+using io::fail;
+using Places = std::vector<std::size_t>;
+
+std::string name_of(const std::vector<std::string>& header, std::size_t place) {
+  const bool is_named = place < header.size() && !header[place].empty();
+  return is_named ? header[place] : fmt::format("column {}", place + 1);
+}
+
+bool includes(const Places& places, std::size_t place) {
+  return std::ranges::find(places, place) != places.end();
+}
+
+Variables picked(const Variables& from, const Places& places) {
+  Variables some{from.file,
+                 Array(from.values.dtype(), {from.rows(), std::ssize(places)}, Order::column_major),
+                 {},
+                 from.is_text,
+                 places.size() == 1};
+  Context host;
+  for (const std::size_t place : places) {
+    copy(host, from.values.view().selected(1, static_cast<Index>(place)),
+         some.values.view().selected(1, std::ssize(some.names)));
+    some.names.push_back(from.names[place]);
+  }
+  return some;
+}
+
+void reshape(Variables& variables, const Extents& shape) {
+  const auto owner = std::make_shared<Array>(std::move(variables.values));
+  variables.values = Array({Device::cpu(), owner->view().data(), owner->dtype(), shape}, owner);
+}
+
+void turn_row_into_column(Variables& variables) {
+  reshape(variables, {variables.columns(), 1});
+  variables.names = {name_of({}, 0)};
+  variables.is_vector = true;
+}
+
+// The columns that --response and --columns name.
+struct Choice {
+  Places responses, predictors;
+
+  // With no --columns, the predictors are those of `candidates` that are no response.
+  template <class Find>
+  Choice(const ObservationFiles& files, const Places& candidates, const Find& place_of) {
+    const auto places_in = [&](std::string_view flag, const std::string& text) {
+      const io::Columns columns = io::parse_columns(flag, text);
+      Places places;
+      for (const std::string& name : columns.names) places.push_back(place_of(name));
+      for (const std::size_t place : columns.places) {
+        places.push_back(place_of(std::to_string(place + 1)));
+      }
+      return places;
+    };
+    responses = places_in("--response", *files.response);
+    predictors = files.columns ? places_in("--columns", *files.columns) : candidates;
+    const auto dropped =
+        std::erase_if(predictors, [&](std::size_t place) { return includes(responses, place); });
+    if (files.columns && dropped > 0) fail("--columns must leave out the response");
+  }
+};
+
+class ObservationReader {
+ public:
+  ObservationReader(const ObservationFiles& files, Console& console)
+      : files_(files), console_(console), warn_(console.warner()) {}
+
+  Observations read() {
+    Observations all = files_.response ? from_table() : from_two_files();
+    if (files_.weights) all.weights = vectors_beside(all.x, "W", *files_.weights);
+    if (all.weights && all.weights->columns() != 1) {
+      fail("W ({}, {}) must be one row or column", all.weights->file,
+           to_string(all.weights->values.shape()));
+    }
+    convert(all);
+    all.remarks = std::move(remarks_);
+    return all;
+  }
+
+ private:
+  io::InputFile open(const std::string& path) {
+    // Someone may be typing the numbers.
+    if (path == "-") {
+      if (std::exchange(has_read_input_, true)) fail("only one file can be standard input");
+      console_.stop_progress();
+    } else {
+      console_.progress("reading " + path);
+    }
+    return io::open_input(path);
+  }
+
+  Variables load(const io::MatrixFile& file, bool is_text) {
+    const io::FileInfo& info = file.info();
+    const int rank = info.shape.size();
+    if (rank != 1 && rank != 2) {
+      fail("{}: it is {}, but must be a vector or a matrix", info.name, to_string(info.shape));
+    }
+    check_memory({memory_of_file(info, file.load_bytes() + io::array_bytes(f64, info.shape))});
+    if (!info.remark.empty()) {
+      remarks_.push_back(fmt::format("{}: {}; {}", info.name, to_string(info.shape), info.remark));
+    }
+    advice_ += info.advice;
+    Variables all{info.name, file.load(), {}, is_text, rank == 1};
+    if (rank == 1) reshape(all, {info.shape[0], 1});
+    for (Index i = 0; i < all.columns(); ++i) all.names.push_back(name_of(info.names, i));
+    return all;
+  }
+
+  Variables whole(const std::string& path) {
+    io::InputFile input = open(path);
+    const bool is_text = !io::is_npy(input);
+    auto matrix = io::open_if_self_describing(input, warn_);
+    if (!matrix) matrix = io::open_delimited(input, warn_);
+    return load(*matrix, is_text);
+  }
+
+  void require_same_rows(const Variables& x, std::string_view letter, const Variables& other) const {
+    if (other.rows() == x.rows()) return;
+    fail("{} ({}, {}) must have a row for each of X ({}, {}){}", letter, other.file,
+         to_string(other.values.shape()), x.file, to_string(x.values.shape()), advice_);
+  }
+
+  Variables vectors_beside(const Variables& x, std::string_view letter, const std::string& path) {
+    Variables other = whole(path);
+    if (other.rows() == 1 && other.columns() == x.rows()) turn_row_into_column(other);
+    require_same_rows(x, letter, other);
+    return other;
+  }
+
+  Observations from_two_files() {
+    Variables x = whole(files_.x);
+    Variables y = whole(*files_.y);
+    const Index length = y.rows() == 1 ? y.columns() : y.rows();
+    if (x.rows() == 1 && x.columns() == length && length > 1) turn_row_into_column(x);
+    if (y.rows() == 1 && length == x.rows() && length > 1) turn_row_into_column(y);
+    require_same_rows(x, "Y", y);
+    return {std::move(x), std::move(y), {}, {}};
+  }
+
+  Observations from_table() {
+    io::InputFile input = open(files_.x);
+    const bool is_text = !io::is_npy(input);
+    const auto matrix = io::open_if_self_describing(input, warn_);
+    if (!matrix) return from_text_table(std::move(input));
+    const Variables all = load(*matrix, is_text);
+    Places every(all.columns());
+    std::iota(every.begin(), every.end(), 0);
+    const Choice choice(files_, every, [&](const std::string& column) -> std::size_t {
+      const auto number = io::parse_integer_bits(column, io::u64).value_or(0);
+      if (number >= 1 && number <= every.size()) return number - 1;
+      fail("{}: there is no column {}; its {} no names, so count them from 1", all.file,
+           io::excerpt(column), io::counted(all.columns(), "column has", "columns have"));
+    });
+    return {picked(all, choice.predictors), picked(all, choice.responses), {}, {}};
+  }
+
+  Observations from_text_table(io::InputFile input) {
+    // If columns are asked for by name there must be a header, so any name but a unit is one.
+    const bool needs_header = !io::parse_columns("--response", *files_.response).names.empty();
+    const io::MixedTable table(
+        std::move(input),
+        [=](std::string_view name) { return needs_header && name.find_first_of("([") != 0; }, warn_);
+    const io::TableSurvey& survey = table.survey();
+    const Choice choice(files_, candidates_in(survey),
+                        [&](const std::string& column) { return table.place_of(column); });
+    for (const std::size_t place : choice.predictors) {
+      if (files_.columns || survey.contents[place] == io::Content::number) continue;
+      fail("{}: {} does not hold numbers; choose the predictors with --columns ({})", table.name(),
+           table.describe_column(place), table.list_columns());
+    }
+
+    Places used = choice.responses;
+    used.insert(used.end(), choice.predictors.begin(), choice.predictors.end());
+    std::ranges::sort(used);
+    Variables all{table.name(), table.read(used), {}, true};
+    for (const std::size_t place : used) all.names.push_back(name_of(survey.names, place));
+    remarks_.push_back(fmt::format("{}: {} from line {} on", all.file,
+                                   io::counted(all.rows(), "row"), survey.first_line));
+    const auto among_used = [&](Places places) {
+      for (std::size_t& place : places) place = std::ranges::lower_bound(used, place) - used.begin();
+      return places;
+    };
+    return {picked(all, among_used(choice.predictors)), picked(all, among_used(choice.responses)),
+            {}, {}};
+  }
+
+  // A header gives no name to the row labels of pandas and R, or to a spreadsheet's padding.
+  static Places candidates_in(const io::TableSurvey& survey) {
+    Places places;
+    for (std::size_t i = 0; i < survey.contents.size(); ++i) {
+      const bool is_unnamed = !survey.names.empty() && survey.names[i].empty();
+      if (!is_unnamed || (i > 0 && survey.contents[i] != io::Content::other)) places.push_back(i);
+    }
+    return places;
+  }
+
+  void convert(Observations& all) const {
+    const DType x = all.x.values.dtype();
+    const DType y = all.y.values.dtype();
+    const auto is_single = [](DType type) { return type == f16 || type.real_part() == f32; };
+    const DType real = is_single(x) && is_single(y) &&
+                               (!all.weights || is_single(all.weights->values.dtype()))
+                           ? f32
+                           : f64;
+    const DType type = x.is_complex() || y.is_complex() ? DType{Kind::complex, 2 * real.size} : real;
+    const auto change = [&](Variables& variables, DType wanted) {
+      // Only f64 was rounded from the text.
+      variables.is_text = variables.is_text && variables.values.dtype().real_part() == f64;
+      if (variables.values.dtype() == wanted) return;
+      variables.values = io::convert(variables.values, wanted, variables.file, warn_);
+    };
+    change(all.x, type);
+    change(all.y, type);
+    if (all.weights) change(*all.weights, real);
+  }
+
+  const ObservationFiles& files_;
+  Console& console_;
+  io::Warn warn_;
+  std::vector<std::string> remarks_;
+  std::string advice_;
+  bool has_read_input_ = false;
+};
+
+}  // namespace
+
+Observations read_observations(const ObservationFiles& files, Console& console) {
+  if (files.y && files.response) fail("give either Y or --response, but not both");
+  if (!files.y && !files.response) {
+    fail("give the responses: a second file Y, or --response with a column of {}", files.x);
+  }
+  if (files.columns && !files.response) fail("--columns needs --response");
+  return ObservationReader(files, console).read();
+}
+
+}  // namespace diatile::cli

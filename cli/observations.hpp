@@ -1,0 +1,39 @@
+// The data of a least-squares fit: from files of their own, or from the columns of one table.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/console.hpp"
+#include "diatile/array.hpp"
+
+namespace diatile::cli {
+
+/// Some columns of a file.
+struct Variables {
+  std::string file;
+  Array values;                      ///< A matrix without gaps, with a row for each observation.
+  std::vector<std::string> names{};  ///< For each column, the header's or else "column 3".
+  bool is_text = false;
+  bool is_vector = false;  ///< As opposed to a matrix, even of one column.
+
+  [[nodiscard]] Index rows() const { return values.shape()[0]; }
+  [[nodiscard]] Index columns() const { return values.shape()[1]; }
+};
+
+struct ObservationFiles {
+  std::string x;
+  std::optional<std::string> y, weights, response, columns;
+};
+
+/// x and y have one floating type, and the weights its real counterpart.
+struct Observations {
+  Variables x, y;
+  std::optional<Variables> weights;
+  std::vector<std::string> remarks;  ///< How the files were understood.
+};
+
+Observations read_observations(const ObservationFiles& files, Console& console);
+
+}  // namespace diatile::cli
