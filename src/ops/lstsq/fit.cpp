@@ -35,8 +35,10 @@ Answer answer_from(const Model& model, const NormalEquations& equations, const S
   const double roundoff = unit_roundoff(model.type);
   const double tiniest = is_f32 ? 0x1p-149 : 0x1p-1074;
   const Precise freedom = degrees_of_freedom(model, equations);
-  Answer answer{{.degrees_of_freedom = freedom.high}, std::vector<double>(n * responses)};
+  Answer answer;
+  answer.numbers.resize(n * responses);
   LstsqSummary& summary = answer.summary;
+  summary.degrees_of_freedom = freedom.high;
   summary.standard_errors.resize(model.coefficients * responses, no_number);
 
   double worst = roundoff;
