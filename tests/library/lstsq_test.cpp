@@ -298,7 +298,7 @@ TEST_P(Lstsq, TheRidgeShrinksAllButTheIntercept) {
     EXPECT_LE(worst_error(fitted.beta, column_of({5, 0.6L, 0.6L})), 1.2e-16);
     const long double freedom = m - 1.8L;
     const long double squares = 1.36L * m;
-    EXPECT_LE(worst_error({fitted.summary.degrees_of_freedom}, {freedom}), 1e-14);
+    EXPECT_LE(std::abs(fitted.summary.degrees_of_freedom / freedom - 1), 1e-14);
     EXPECT_LE(worst_error(fitted.summary.residual_norms, {std::sqrt(squares)}), 3e-16);
     const long double error = std::sqrt(squares / freedom / m);
     EXPECT_LE(worst_error(fitted.summary.standard_errors,
