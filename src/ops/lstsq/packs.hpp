@@ -7,6 +7,13 @@
 
 #include "core/host_device.hpp"
 
+// Unrolled first, a loop over lanes would stay scalar.
+#if defined(_OPENMP) && !defined(__CUDACC__)
+#define DIATILE_AS_ONE_VECTOR _Pragma("omp simd")
+#else
+#define DIATILE_AS_ONE_VECTOR
+#endif
+
 namespace diatile::detail::lstsq {
 
 template <class Pack>
@@ -60,15 +67,24 @@ DIATILE_HOST_DEVICE void store(Pack pack, double* to) {
 /// a·b + c, rounded once.
 template <class Pack>
 DIATILE_HOST_DEVICE Pack fused(Pack a, Pack b, Pack c) {
-  return pack_of<Pack>(
-      [&](int lane) { return std::fma(lane_of(a, lane), lane_of(b, lane), lane_of(c, lane)); });
+  if constexpr (lanes<Pack> == 1) {
+    return std::fma(a, b, c);
+  } else {
+    DIATILE_AS_ONE_VECTOR
+    for (int lane = 0; lane < lanes<Pack>; ++lane) c[lane] = std::fma(a[lane], b[lane], c[lane]);
+    return c;
+  }
 }
 
 template <class Pack>
 DIATILE_HOST_DEVICE Pack larger(Pack a, Pack b) {
-  return pack_of<Pack>([&](int lane) {
-    return lane_of(a, lane) > lane_of(b, lane) ? lane_of(a, lane) : lane_of(b, lane);
-  });
+  if constexpr (lanes<Pack> == 1) {
+    return a > b ? a : b;
+  } else {
+    DIATILE_AS_ONE_VECTOR
+    for (int lane = 0; lane < lanes<Pack>; ++lane) b[lane] = a[lane] > b[lane] ? a[lane] : b[lane];
+    return b;
+  }
 }
 
 }  // namespace diatile::detail::lstsq

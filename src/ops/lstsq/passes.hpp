@@ -28,11 +28,17 @@ struct Source {
   bool is_f32 = false;
   double imaginary_sign = 0;  ///< 0 if it is real, and -1 if it is conjugated.
 
-  /// Rows past the end repeat the last one.
+  /// Rows past the end repeat the last one. The caller will soon be `ahead` rows further.
   template <class Pack>
-  [[nodiscard]] DIATILE_HOST_DEVICE Pack read(Index row, Index column, int part = 0) const {
+  [[nodiscard]] DIATILE_HOST_DEVICE Pack read(Index row, Index column, int part = 0,
+                                              [[maybe_unused]] Index ahead = 32) const {
     const auto from = [&](const auto* numbers) {
       numbers += column * column_stride + part;
+      if constexpr (lanes<Pack> > 1) {
+        // A processor does not foresee this order. Neighbouring columns fetch a row each.
+        const Index later = std::min(row + ahead + (column & (lanes<Pack> - 1)), rows - 1);
+        __builtin_prefetch(numbers + later * row_stride, 0, 2);
+      }
       if (row + lanes<Pack> > rows) {
         return pack_of<Pack>(
             [&](int lane) -> double { return numbers[std::min(row + lane, rows - 1) * row_stride]; });
@@ -108,10 +114,10 @@ struct Over<Survey, Pack> : Survey {
     const Index row = item / source.columns * slab_rows + j * lanes<Pack>;
     const Index column = item % source.columns;
     const Pack mask = weights.mask<Pack>(row);
-    const Pack re = source.read<Pack>(row, column);
+    const Pack re = source.read<Pack>(row, column, 0, slab_rows);
     Sum sum{larger(re, -re) * mask, -re, re * 0 + mask};
     if (source.imaginary_sign == 0) return sum;
-    const Pack im = source.read<Pack>(row, column, 1);
+    const Pack im = source.read<Pack>(row, column, 1, slab_rows);
     sum.merge({larger(im, -im) * mask, Pack{}, im * 0});
     return sum;
   }
