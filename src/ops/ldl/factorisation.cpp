@@ -97,7 +97,7 @@ class Typed final : public Factorisation {
   }
 
   std::vector<double> conditions(Context& context) override {
-    if (factors_.n == 0) return std::vector<double>(factors_.count, 1);
+    if (factors_.count * factors_.n == 0) return std::vector<double>(factors_.count, 1);
     judge(context);
     const Bundle<T> bundle{factors_, 2};
     T* trials = nullptr;

@@ -91,7 +91,7 @@ SymmetricMatrix make_symmetric(support::Random& random, Family family, Symmetry 
     case Family::ladder:
       set_each(k, [&](Index i, Index j) {
         if (i == j) return Number(i >= n - n % 4 ? 1 : 0);
-        return Number(i == j + 1 && i % 4 > 0 ? std::pow(4.5, j % 4) : 0);
+        return Number(i == j + 1 && i % 4 > 0 && i < n - n % 4 ? std::pow(4.5, j % 4) : 0);
       });
       break;
     case Family::kkt:

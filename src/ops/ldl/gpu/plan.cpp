@@ -3,27 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/arithmetic.hpp"
 
 namespace diatile::detail::ldl {
-namespace {
-
-int knob(const char* name, int otherwise) {
-  const char* text = std::getenv(name);
-  return text == nullptr ? otherwise : std::atoi(text);
-}
-
-}  // namespace
 
 PanelPlan plan_panel(const cuda::Limits& limits, int element_bytes, Index count, Index rows) {
   // Measured on an H100. Up to here, one block is quicker than several that must tell each other.
-  static const Index most_alone = knob("K_ALONE", 256);
-  static const Index usual_rows = knob("K_ROWS", 128);
+  constexpr Index most_alone = 512;
+  constexpr Index usual_rows = 128;
   // From here on, moving the rest of the matrix costs more than the longer sums of a deep panel.
-  static const Index deep_from = knob("K_DEEP", 5000);
-  static const int shallow = knob("K_DEPTH", 64);
+  constexpr Index deep_from = 5000;
+  constexpr int shallow = 64;
   constexpr Index static_bytes = 4 * kib;
 
   PanelPlan plan;
