@@ -73,6 +73,7 @@ class Typed final : public Factorisation {
                          f.order = arena.take<int>(rows);
                          f.exponents = arena.take<int>(rows);
                          verdicts_ = arena.take<Verdict>(f.count);
+                         counters_ = arena.take<Word>(1 + f.count * Leaf<T>::few_vectors / 8);
                        });
   }
 
@@ -194,7 +195,7 @@ class Typed final : public Factorisation {
  private:
   template <class Each>
   void run(Context& context, const Each& pass) const {
-    if (device.is_cuda()) return run_pass_on_gpu<T>(context, pass);
+    if (device.is_cuda()) return run_pass_on_gpu<T>(context, pass, factors_.n);
     cpu::run_pass(context.threads(), pass);
   }
 
@@ -223,7 +224,8 @@ class Typed final : public Factorisation {
   // Halving leaves nearly all of the work to adb.
   // NOLINTNEXTLINE(misc-no-recursion): as deep as log₂ n.
   void solve_triangle(Context& context, const Leaf<T>& part) const {
-    if (part.end - part.first <= Leaf<T>::most_rows) {
+    if (part.end - part.first <= Leaf<T>::most_rows ||
+        (device.is_cuda() && part.vectors <= Leaf<T>::few_vectors)) {
       return device.is_cuda() ? solve_leaf_on_gpu(context, part) : solve_leaf_on_cpu(context, part);
     }
     Leaf<T> earlier = part;
@@ -245,9 +247,9 @@ class Typed final : public Factorisation {
   void divide_by_matrix(Context& context, const Bundle<T>& bundle, const T* from, T* spare, T* to,
                         bool adds) const {
     run(context, Gather<T>{bundle, from, spare});
-    solve_triangle(context, {factors_, spare, bundle.vectors, 0, factors_.n, false});
+    solve_triangle(context, {factors_, spare, bundle.vectors, 0, factors_.n, false, counters_});
     run(context, Divide<T>{bundle, spare});
-    solve_triangle(context, {factors_, spare, bundle.vectors, 0, factors_.n, true});
+    solve_triangle(context, {factors_, spare, bundle.vectors, 0, factors_.n, true, counters_});
     run(context, Scatter<T>{bundle, verdicts_, spare, to, adds});
   }
 
@@ -264,7 +266,7 @@ class Typed final : public Factorisation {
       run(context, MeasureRows<T>{factors_, rows});
       if (triangle_ == Triangle::both) run(context, MeasureAsymmetry<T>{factors_, rows});
       run(context, MakeProbes<T>{factors_, rows, probes});
-      solve_triangle(context, {factors_, probes, probe_count, 0, factors_.n, false});
+      solve_triangle(context, {factors_, probes, probe_count, 0, factors_.n, false, counters_});
     }
     run(context, Judge<T>{factors_, rows, probes, zero_tolerance_, verdicts_});
     is_judged_ = !context.backend().is_capturing();
@@ -274,6 +276,7 @@ class Typed final : public Factorisation {
   double zero_tolerance_;
   Factors<T> factors_;
   Verdict* verdicts_ = nullptr;
+  Word* counters_ = nullptr;
   std::shared_ptr<void> memory_;
   bool is_judged_ = false, is_in_graph_ = false;
 };

@@ -8,6 +8,9 @@
 
 namespace diatile::detail::ldl {
 
+/// The type that CUDA's atomic functions take.
+using Word = unsigned long long;
+
 /// With S = diag(2^exponents), P·S·K·S·Pᵀ = L·D·Lᴴ. Each array holds one matrix after another.
 template <class T>
 struct Factors {
@@ -75,12 +78,15 @@ struct Source {
 template <class T>
 struct Leaf {
   static constexpr Index most_rows = 64;
+  static constexpr Index few_vectors = 32;  ///< With no more, a GPU takes any number of rows.
 
   Factors<T> factors;
   T* data;
   Index vectors;
   Index first, end;
   bool is_transposed;  ///< Solve with Lᴴ, or Lᵀ if K is symmetric.
+  /// For a GPU's own use: one, and one more for each matrix and eight vectors, up to few_vectors.
+  Word* counters = nullptr;
 };
 
 /// Each sets every array of the factors. They are defined for the four types of dispatch_number.

@@ -129,15 +129,26 @@ DIATILE_HOST_DEVICE T shifted(T x, int exponent) {
   }
 }
 
+/// Of a finite number that is not zero.
 template <class T>
 DIATILE_HOST_DEVICE T reciprocal(T x) {
   if constexpr (has_parts<T>) {
-    const Part<T> scale = 1 / size_of(x);
+    const Part<T> scale = reciprocal(size_of(x));
     const T near_one = x * scale;
     return conjugate_if(true, near_one) *
-           (scale / (near_one.re * near_one.re + near_one.im * near_one.im));
+           (scale * reciprocal(near_one.re * near_one.re + near_one.im * near_one.im));
   } else {
+#ifdef __CUDA_ARCH__
+    // A division has a branch, which no other work can overlap. This is good to the last bit but one.
+    const double scale = sizeof(T) == sizeof(float) ? 1 : std::fabs(x) > 1 ? 0x1p-60 : 0x1p60;
+    const double normal = x * scale;
+    double guess = 0;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(normal));
+    const double error = std::fma(-normal, guess, 1.0);
+    return static_cast<T>(std::fma(std::fma(error, error, error), guess, guess) * scale);
+#else
     return 1 / x;
+#endif
   }
 }
 

@@ -13,6 +13,6 @@ using Pass = std::variant<MeasureRows<T>, MeasureAsymmetry<T>, MakeProbes<T>, Ju
                           ReadTrials<T>, ExportLower<T>, ExportVectors<T>>;
 
 template <class T>
-void run_pass_on_gpu(Context& context, const Pass<T>& pass);
+void run_pass_on_gpu(Context& context, const Pass<T>& pass, Index n);
 
 }  // namespace diatile::detail::ldl

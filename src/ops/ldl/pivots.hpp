@@ -43,7 +43,8 @@ constexpr Choice choose(const ColumnSizes& first, const ColumnSizes& second) {
 /// Zero for a pivot that is taken as zero, which leaves its column of L zero.
 template <class T>
 DIATILE_HOST_DEVICE T inverse_of(T pivot, Part<T> least_pivot) {
-  return size_of(pivot) < least_pivot ? T{} : reciprocal(pivot);
+  const T inverse = reciprocal(pivot);
+  return size_of(pivot) < least_pivot ? T{} : inverse;
 }
 
 /// The inverse of the 2×2 pivot with `first` and `second` on its diagonal. A row (w₁, w₂) of the
@@ -54,7 +55,7 @@ struct PairInverse {
 
   PairInverse() = default;
   DIATILE_HOST_DEVICE PairInverse(T first, T off, T second, bool is_hermitian) {
-    const Part<T> scale = 1 / size_of(off);
+    const Part<T> scale = reciprocal(size_of(off));
     const T a = first * scale;
     const T e = off * scale;
     const T c = second * scale;

@@ -1,6 +1,6 @@
 target_sources(diatile PRIVATE plan.cpp)
 if(DIATILE_HAS_CUDA)
-  target_sources(diatile PRIVATE load.cu panel.cu run.cpp small.cu solve.cu unpivoted.cu)
+  target_sources(diatile PRIVATE load.cu panel.cu passes.cu run.cpp small.cu solve.cu unpivoted.cu)
 else()
   target_sources(diatile PRIVATE stub.cpp)
 endif()

@@ -1,8 +1,6 @@
 // The launches of a factorisation. The GPU must be current.
 #pragma once
 
-#include <cstdint>
-
 #include "cuda/gpu.hpp"
 #include "ops/ldl/factors.hpp"
 #include "ops/ldl/gpu/plan.hpp"
@@ -43,7 +41,7 @@ struct Panel {
   int* sources;         ///< For each row, where it was before this panel.
   const int* begins;    ///< For each matrix, the columns done before this panel,
   int* ends;            ///< and after it.
-  std::uint64_t* mail;  ///< Zero at first: two rounds of a word for each block, and one more.
+  Word* mail;  ///< Zero at first: two rounds of a word for each block, and one more.
 };
 
 /// Chooses the panel's pivots, fills in its part of L and D, and then moves the pivots' rows into

@@ -104,7 +104,7 @@ struct DecideScaling {
   }
 };
 
-// It sums nothing, but a warp for each column can pass over a matrix that needs no scaling.
+// It sums nothing, but a few threads for each column can pass over a matrix that needs no scaling.
 template <class T>
 struct ApplyScaling {
   Factors<T> f;
@@ -135,13 +135,14 @@ void load_matrices(cuda::Gpu& gpu, const Source<T>& source, const Factors<T>& fa
 template <class T>
 void scale_matrices(cuda::Gpu& gpu, const Factors<T>& factors, int* spare) {
   int* const is_needed = spare + factors.count * factors.n;
-  cuda::run_pass(gpu, "ldl_scale", ScaleRows<T>{factors, nullptr, nullptr, spare});
-  cuda::run_pass(gpu, "ldl_scale", DecideScaling<T>{factors.count, factors.n, spare, is_needed});
+  const auto run = [&](const auto& pass) { cuda::run_pass(gpu, "ldl_scale", pass, factors.n); };
+  run(ScaleRows<T>{factors, nullptr, nullptr, spare});
+  run(DecideScaling<T>{factors.count, factors.n, spare, is_needed});
   for (int round = 0; round < scaling_rounds; round += 2) {
-    cuda::run_pass(gpu, "ldl_scale", ScaleRows<T>{factors, is_needed, factors.exponents, spare});
-    cuda::run_pass(gpu, "ldl_scale", ScaleRows<T>{factors, is_needed, spare, factors.exponents});
+    run(ScaleRows<T>{factors, is_needed, factors.exponents, spare});
+    run(ScaleRows<T>{factors, is_needed, spare, factors.exponents});
   }
-  cuda::run_pass(gpu, "ldl_scale", ApplyScaling<T>{factors, is_needed});
+  run(ApplyScaling<T>{factors, is_needed});
 }
 
 #define DIATILE_INSTANTIATE(T)                                                    \

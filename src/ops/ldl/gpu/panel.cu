@@ -3,39 +3,16 @@
 // Each block owns some rows, and keeps their part of the panel's L. To look at a column, the blocks
 // bring their part of it up to date and tell each other its largest entry. All then make the same
 // choice. No row moves until the panel ends, so that word from each block is the only wait.
-#include <cstdint>
-
 #include "core/arithmetic.hpp"
 #include "cuda/launch.hpp"
 #include "ops/ldl/gpu/kernels.hpp"
+#include "ops/ldl/gpu/mail.cuh"
 #include "ops/ldl/gpu/move_rows.cuh"
 #include "ops/ldl/gpu/sizes.cuh"
 #include "ops/ldl/pivots.hpp"
 
 namespace diatile::detail::ldl {
 namespace {
-
-using Word = std::uint64_t;
-
-__device__ void release_stores() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
-__device__ void post(Word* place, Word word) {
-  asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(place), "l"(word) : "memory");
-}
-__device__ Word collect(const Word* place) {
-  Word word;
-  asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(word) : "l"(place) : "memory");
-  return word;
-}
-
-// What another block has written, so not from this multiprocessor's cache.
-template <class T>
-__device__ T fresh(const T* place) {
-  if constexpr (has_parts<T>) {
-    return {__ldcg(&place->re), __ldcg(&place->im)};
-  } else {
-    return __ldcg(place);
-  }
-}
 
 // The largest is the largest key, and of equal ones the first row.
 __device__ Word ranked(unsigned key, unsigned row) { return Word{key} << 32U | ~row; }

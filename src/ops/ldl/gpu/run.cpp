@@ -75,7 +75,7 @@ void factor_pivoted(Context& context, const Factors<T>& f) {
     panel.w = arena.take<T>(f.count * panel.stride * depth);
     panel.recent = arena.take<T>(f.count * panel.stride * Panel<T>::recent_columns);
     panel.ends = arena.take<int>(f.count * (std::ssize(plans) + 1));
-    panel.mail = arena.take<std::uint64_t>(mail * std::ssize(plans));
+    panel.mail = arena.take<Word>(mail * std::ssize(plans));
     cleared = arena.bytes();
     panel.spill = arena.take<T>(f.count * spill);
     panel.sources = arena.take<int>(f.count * f.n);

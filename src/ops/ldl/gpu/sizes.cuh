@@ -10,7 +10,11 @@ inline constexpr unsigned whole_warp = 0xffffffffU;
 /// Keys are in the order of the sizes, with NaN last, and keep six digits.
 template <class T>
 __device__ unsigned key_of(T x) {
-  return static_cast<unsigned>(__double2hiint(size_of(x))) & 0x7fffffffU;
+  if constexpr (has_parts<T>) {
+    return key_of(size_of(x));
+  } else {
+    return static_cast<unsigned>(__double2hiint(x)) & 0x7fffffffU;
+  }
 }
 
 __device__ inline double size_from(unsigned key) {

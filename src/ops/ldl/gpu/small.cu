@@ -15,100 +15,123 @@ template <class T, int Rows>
 struct SmallShared {
   static constexpr int turns = 4;
 
-  alignas(16) T columns[turns][Rows];  // Those looked at lately, mirrored.
+  alignas(16) T columns[turns * Rows];  // Those looked at lately, mirrored.
+  T tile[Rows][Rows + 1];              // K at first, and then L and D, by the rows of K.
   unsigned keys[turns][2];
-  int words[Rows];  // Exponents, and then the order.
+  int words[Rows];  // Exponents, and then the order, plus Rows for the second row of a pair.
 };
 
 template <class T, int Rows>
 class SmallMatrix {
  public:
-  __device__ SmallMatrix(const Factors<T>& factors, SmallShared<T, Rows>& shared, T* tile)
-      : f_(factors), shared_(shared), tile_(tile), n_(static_cast<int>(factors.n)), pitch_(n_ | 1) {}
+  __device__ SmallMatrix(const Factors<T>& all, SmallShared<T, Rows>& shared)
+      : f_(all), shared_(shared), n_(static_cast<int>(all.n)) {}
 
-  __device__ __forceinline__ void load(const Source<T>& source, const T* data) {
+  __device__ __forceinline__ void load(const Source<T>& source) {
     // Neighbouring threads read neighbouring entries, whichever way the matrix lies.
     const bool is_by_rows = llabs(source.column_stride) <= llabs(source.row_stride);
     const Index step = is_by_rows ? source.row_stride : source.column_stride;
-    data += own_ * (is_by_rows ? source.column_stride : source.row_stride);
-    const auto is_given = [&](int k) {
-      return k < n_ && own_ < n_ && (source.has_upper || (is_by_rows ? own_ <= k : k <= own_));
-    };
+    const T* data = source.data + blockIdx.x * source.matrix_stride +
+                    own_ * (is_by_rows ? source.column_stride : source.row_stride);
+    const int first = source.has_upper || !is_by_rows ? 0 : own_;
+    const int end = source.has_upper || is_by_rows ? n_ : own_ + 1;
+    const unsigned given = own_ < n_ ? end - first : 0;
 #pragma unroll
-    for (int k = 0; k < Rows; ++k) row_[k] = is_given(k) ? data[k * step] : T{};
-    T* const place = tile_ + (is_by_rows ? own_ : own_ * pitch_);
+    for (int k = 0; k < Rows; ++k, data += step) {
+      row_[k] = static_cast<unsigned>(k - first) < given ? *data : T{};
+    }
 #pragma unroll
     for (int k = 0; k < Rows; ++k) {
-      if (is_given(k)) place[is_by_rows ? k * pitch_ : k] = conjugate_if(source.is_conjugated, row_[k]);
+      const T value = conjugate_if(source.is_conjugated, row_[k]);
+      if (is_by_rows) shared_.tile[k][own_] = value;
+      if (!is_by_rows) shared_.tile[own_][k] = value;
     }
     __syncthreads();
     if (own_ >= n_) return;
+    T* copy = f_.from(blockIdx.x).matrix + own_;
 #pragma unroll 8
-    for (int i = 0; i < n_; ++i) {
-      f_.matrix[i * n_ + own_] = source.has_upper ? tile_[i * pitch_ + own_] : entry(i, own_);
+    for (int i = 0; i < n_; ++i, copy += n_) {
+      *copy = source.has_upper ? shared_.tile[i][own_] : entry(i, own_);
     }
   }
 
   __device__ __forceinline__ void take_row() {
-    int largest = no_exponent;
+    int exponent = 0;
+    DIATILE_ROLLED
     for (bool is_scaled = false;; is_scaled = true) {
       unsigned key = 0;
 #pragma unroll
       for (int j = 0; j < Rows; ++j) {
-        row_[j] = own_ < n_ && j < n_ ? entry(own_, j) : T{};
+        row_[j] = entry(own_, j);
         key = max(key, key_of(row_[j]));
       }
       if (is_scaled || !f_.pivots) break;
-      largest = exponent_of(size_from(key));
-      if (!range_of(largest).template needs_scaling<T>()) break;
-      scale();
+      if (!range_of(exponent_of(size_from(key))).template needs_scaling<T>()) break;
+      exponent = scale();
     }
+    if (own_ < n_) f_.from(blockIdx.x).exponents[own_] = exponent;
     __syncthreads();
   }
 
   __device__ __forceinline__ void eliminate() {
-    Column first{};
-    bool has_first = false;
     while (done_ < n_) {
-      const int next = has_first ? first.largest_row : __ffsll(static_cast<long long>(live_)) - 1;
-      Column latest = look_at(next);
-      Choice choice = has_first ? choose(first.sizes(), latest.sizes())
-                      : !f_.pivots || stands_alone(latest.sizes(), f_.least_pivot()) ? Choice::second
-                                                                                     : Choice::go_on;
-      has_first = choice == Choice::go_on;
-      if (choice == Choice::go_on || choice == Choice::second) first = latest;
-      if (!has_first) take_pivot(first, latest, choice == Choice::both);
+      Column first = look_at(__ffsll(static_cast<long long>(live_)) - 1);
+      Column second = first;
+      Choice choice = !f_.pivots || stands_alone(sizes(first), f_.least_pivot()) ? Choice::first : Choice::go_on;
+      while (choice == Choice::go_on) {
+        second = look_at(first.largest_row());
+        choice = choose(sizes(first), sizes(second));
+        if (choice == Choice::go_on || choice == Choice::second) first = second;
+      }
+      take_pivot(first, second, choice == Choice::both);
     }
   }
 
   __device__ __forceinline__ void store() {
-    shared_.words[own_] = order_;
     __syncthreads();
     if (own_ >= n_) return;
-    f_.order[own_] = order_;
-    f_.exponents[own_] = exponent_;
-    f_.diagonal[own_] = diagonal_;
-    f_.subdiagonal[own_] = subdiagonal_;
+    const Factors<T> f = f_.from(blockIdx.x);
+    const int next = own_ + 1 < n_ ? shared_.words[own_ + 1] : 0;
+    const bool starts_pair = next >= Rows;
+    f.order[own_] = shared_.words[own_] % Rows;
+    f.diagonal[own_] = real_if(f.is_hermitian, factored(own_));
+    f.subdiagonal[own_] = starts_pair ? factored(own_ + 1) : T{};
+    if (starts_pair) factored(own_ + 1) = T{};
+    T* lower = f.lower + own_;
 #pragma unroll 8
-    for (int i = 1; i < n_; ++i) {
-      if (own_ < i) f_.lower[i * n_ + own_] = tile_[shared_.words[i] * pitch_ + own_];
+    for (int i = 0; i < n_; ++i, lower += n_) {
+      const T l = factored(i);
+      if (own_ < i) *lower = l;
     }
   }
 
  private:
+  // Registers are scarce, so the entries stay in shared memory.
   struct Column {
-    int index, turn;
-    T own, diagonal;
-    unsigned largest;
-    int largest_row;
+    unsigned place;  // Of its diagonal entry, in all of the shared columns.
+    unsigned key;    // Its largest entry's, with the row in the last bits so that the first wins.
 
-    __device__ ColumnSizes sizes() const { return {size_of(diagonal), size_from(largest)}; }
+    __device__ unsigned index() const { return place % Rows; }
+    __device__ unsigned largest_row() const { return ~key % 64; }
   };
 
-  __device__ T entry(int i, int j) const {
-    const T low = tile_[max(i, j) * pitch_ + min(i, j)];
-    return j > i ? f_.mirrored(low) : real_if(f_.is_hermitian && i == j, low);
+  __device__ const T* entries(const Column& column) const {
+    return shared_.columns + (column.place - column.index());
   }
+  __device__ T diagonal(const Column& column) const {
+    return real_if(f_.is_hermitian, shared_.columns[column.place]);
+  }
+  __device__ ColumnSizes sizes(const Column& column) const {
+    return {size_of(diagonal(column)), size_from(column.key & ~63U)};
+  }
+
+  __device__ T entry(int i, int j) const {
+    return j > i ? f_.mirrored(shared_.tile[j][i])
+                 : real_if(f_.is_hermitian && i == j, shared_.tile[i][j]);
+  }
+
+  // Row i of this thread's column of the factors.
+  __device__ T& factored(int i) const { return shared_.tile[shared_.words[i] & (Rows - 1)][own_]; }
 
   __device__ ExponentRange range_of(int exponent) {
     ExponentRange range = ExponentRange::of(exponent);
@@ -121,30 +144,33 @@ class SmallMatrix {
     return range;
   }
 
-  __device__ void scale() {
+  // Returns this row's exponent.
+  __device__ int scale() {
+    int exponent = 0;
     DIATILE_ROLLED
     for (int round = 0;; ++round) {
       __syncthreads();
-      shared_.words[own_] = exponent_;
+      shared_.words[own_] = exponent;
       __syncthreads();
       if (round == scaling_rounds) break;
       int largest = no_exponent;
-      DIATILE_ROLLED
-      for (int j = 0; j < n_ && own_ < n_; ++j) {
+#pragma unroll 4
+      for (int j = 0; j < n_; ++j) {
         largest = max(largest, exponent_of(entry(own_, j)) + shared_.words[j]);
       }
-      exponent_ = rescaled(exponent_, largest);
+      exponent = rescaled(exponent, largest);
     }
     DIATILE_ROLLED
-    for (int j = 0; j <= own_ && own_ < n_; ++j) {
-      tile_[own_ * pitch_ + j] = shifted(tile_[own_ * pitch_ + j], exponent_ + shared_.words[j]);
+    for (int j = 0; j <= own_; ++j) {
+      shared_.tile[own_][j] = shifted(shared_.tile[own_][j], exponent + shared_.words[j]);
     }
     __syncthreads();
+    return exponent;
   }
 
   // Registers cannot be indexed, but every thread wants the same one.
   template <int First, int Count>
-  __device__ __forceinline__ T in_column(int index) const {
+  __device__ __forceinline__ T in_column(unsigned index) const {
     if constexpr (Count == 1) {
       return row_[First];
     } else if constexpr (Count > 4) {
@@ -157,46 +183,46 @@ class SmallMatrix {
     }
   }
 
-  __device__ __forceinline__ Column look_at(int index) {
+  __device__ bool is_live() const { return (live_ >> own_ & 1U) != 0; }
+
+  __device__ __forceinline__ Column look_at(unsigned index) {
     turn_ = (turn_ + 1) % SmallShared<T, Rows>::turns;
-    const T own = (live_ >> own_ & 1U) != 0 ? in_column<0, Rows>(index) : T{};
-    shared_.columns[turn_][own_] = f_.mirrored(own);
-    // The row rides in the key's last bits, so that the first of equals wins.
-    unsigned key = largest_in_warp(own_ == index ? 0 : (key_of(own) & ~63U) | (63 - own_));
+    const T entry = in_column<0, Rows>(index);
+    const T own = is_live() ? entry : T{};
+    shared_.columns[turn_ * Rows + own_] = f_.mirrored(own);
+    unsigned key = largest_in_warp(threadIdx.x == index ? 0 : (key_of(own) & ~63U) | (63 - own_));
     if constexpr (Rows > 32) {
-      if (own_ % 32 == 0) shared_.keys[turn_][own_ / 32] = key;
+      if (threadIdx.x % 32 == 0) shared_.keys[turn_][threadIdx.x / 32] = key;
       __syncthreads();
       key = max(shared_.keys[turn_][0], shared_.keys[turn_][1]);
     } else {
       __syncwarp();
     }
-    return {index,      turn_, own, real_if(f_.is_hermitian, shared_.columns[turn_][index]),
-            key & ~63U, static_cast<int>(63 - (key & 63U))};
+    return {turn_ * Rows + index, key};
   }
 
+  // The pivot's own rows keep its entries, which are D's. What they subtract is never read.
   __device__ __forceinline__ void take_pivot(const Column& first, const Column& second, bool is_pair) {
-    live_ &= ~(1ULL << first.index | (is_pair ? 1ULL << second.index : 0));
+    live_ &= ~(1ULL << first.index() | (is_pair ? 1ULL << second.index() : 0));
+    const T* column = entries(first);
+    const T w = f_.mirrored(column[own_]);
     T l{};
     T next_l{};
     if (is_pair) {
-      const T off = f_.mirrored(shared_.columns[first.turn][second.index]);
-      const PairInverse<T> inverse(first.diagonal, off, second.diagonal, f_.is_hermitian);
-      l = first.own * inverse.top + second.own * inverse.below;
-      next_l = first.own * inverse.above + second.own * inverse.bottom;
-      if (own_ == done_) subdiagonal_ = off;
+      const T next_w = f_.mirrored(entries(second)[own_]);
+      const PairInverse<T> inverse(diagonal(first), f_.mirrored(column[second.index()]), diagonal(second), f_.is_hermitian);
+      l = w * inverse.top + next_w * inverse.below;
+      next_l = w * inverse.above + next_w * inverse.bottom;
+      shared_.tile[own_][done_ + 1] = is_live() ? next_l : next_w;
+      if (own_ == 0) shared_.words[done_ + 1] = second.index() + Rows;
     } else {
-      l = first.own * inverse_of(first.diagonal, f_.least_pivot());
+      l = w * inverse_of(diagonal(first), f_.least_pivot());
     }
-    if ((live_ >> own_ & 1U) == 0) l = next_l = T{};
-    DIATILE_ROLLED
-    for (int part = 0; part < (is_pair ? 2 : 1); ++part, ++done_, l = next_l) {
-      if (own_ == done_) {
-        order_ = part == 0 ? first.index : second.index;
-        diagonal_ = part == 0 ? first.diagonal : second.diagonal;
-      }
-      if (own_ < n_) tile_[own_ * pitch_ + done_] = l;
-      subtract(l, shared_.columns[part == 0 ? first.turn : second.turn]);
-    }
+    shared_.tile[own_][done_] = is_live() ? l : w;
+    if (own_ == 0) shared_.words[done_] = first.index();
+    done_ += is_pair ? 2 : 1;
+    subtract(l, column);
+    if (is_pair) subtract(next_l, entries(second));
   }
 
   __device__ __forceinline__ void subtract(T l, const T* column) {
@@ -209,26 +235,33 @@ class SmallMatrix {
     }
   }
 
-  const Factors<T> f_;
+  const Factors<T>& f_;
   SmallShared<T, Rows>& shared_;
-  T* const tile_;  // K at first, and then L by the rows of K.
-  const int n_, pitch_;
+  const int n_;
   const int own_ = static_cast<int>(threadIdx.x);
   unsigned long long live_ = ~0ULL >> (64 - n_);
-  int done_ = 0, turn_ = 0;
+  int done_ = 0;
+  unsigned turn_ = 0;
   T row_[Rows];
-  // Of the place `own_` in the factors.
-  int order_ = 0, exponent_ = 0;
-  T diagonal_{}, subdiagonal_{};
 };
 
+// Each step waits for the last, so speed is in how many matrices fit on a multiprocessor.
 template <class T, int Rows>
-__global__ void __launch_bounds__(Rows)
+constexpr int resident_blocks() {
+#if __CUDA_ARCH__ >= 900
+  constexpr int registers = Rows * sizeof(T) / 4 + (has_parts<T> ? 64 : 40);
+  return 16384 / 32 / registers * 4 / (Rows / 32);
+#else
+  return 1;
+#endif
+}
+
+template <class T, int Rows>
+__global__ void __launch_bounds__(Rows, resident_blocks<T, Rows>())
     ldl_small(const __grid_constant__ Source<T> source, const __grid_constant__ Factors<T> all) {
-  extern __shared__ __align__(16) std::byte small_tile[];
   __shared__ SmallShared<T, Rows> shared;
-  SmallMatrix<T, Rows> matrix(all.from(blockIdx.x), shared, reinterpret_cast<T*>(small_tile));
-  matrix.load(source, source.data + blockIdx.x * source.matrix_stride);
+  SmallMatrix<T, Rows> matrix(all, shared);
+  matrix.load(source);
   matrix.take_row();
   matrix.eliminate();
   matrix.store();
@@ -238,12 +271,11 @@ __global__ void __launch_bounds__(Rows)
 
 template <class T>
 void factor_small(cuda::Gpu& gpu, const Source<T>& source, const Factors<T>& factors) {
-  const auto bytes = static_cast<int>(factors.n * (factors.n | 1) * sizeof(T));
-  if (factors.n <= 32) {
-    return cuda::launch(gpu, {"ldl_small", factors.count, 32, bytes}, ldl_small<T, 32>, source, factors);
-  }
-  constexpr int rows = register_columns(sizeof(T));
-  cuda::launch(gpu, {"ldl_small", factors.count, rows, bytes}, ldl_small<T, rows>, source, factors);
+  const auto with_rows = [&]<int Rows>() {
+    cuda::launch(gpu, {"ldl_small", factors.count, Rows}, ldl_small<T, Rows>, source, factors);
+  };
+  if (factors.n <= 32) return with_rows.template operator()<32>();
+  with_rows.template operator()<register_columns(sizeof(T))>();
 }
 
 #define DIATILE_INSTANTIATE(T) \

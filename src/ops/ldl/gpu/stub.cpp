@@ -16,14 +16,14 @@ void solve_leaf_on_gpu(Context& /*context*/, const Leaf<T>& /*leaf*/) {
 }
 
 template <class T>
-void run_pass_on_gpu(Context& /*context*/, const Pass<T>& /*pass*/) {
+void run_pass_on_gpu(Context& /*context*/, const Pass<T>& /*pass*/, Index /*n*/) {
   fail_without_cuda();
 }
 
 #define DIATILE_INSTANTIATE(T)                                                \
   template void factor_on_gpu(Context&, const Source<T>&, const Factors<T>&); \
   template void solve_leaf_on_gpu(Context&, const Leaf<T>&);                  \
-  template void run_pass_on_gpu<T>(Context&, const Pass<T>&);
+  template void run_pass_on_gpu<T>(Context&, const Pass<T>&, Index);
 DIATILE_FOR_EACH_NUMBER(DIATILE_INSTANTIATE)
 #undef DIATILE_INSTANTIATE
 

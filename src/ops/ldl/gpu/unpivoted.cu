@@ -14,7 +14,16 @@ struct Elimination {
 
   // The pivot's column from its diagonal down, mirrored, with room for the rows above to miss it.
   alignas(16) T column[2][2 * columns];
+  T inverse[2];
   T results[columns][columns + 1];
+
+  // Every thread inverts its entry, since that costs no more than one doing so, and has no branch.
+  __device__ __forceinline__ void publish(const Factors<T>& f, int j, T entry) {
+    const int own = threadIdx.x;
+    const T own_inverse = inverse_of(real_if(f.is_hermitian, entry), f.least_pivot());
+    if (own < columns) column[j % 2][(own - j) & (2 * columns - 1)] = f.mirrored(entry);
+    if (own == j) inverse[j % 2] = own_inverse;
+  }
 };
 
 // A thread's row moves one place to the left at each step, so the loop stays rolled though the row
@@ -22,23 +31,22 @@ struct Elimination {
 template <int Width, class T>
 __device__ __forceinline__ void eliminate_from(const Factors<T>& f, Elimination<T>& shared,
                                                T (&row)[Elimination<T>::columns], int count,
-                                               bool is_kept, T& diagonal) {
+                                               bool is_kept) {
   constexpr int columns = Elimination<T>::columns;
   constexpr int steps = 8;
   const int own = threadIdx.x;
   DIATILE_ROLLED
   for (int j = columns - Width; j < min(columns - Width + steps, count); ++j) {
-    T* const column = shared.column[j % 2];
-    if (own < columns) column[(own - j) & (2 * columns - 1)] = f.mirrored(row[0]);
+    const T* const column = shared.column[j % 2];
     __syncthreads();
-    const T pivot = real_if(f.is_hermitian, column[0]);
-    const T l = row[0] * inverse_of(pivot, f.least_pivot());
+    const T l = row[0] * shared.inverse[j % 2];
+    const T result = own == j ? real_if(f.is_hermitian, row[0]) : l;
 #pragma unroll
     for (int k = 1; k < Width; ++k) row[k - 1] = less_product(row[k], l, column[k]);
-    if (is_kept) shared.results[own % columns][j] = l;
-    if (own == j) diagonal = pivot;
+    shared.publish(f, j + 1, row[0]);
+    if (is_kept) shared.results[own % columns][j] = result;
   }
-  if constexpr (Width > steps) eliminate_from<Width - steps>(f, shared, row, count, is_kept, diagonal);
+  if constexpr (Width > steps) eliminate_from<Width - steps>(f, shared, row, count, is_kept);
 }
 
 template <class T>
@@ -47,29 +55,33 @@ __global__ void __launch_bounds__(2 * Elimination<T>::columns)
   constexpr int columns = Elimination<T>::columns;
   __shared__ Elimination<T> shared;
   const Factors<T> f = all.from(blockIdx.x / blocks);
-  const int count = static_cast<int>(min(Index{columns}, f.n - first));
+  const int rows = static_cast<int>(f.n - first);
   const int own = threadIdx.x;
   // The first block's own rows are those of the diagonal block.
-  const Index top = first + Index{blockIdx.x % blocks} * columns;
-  const bool is_kept = (own < columns) == (top == first);
-  const Index i = own < columns ? first + own : top + own - columns;
+  const int top = static_cast<int>(blockIdx.x % blocks) * columns;
+  const bool is_kept = (own < columns) == (top == 0);
+  const int i = own < columns ? own : top + own - columns;
+  T* const corner = f.lower + first * (f.pitch + 1);
 
   T row[columns];
+  const int last = i < rows ? i : -1;
+  const T* from = corner + i;
 #pragma unroll
-  for (int j = 0; j < columns; ++j) {
-    row[j] = i < f.n && first + j <= i ? f.lower[(first + j) * f.pitch + i] : T{};
-  }
+  for (int j = 0; j < columns; ++j, from += f.pitch) row[j] = j <= last ? *from : T{};
   shared.column[0][own] = shared.column[1][own] = T{};
   __syncthreads();
-  T diagonal{};
-  eliminate_from<columns>(f, shared, row, count, is_kept, diagonal);
+  shared.publish(f, 0, row[0]);
+  eliminate_from<columns>(f, shared, row, min(columns, rows), is_kept);
   __syncthreads();
 
-  if (top == first && own < count) f.diagonal[first + own] = diagonal;
+  if (top == 0 && own < min(columns, rows)) f.diagonal[first + own] = shared.results[own][own];
   const int j = own % columns;
-#pragma unroll 8
-  for (int k = own / columns; k < columns; k += 2) {
-    if (top + k < f.n && first + j < top + k) f.lower[(top + k) * f.pitch + first + j] = shared.results[k][j];
+  T* to = corner + (top + own / columns) * f.pitch + j;
+#pragma unroll 16
+  for (int step = 0; step < columns; step += 2, to += 2 * f.pitch) {
+    const int k = step + own / columns;
+    const T l = shared.results[k][j];
+    if (top + k < rows && j < top + k) *to = l;
   }
 }
 
