@@ -27,7 +27,7 @@ TEST_P(Ldl, QuickTourOfMethods) {
   Context context(device());
   support::Random random(1);
   for (const Symmetry symmetry : {Symmetry{f64}, {c128}}) {
-    for (const Index n : {13, 45, 70, 290}) {
+    for (const Index n : {13, 45, 70, 530}) {
       expect_factored(context, {make_symmetric(random, Family::graded, symmetry, n)});
       expect_factored(context, {make_symmetric(random, Family::quasi_definite, symmetry, n)},
                       Pivoting::none);
@@ -61,7 +61,7 @@ TEST_P(Ldl, FactorsEverySizeAroundItsPanels) {
 TEST_P(Ldl, FactorsLargeMatrices) {
   Context context(device());
   support::Random random(3);
-  for (const SymmetricMatrix& k : one_of_each(random, {f64}, 777)) expect_factored(context, {k});
+  for (const SymmetricMatrix& k : one_of_each(random, {f64}, 677)) expect_factored(context, {k});
   for (const Symmetry symmetry : symmetries) {
     expect_factored(context, {make_symmetric(random, Family::kkt, symmetry, 601)});
     expect_factored(context, {make_symmetric(random, Family::quasi_definite, symmetry, 601)},
@@ -69,8 +69,8 @@ TEST_P(Ldl, FactorsLargeMatrices) {
   }
   if (!on_gpu()) return;
   expect_factored(context, {make_symmetric(random, Family::indefinite, {f64}, 5301)});
-  expect_factored(context, {make_symmetric(random, Family::pairs, {c128}, 2101)});
-  expect_factored(context, {make_symmetric(random, Family::quasi_definite, {f64}, 3001)},
+  expect_factored(context, {make_symmetric(random, Family::pairs, {c128}, 1501)});
+  expect_factored(context, {make_symmetric(random, Family::quasi_definite, {f64}, 2101)},
                   Pivoting::none);
 }
 
@@ -121,7 +121,7 @@ TEST_P(Ldl, ReadsEitherTriangleInAnyLayout) {
 TEST_P(Ldl, RefactorsToTheSameBits) {
   Context context(device());
   support::Random random(5);
-  for (const Index n : {30, 60, 500}) {
+  for (const Index n : {30, 60, 600}) {
     const Array k = stacked(context, {make_symmetric(random, Family::indefinite, {f64}, n)});
     const std::vector other{make_symmetric(random, Family::graded, {f64}, n)};
     LdlFactor factor(context, k);
@@ -136,9 +136,10 @@ TEST_P(Ldl, RefactorsToTheSameBits) {
 TEST_P(Ldl, SolvesForManyRightSidesInPlace) {
   Context context(device());
   support::Random random = test_random();
-  for (const Symmetry symmetry : symmetries) {
-    const auto n = random.one_of<Index>({20, 150});
-    const auto sides = random.one_of<Index>({3, 70});
+  for (int trial = 0; trial < 30; ++trial) {
+    const Symmetry symmetry = symmetries.at(trial % 6);
+    const auto n = random.one_of<Index>({20, 128, 150, 193});
+    const Index sides = std::array{3, 8, 9, 32, 70}.at(trial / 6);
     const std::vector matrices{make_symmetric(random, Family::kkt, symmetry, n),
                                make_symmetric(random, Family::far_pairs, symmetry, n)};
     Placed b(context, symmetry.type, {2, n, sides}, 2, random_layout(random, false), nan_filler);
@@ -193,7 +194,7 @@ TEST_F(GpuLdl, KeepsAPanelInGlobalMemory) {
   Context context(first_gpu().device);
   context.backend().forced_method = "spill";
   support::Random random(6);
-  for (const Index n : {100, 400}) expect_factored(context, one_of_each(random, {f64}, n));
+  for (const Index n : {100, 550}) expect_factored(context, one_of_each(random, {f64}, n));
   expect_factored(context, {make_symmetric(random, Family::pairs, {c64}, 700)});
 }
 
