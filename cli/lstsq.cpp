@@ -86,11 +86,10 @@ struct Findings {
 
   [[nodiscard]] std::string refusal() const {
     if (summary.status == LstsqStatus::too_few_rows) {
-      return fmt::format("{} need as many rows{}, but {}; leave some out, or use --ridge",
-                         io::counted(std::ssize(terms), "coefficient"),
-                         data.weights ? " with weight" : "",
-                         data.weights ? "there are fewer"
-                                      : fmt::format("{} has {}", data.x.file, data.x.rows()));
+      return fmt::format(
+          "{} need as many rows{}, but {}; leave some out, or use --ridge",
+          io::counted(std::ssize(terms), "coefficient"), data.weights ? " with weight" : "",
+          data.weights ? "there are fewer" : fmt::format("{} has {}", data.x.file, data.x.rows()));
     }
     const std::string term =
         fmt::format("term {} ({})", summary.column + 1, io::excerpt(terms[summary.column]));
@@ -98,9 +97,10 @@ struct Findings {
       return fmt::format("{} or its coefficient is outside the range of {}; change the units", term,
                          to_string(beta.dtype()));
     }
-    return fmt::format("the model is rank deficient: {} is zero or a combination of the terms "
-                       "before it, within rounding; leave it out, or use a larger --ridge",
-                       term);
+    return fmt::format(
+        "the model is rank deficient: {} is zero or a combination of the terms "
+        "before it, within rounding; leave it out, or use a larger --ridge",
+        term);
   }
 
   [[nodiscard]] std::string as_text() const {
@@ -165,8 +165,8 @@ struct Findings {
 // The Gram matrix, and about two steps of refinement at 20 operations for each product.
 Work work_of(const Observations& data, Index terms, const std::vector<ConstView>& inputs) {
   const auto n = static_cast<double>(terms);
-  const double flops = static_cast<double>(data.x.rows()) * n *
-                       (n + 80 * static_cast<double>(data.y.columns()));
+  const double flops =
+      static_cast<double>(data.x.rows()) * n * (n + 80 * static_cast<double>(data.y.columns()));
   double bytes = 0;
   for (const ConstView& input : inputs) bytes += io::array_bytes(input.dtype(), input.shape());
   return {f64, flops * (data.x.values.dtype().is_complex() ? 4 : 1), bytes};
@@ -233,6 +233,8 @@ Command lstsq_command() {
       {"--columns", "LIST", "The table's predictors, as in a,b or 2,3 (default: all the others)",
        &files.columns},
       {"--weights", "W", "A file with a weight for each row", &files.weights},
+      {"--weight-column", "COLUMN", "Take the weights from the table instead",
+       &files.weight_column},
       {"--intercept", "", "Fit a constant too, as the first coefficient", &arguments->intercept},
       {"--degree", "N", "Fit a polynomial in the one predictor: powers 0 to N", &arguments->degree},
       {"--ridge", "NUMBER", "Add this times |β|² to the sum of squares, the intercept apart",

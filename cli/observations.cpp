@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "cli/job.hpp"
 #include "diatile/copy.hpp"
@@ -52,11 +53,11 @@ void turn_row_into_column(Variables& variables) {
   variables.is_vector = true;
 }
 
-// The columns that --response and --columns name.
+// The columns that --response, --columns and --weight-column name.
 struct Choice {
-  Places responses, predictors;
+  Places responses, predictors, weights;
 
-  // With no --columns, the predictors are those of `candidates` that are no response.
+  // With no --columns, the predictors are those of `candidates` that have no other use.
   template <class Find>
   Choice(const ObservationFiles& files, const Places& candidates, const Find& place_of) {
     const auto places_in = [&](std::string_view flag, const std::string& text) {
@@ -73,6 +74,31 @@ struct Choice {
     const auto dropped =
         std::erase_if(predictors, [&](std::size_t place) { return includes(responses, place); });
     if (files.columns && dropped > 0) fail("--columns must leave out the response");
+    if (!files.weight_column) return;
+    weights = places_in("--weight-column", *files.weight_column);
+    if (weights.size() != 1)
+      fail("--weight-column names {} columns, but takes one", weights.size());
+    if (!files.columns) std::erase(predictors, weights[0]);
+  }
+
+  // In order, and each once.
+  [[nodiscard]] Places used() const {
+    std::set<std::size_t> all;
+    for (const Places* some : {&responses, &predictors, &weights})
+      all.insert(some->begin(), some->end());
+    return {all.begin(), all.end()};
+  }
+
+  // `table` has the columns `held`, which are in order.
+  [[nodiscard]] Observations taken_from(const Variables& table, const Places& held) const {
+    const auto take = [&](Places places) {
+      for (std::size_t& place : places)
+        place = std::ranges::lower_bound(held, place) - held.begin();
+      return picked(table, places);
+    };
+    Observations all{take(predictors), take(responses), {}, {}};
+    if (!weights.empty()) all.weights = take(weights);
+    return all;
   }
 };
 
@@ -130,7 +156,8 @@ class ObservationReader {
     return load(*matrix, is_text);
   }
 
-  void require_same_rows(const Variables& x, std::string_view letter, const Variables& other) const {
+  void require_same_rows(const Variables& x, std::string_view letter,
+                         const Variables& other) const {
     if (other.rows() == x.rows()) return;
     fail("{} ({}, {}) must have a row for each of X ({}, {}){}", letter, other.file,
          to_string(other.values.shape()), x.file, to_string(x.values.shape()), advice_);
@@ -167,7 +194,7 @@ class ObservationReader {
       fail("{}: there is no column {}; its {} no names, so count them from 1", all.file,
            io::excerpt(column), io::counted(all.columns(), "column has", "columns have"));
     });
-    return {picked(all, choice.predictors), picked(all, choice.responses), {}, {}};
+    return choice.taken_from(all, every);
   }
 
   Observations from_text_table(io::InputFile input) {
@@ -175,7 +202,8 @@ class ObservationReader {
     const bool needs_header = !io::parse_columns("--response", *files_.response).names.empty();
     const io::MixedTable table(
         std::move(input),
-        [=](std::string_view name) { return needs_header && name.find_first_of("([") != 0; }, warn_);
+        [=](std::string_view name) { return needs_header && name.find_first_of("([") != 0; },
+        warn_);
     const io::TableSurvey& survey = table.survey();
     const Choice choice(files_, candidates_in(survey),
                         [&](const std::string& column) { return table.place_of(column); });
@@ -185,19 +213,12 @@ class ObservationReader {
            table.describe_column(place), table.list_columns());
     }
 
-    Places used = choice.responses;
-    used.insert(used.end(), choice.predictors.begin(), choice.predictors.end());
-    std::ranges::sort(used);
+    const Places used = choice.used();
     Variables all{table.name(), table.read(used), {}, true};
     for (const std::size_t place : used) all.names.push_back(name_of(survey.names, place));
     remarks_.push_back(fmt::format("{}: {} from line {} on", all.file,
                                    io::counted(all.rows(), "row"), survey.first_line));
-    const auto among_used = [&](Places places) {
-      for (std::size_t& place : places) place = std::ranges::lower_bound(used, place) - used.begin();
-      return places;
-    };
-    return {picked(all, among_used(choice.predictors)), picked(all, among_used(choice.responses)),
-            {}, {}};
+    return choice.taken_from(all, used);
   }
 
   // A header gives no name to the row labels of pandas and R, or to a spreadsheet's padding.
@@ -214,11 +235,12 @@ class ObservationReader {
     const DType x = all.x.values.dtype();
     const DType y = all.y.values.dtype();
     const auto is_single = [](DType type) { return type == f16 || type.real_part() == f32; };
-    const DType real = is_single(x) && is_single(y) &&
-                               (!all.weights || is_single(all.weights->values.dtype()))
-                           ? f32
-                           : f64;
-    const DType type = x.is_complex() || y.is_complex() ? DType{Kind::complex, 2 * real.size} : real;
+    const DType real =
+        is_single(x) && is_single(y) && (!all.weights || is_single(all.weights->values.dtype()))
+            ? f32
+            : f64;
+    const DType type =
+        x.is_complex() || y.is_complex() ? DType{Kind::complex, 2 * real.size} : real;
     const auto change = [&](Variables& variables, DType wanted) {
       // Only f64 was rounded from the text.
       variables.is_text = variables.is_text && variables.values.dtype().real_part() == f64;
@@ -246,6 +268,9 @@ Observations read_observations(const ObservationFiles& files, Console& console) 
     fail("give the responses: a second file Y, or --response with a column of {}", files.x);
   }
   if (files.columns && !files.response) fail("--columns needs --response");
+  if (files.weight_column && !files.response) fail("--weight-column needs --response");
+  if (files.weight_column && files.weights)
+    fail("give either --weights or --weight-column, but not both");
   return ObservationReader(files, console).read();
 }
 

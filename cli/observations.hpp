@@ -24,7 +24,7 @@ struct Variables {
 
 struct ObservationFiles {
   std::string x;
-  std::optional<std::string> y, weights, response, columns;
+  std::optional<std::string> y, weights, response, columns, weight_column;
 };
 
 /// x and y have one floating type, and the weights its real counterpart.

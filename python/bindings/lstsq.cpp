@@ -22,7 +22,8 @@ LstsqOptions read_model(const Arguments& read, const nb::tuple& values) {
 }
 
 void deliver_figures(Context& context, const std::vector<double>& figures, const View& out) {
-  if (out.dtype() == f64) return copy(context, {Device::cpu(), figures.data(), f64, out.shape()}, out);
+  if (out.dtype() == f64)
+    return copy(context, {Device::cpu(), figures.data(), f64, out.shape()}, out);
   const std::vector<float> narrow(figures.begin(), figures.end());
   copy(context, {Device::cpu(), narrow.data(), f32, out.shape()}, out);
 }
@@ -51,8 +52,8 @@ nb::object run_lstsq(nb::handle x_array, nb::handle y_array, nb::handle weights_
   const Element real = element_of(type.real_part());
   Operand& beta = call.output("coefficients", nullptr, shape, element_of(type));
   Operand& errors = call.output("standard_errors", nullptr, shape, real);
-  Operand& norms =
-      call.output("residual_norm", nullptr, shape.size() == 2 ? Extents{shape[1]} : Extents{}, real);
+  Operand& norms = call.output("residual_norm", nullptr,
+                               shape.size() == 2 ? Extents{shape[1]} : Extents{}, real);
   x.convert(type);
   y.convert(type);
   if (weights != nullptr) weights->convert(type.real_part());

@@ -1,4 +1,5 @@
 // lstsq against problems whose exact answers are known by construction.
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <complex>
@@ -79,9 +80,9 @@ Fitted fit_on(Device device, const Data& data, DType type = f64) {
   return fit_on(context, data, type, detail::lstsq::plan_for(context));
 }
 
-// X = 3·H·U, where H has Walsh functions for columns and U is 1 on the diagonal and `coupling` above
-// it. The residual is another Walsh function, and weights are constant over each period, so both
-// stay orthogonal. The condition number is about couplingⁿ, and every entry is a whole number.
+// X = 3·H·U, where H has Walsh functions for columns and U is 1 on the diagonal and `coupling`
+// above it. The residual is another Walsh function, and weights are constant over each period, so
+// both stay orthogonal. The condition number is about couplingⁿ, and every entry is a whole number.
 struct Known {
   Data data;
   Grid beta;
@@ -285,6 +286,38 @@ TEST_P(Lstsq, AnExactFitHasExactZeros) {
   }
 }
 
+TEST_P(Lstsq, ASmallCoefficientIsNotTakenForZero) {
+  for (const Index rows : {2, 80'000}) {
+    // Each column has half of the rows to itself.
+    const auto halves = [&](long double response, long double weight) {
+      Data data{{rows, 2}, {rows, 1}, {rows, 1}};
+      for (Index i = 0; i < rows; ++i) {
+        data.x.at(i, i % 2) = 3;
+        data.y.at(i, 0) = i % 2 == 0 ? 1 : response;
+        data.weights.at(i, 0) = i % 2 == 0 ? 1 : weight;
+      }
+      return data;
+    };
+    for (const auto& [response, weight] : {std::pair{0x1p-130L, 1.0L}, {1.0L, 0x1p-260L}}) {
+      const Fitted fitted = fit_on(device(), halves(response, weight));
+      EXPECT_LE(worst_error(fitted.beta, column_of({1 / 3.0L, response / 3})), 1e-13);
+    }
+    Data data = halves(1, 1);
+    data.options.ridge = 0x1p300;
+    const Fitted shrunk = fit_on(device(), data);
+    const long double wanted = 0x1.8p-300L * rows;
+    EXPECT_LE(worst_error(shrunk.beta, column_of({wanted, wanted})), 1.2e-16);
+    EXPECT_GE(shrunk.summary.digits, 15.8);
+  }
+}
+
+TEST_P(Lstsq, WhatUnderflowHidesIsNotClaimed) {
+  // Scaled by its largest entry, the response that counts is 1e-400.
+  const Fitted fitted =
+      fit_on(device(), {column_of({1, 1}), column_of({1e300, 1e-100}), column_of({1e-300, 1e300})});
+  EXPECT_LE(worst_error(fitted.beta, column_of({1e-100})), std::pow(10, -fitted.summary.digits));
+}
+
 TEST_P(Lstsq, TheRidgeShrinksAllButTheIntercept) {
   // Columns ±2 and a copy: G is diag(m) ⊕ [4m + λ, 4m; 4m, 4m + λ], and y is 5 ± 3 and a residual.
   for (const Index m : {4, 40'000}) {
@@ -350,7 +383,8 @@ TEST_P(Lstsq, BadEntriesAreLocated) {
 }
 
 TEST_P(Lstsq, ACoefficientOutsideTheTypeIsReported) {
-  expect_fault(fit_on(device(), {column_of({1e-30}), column_of({1e30})}, f32), "out_of_range", -1, 0);
+  expect_fault(fit_on(device(), {column_of({1e-30}), column_of({1e30})}, f32), "out_of_range", -1,
+               0);
   expect_fault(fit_on(device(), {column_of({1e300}), column_of({1e-300})}), "out_of_range", -1, 0);
   const Fitted subnormal = fit_on(device(), {column_of({3}), column_of({0x1p-1060})});
   EXPECT_EQ(to_string(subnormal.summary.status), "inaccurate");
@@ -383,7 +417,8 @@ TEST_P(Lstsq, ViewsMayBeStridedConjugatedAndOverlapping) {
   const LstsqSummary summary = lstsq(context, x, y.view().selected(1, 1), {}, beta.selected(1, 1));
   Grid found = grid_of(context, beta);
   EXPECT_EQ(summary.status, LstsqStatus::ok);
-  for (Index j = 0; j < 5; ++j) EXPECT_LE(std::abs(found.at(j, 1) / known.beta.at(j, 1) - 1.0L), 2e-16);
+  for (Index j = 0; j < 5; ++j)
+    EXPECT_LE(std::abs(found.at(j, 1) / known.beta.at(j, 1) - 1.0L), 2e-16);
 }
 
 TEST_P(Lstsq, MisuseIsNamed) {

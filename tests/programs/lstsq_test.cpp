@@ -98,8 +98,12 @@ TEST_F(LstsqProgram, TakesWeightsARidgeSeveralResponsesAndComplexNumbers) {
   put("w.csv", "2,0,0,5\n");
   EXPECT_EQ(table_of(result_of("lstsq x.csv y.csv --intercept --weights w.csv")),
             (Table{{1}, {7.0 / 3}}));
+  put("weighted.csv", "w,y,x\n2,1,0\n0,3,1\n0,4,2\n5,8,3\n");
+  EXPECT_EQ(table_of(result_of("lstsq weighted.csv --response y --intercept --weight-column w")),
+            (Table{{1, 7.0 / 3}}));
   EXPECT_EQ(printed("lstsq x.csv y.csv --ridge 6"), "1.75\n");  // 35 / (14 + 6).
-  const nlohmann::json two = report_of("table.csv --response price,twice --columns area --intercept");
+  const nlohmann::json two =
+      report_of("table.csv --response price,twice --columns area --intercept");
   EXPECT_EQ(two.at("coefficients").dump(), "[[0.7,0.0],[2.2,2.0]]");
   EXPECT_EQ(two.at("residual_norm").at(1), 0);
   put("z.csv", "0\n1+2j\n2+4j\n3+6j\n");
@@ -136,6 +140,9 @@ TEST_F(LstsqProgram, BadInputIsNamed) {
         {"x.csv", "a second file Y, or --response"},
         {"x.csv y.csv --response 1", "not both"},
         {"x.csv y.csv --columns 1", "--columns needs --response"},
+        {"x.csv y.csv --weight-column 1", "--weight-column needs --response"},
+        {"table.csv --response 2 --weight-column 3,4", "names 2 columns, but takes one"},
+        {"table.csv --response 2 --weight-column 3 --weights x.csv", "not both"},
         {"x.csv --response 1", "gives no predictors"},
         {"table.csv --response cost", "there is no column \"cost\""},
         {"table.csv --response price", "column 1 (\"site\") does not hold numbers"},

@@ -28,13 +28,37 @@ Precise degrees_of_freedom(const Model& model, const NormalEquations& equations)
   return freedom.high > 100 * equations.variance_error * shrinkage.high ? freedom : Precise{};
 }
 
-Answer answer_from(const Model& model, const NormalEquations& equations, const Solution& solution) {
+// An exact zero should not come out as 1e-33, but a column that meets only small responses has that
+// much less noise, and its small coefficient is real.
+Vectors without_noise(const Model& model, Sweeps& sweeps, const NormalEquations& equations,
+                      const Solution& solution) {
+  const Index n = model.unknowns();
+  Vectors unknowns = solution.unknowns;
+  Vectors overlaps;
+  for (Index i = 0; i < std::ssize(unknowns); ++i) {
+    const Index j = i % n;
+    const Quality& quality = solution.qualities[i / n];
+    const double size = std::abs(unknowns[i].high);
+    const double noise = std::min(quality.error * reach_of(model, equations, j),
+                                  least_size(model, equations, quality, j));
+    if (size == 0 || size > noise) continue;
+    if (overlaps.empty()) overlaps = sweeps.overlaps();
+    const double share =
+        modulus_at(model, overlaps.data(), i) / equations.column_norms[j] / quality.response_norm;
+    if (size <= share * noise) unknowns[i] = {};
+  }
+  return unknowns;
+}
+
+Answer answer_from(const Model& model, Sweeps& sweeps, const NormalEquations& equations,
+                   const Solution& solution) {
   const Index n = model.unknowns();
   const Index responses = model.y.columns;
   const bool is_f32 = model.type.real_part() == f32;
   const double roundoff = unit_roundoff(model.type);
   const double tiniest = is_f32 ? 0x1p-149 : 0x1p-1074;
   const Precise freedom = degrees_of_freedom(model, equations);
+  const Vectors cleared = without_noise(model, sweeps, equations, solution);
   Answer answer;
   answer.numbers.resize(n * responses);
   LstsqSummary& summary = answer.summary;
@@ -52,12 +76,12 @@ Answer answer_from(const Model& model, const NormalEquations& equations, const S
       const Index at = coefficient * responses + k;
       const Index exponent = model.response_exponents[k] - model.coefficient_exponents[coefficient];
       const Precise& variance = equations.variances[j];
-      const double least = least_size(model, quality, variance);
+      const double least = least_size(model, equations, quality, j);
       const double size = std::max(modulus_at(model, unknowns, j), least);
-      double error = quality.error * std::sqrt(variance.high);
-      double value = unknowns[j].high;
-      // An exact zero should not come out as 1e-33.
-      if (std::abs(value) <= std::min(error, least)) error += std::abs(std::exchange(value, 0));
+      const double value = cleared[k * n + j].high;
+      double error =
+          quality.error * reach_of(model, equations, j) + std::abs(value - unknowns[j].high);
+      if (!model.is_zero[coefficient] && !model.is_zero_response[k]) error += underflow_error;
 
       double& number = answer.numbers[at * model.parts + j % model.parts];
       number = times_power_of_two(value, exponent);
@@ -82,18 +106,19 @@ Answer find_answer(const Runner& runner, const Model& model, std::string_view& m
   if (model.fault.status != LstsqStatus::ok) return {model.fault};
   Sweeps sweeps(runner, model, model.y.columns, true);
   const auto n = static_cast<double>(model.coefficients);
-  const bool is_small = std::max(static_cast<double>(model.x.rows), n) * n * n <= runner.plan.small_work;
+  const bool is_small =
+      std::max(static_cast<double>(model.x.rows), n) * n * n <= runner.plan.small_work;
   if (!is_small && model.x.rows > 0) {
     method = "gram";
     if (const auto equations = factor_in_f64(runner, model, sweeps)) {
       const Solution solution = refine(model, sweeps, *equations);
-      if (solution.has_converged) return answer_from(model, *equations, solution);
+      if (solution.has_converged) return answer_from(model, sweeps, *equations, solution);
     }
   }
   method = "double-double";
   const NormalEquations equations = factor_in_twofold(runner, model, sweeps, is_small);
   if (equations.fault.status != LstsqStatus::ok) return {equations.fault};
-  return answer_from(model, equations, refine(model, sweeps, equations));
+  return answer_from(model, sweeps, equations, refine(model, sweeps, equations));
 }
 
 }  // namespace

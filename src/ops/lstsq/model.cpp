@@ -44,10 +44,13 @@ Index first_bad_row(Context& context, const ConstView& column, bool may_be_negat
   const Array host = copy_to(context, column, Device::cpu());
   return dispatch_floating(host.dtype(), [&]<class T>() -> Index {
     const T* const values = host.data<T>();
-    return std::find_if(values, values + column.size(), [&](const T& value) {
-      return !std::isfinite(std::real(value)) || !std::isfinite(std::imag(value)) ||
-             (!may_be_negative && std::real(value) < 0);
-    }) - values;
+    return std::find_if(values, values + column.size(),
+                        [&](const T& value) {
+                          return !std::isfinite(std::real(value)) ||
+                                 !std::isfinite(std::imag(value)) ||
+                                 (!may_be_negative && std::real(value) < 0);
+                        }) -
+           values;
   });
 }
 
@@ -102,7 +105,10 @@ Model::Model(const Runner& runner, const Problem& problem)
   for (Index i = 0; i < x.columns + y.columns; ++i) {
     const Index exponent = exponent_for(ranges[i]);
     scales.push_back(times_power_of_two(1, -exponent));
-    if (i >= x.columns) response_exponents.push_back(exponent);
+    if (i >= x.columns) {
+      response_exponents.push_back(exponent);
+      is_zero_response.push_back(ranges[i].largest == 0);
+    }
     for (int power = 1; power <= powers && i < x.columns; ++power) {
       coefficient_exponents.push_back(power * exponent);
       is_zero.push_back(ranges[i].largest == 0);

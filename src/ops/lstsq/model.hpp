@@ -30,7 +30,8 @@ struct Model {
   /// Scaling divided by 2 to these. That of the weights is even.
   std::vector<Index> coefficient_exponents, response_exponents;
   Index weight_exponent = 0;
-  std::vector<bool> is_zero;   ///< For each coefficient, whether its column is.
+  std::vector<bool> is_zero;  ///< For each coefficient, whether its column is.
+  std::vector<bool> is_zero_response;
   std::vector<double> ridges;  ///< For each unknown.
 };
 

@@ -15,6 +15,8 @@ constexpr double largest_fast_contraction = 1e-5;
 // Far enough from the ends of f64 for low parts and squares.
 bool is_in_range(double diagonal) { return diagonal > 0x1p-600 && diagonal < 0x1p600; }
 
+double column_norm(double squares) { return std::sqrt(squares + underflow_error); }
+
 std::vector<double> fetch(Context& context, const ConstView& view) {
   std::vector<double> host(view.size());
   copy(context, view, {Device::cpu(), host.data(), f64, view.shape()});
@@ -31,7 +33,8 @@ Vectors widened(const std::vector<double>& values) {
   return wide;
 }
 
-std::vector<double> diagonal_of_inverse(Context& context, const LdlFactor& factor, const View& room) {
+std::vector<double> diagonal_of_inverse(Context& context, const LdlFactor& factor,
+                                        const View& room) {
   context.backend().fill_bytes(room.data(), room.size() * f64.size, 0);
   send(context, std::vector<double>(room.extent(0), 1), room.diagonal());
   factor.solve(context, room.transposed(), room.transposed(), {.refinements = 0});
@@ -128,6 +131,7 @@ std::optional<NormalEquations> factor_in_f64(const Runner& runner, const Model& 
   NormalEquations equations;
   std::vector<double> diagonal = fetch(context, matrix.view().diagonal());
   for (Index j = 0; j < n; ++j) {
+    equations.column_norms.push_back(column_norm(diagonal[j]));
     diagonal[j] += model.ridges[j];
     if (!is_in_range(diagonal[j])) return {};
     equations.norms.push_back(std::sqrt(diagonal[j]));
@@ -172,6 +176,7 @@ NormalEquations factor_in_twofold(const Runner& runner, const Model& model, Swee
       return NormalEquations{{status, -1, i / model.parts}};
     };
     Precise& pivot = factor->pivot(i);
+    equations.column_norms.push_back(column_norm(pivot.high));
     pivot.merge({model.ridges[i]});
     if (!is_in_range(pivot.high)) {
       return blame(pivot.high == 0 && model.is_zero[i / model.parts] ? LstsqStatus::rank_deficient

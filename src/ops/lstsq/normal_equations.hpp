@@ -12,9 +12,10 @@ namespace diatile::detail::lstsq {
 struct NormalEquations {
   /// The status, if they have no solution. Nothing else is then set.
   LstsqSummary fault;
-  std::vector<double> norms{};       ///< √Gⱼⱼ.
-  std::vector<Precise> variances{};  ///< The diagonal of G⁻¹.
-  double variance_error = 0;         ///< Relative.
+  std::vector<double> norms{};         ///< √Gⱼⱼ.
+  std::vector<double> column_norms{};  ///< The same without the ridge.
+  std::vector<Precise> variances{};    ///< The diagonal of G⁻¹.
+  double variance_error = 0;           ///< Relative.
   /// An estimate from above of the share of an error that a step of refinement leaves.
   double contraction = 0;
   Vectors right_sides{};                           ///< Aᵀ·W·y, to as many digits as G.

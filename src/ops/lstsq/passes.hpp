@@ -40,8 +40,9 @@ struct Source {
         __builtin_prefetch(numbers + later * row_stride, 0, 2);
       }
       if (row + lanes<Pack> > rows) {
-        return pack_of<Pack>(
-            [&](int lane) -> double { return numbers[std::min(row + lane, rows - 1) * row_stride]; });
+        return pack_of<Pack>([&](int lane) -> double {
+          return numbers[std::min(row + lane, rows - 1) * row_stride];
+        });
       }
       numbers += row * row_stride;
       return pack_of<Pack>([&](int lane) -> double { return numbers[lane * row_stride]; });
@@ -207,8 +208,9 @@ struct Over<Expand, Pack> : Expand {
  private:
   DIATILE_HOST_DEVICE void put_powers(Index row, Index column, Pack mask) const {
     const auto part = [&](int which, Pack scale) -> Twofold<Pack> {
-      return {source.read<Pack>(first_row + row, column, which) * scale,
-              low.data == nullptr ? Pack{} : low.read<Pack>(first_row + row, column, which) * scale};
+      return {
+          source.read<Pack>(first_row + row, column, which) * scale,
+          low.data == nullptr ? Pack{} : low.read<Pack>(first_row + row, column, which) * scale};
     };
     const Pack scale = mask * scales[column];
     const Twofold<Pack> x = part(0, scale);
@@ -276,6 +278,7 @@ struct Dots {
   enum class Pairs : std::uint8_t {
     all,       ///< For each right column, every left one.
     triangle,  ///< Laid out as `all`, but left columns past the right one stay zero.
+    sizes,     ///< As `all`, of the products' absolute values.
     diagonal,
   };
 
@@ -309,6 +312,7 @@ struct Over<Dots, Pack> : Dots {
       Sum product =
           left.read<Pack>(row, item % left.columns) * right.read<Pack>(row, right_column(item));
       if (weights != nullptr) product = product * load<Pack>(weights + row);
+      if (which == Pairs::sizes) product = {larger(product.high, -product.high)};
       if (pack == 0) {
         sum = product;
       } else {

@@ -15,19 +15,21 @@ Precise dot(const Precise* a, const Precise* b, Index n) {
 class Descent {
  public:
   Descent(const Model& model, const NormalEquations& equations, Precise* unknowns,
-          const Precise* right_side)
+          const Precise* right_side, bool is_zero)
       : model_(model),
         equations_(equations),
         unknowns_(unknowns),
         fitted_(std::sqrt(std::abs(dot(unknowns, right_side, model.unknowns()).high))),
-        last_step_(fitted_) {}
+        last_step_(fitted_),
+        underflow_noise_(is_zero ? 0 : std::sqrt(underflow_error)) {}
 
   [[nodiscard]] const Quality& quality() const { return quality_; }
   [[nodiscard]] bool has_converged() const { return has_converged_; }
   [[nodiscard]] bool is_done() const { return has_converged_ || has_stalled_; }
 
   // The gradient and the squares are those from before the correction.
-  void take_step(const Precise* correction, const Precise* gradient, Precise squares, bool is_first) {
+  void take_step(const Precise* correction, const Precise* gradient, Precise squares,
+                 bool is_first) {
     const Index n = model_.unknowns();
     const Precise gain = dot(correction, gradient, n);
     squares.merge(-gain);
@@ -46,8 +48,7 @@ class Descent {
     const double response = std::hypot(fitted_, misfit);
     // No step can remove the errors of the residual and of the gradient, or those of underflow.
     const double residual_noise = twofold_error * (response + terms);
-    const double noise =
-        residual_noise + twofold_error * spread * misfit + (response > 0 ? 0x1p-500 : 0);
+    const double noise = residual_noise + twofold_error * spread * misfit + underflow_noise_;
 
     const double step = std::sqrt(std::abs(gain.high));
     const double seen = step < last_step_ ? step / last_step_ : 1;
@@ -66,10 +67,9 @@ class Descent {
   [[nodiscard]] bool is_enough(double left, double step) const {
     const double target = unit_roundoff(model_.type) / 256;
     for (Index j = 0; j < model_.unknowns(); ++j) {
-      const Precise& variance = equations_.variances[j];
       const double size =
-          std::max(modulus_at(model_, unknowns_, j), least_size(model_, quality_, variance));
-      if (!(left * std::sqrt(variance.high) <= target * size)) return false;
+          std::max(modulus_at(model_, unknowns_, j), least_size(model_, equations_, quality_, j));
+      if (!(left * reach_of(model_, equations_, j) <= target * size)) return false;
     }
     return left * step <= target * quality_.squares.high;
   }
@@ -77,7 +77,7 @@ class Descent {
   const Model& model_;
   const NormalEquations& equations_;
   Precise* unknowns_;
-  double fitted_, last_step_;
+  double fitted_, last_step_, underflow_noise_;
   Quality quality_;
   bool has_converged_ = false, has_stalled_ = false;
 };
@@ -88,6 +88,21 @@ double modulus_at(const Model& model, const Precise* unknowns, Index j) {
   return std::hypot(unknowns[j].high, model.parts == 2 ? unknowns[j ^ 1].high : 0);
 }
 
+double reach_of(const Model& model, const NormalEquations& equations, Index j) {
+  const double reach = std::sqrt(equations.variances[j].high);
+  // The unknown is also its column times the residual, over its ridge.
+  return model.ridges[j] > 0 ? std::min(reach, equations.column_norms[j] / model.ridges[j]) : reach;
+}
+
+double least_size(const Model& model, const NormalEquations& equations, const Quality& quality,
+                  Index j) {
+  // This is what one rounding of the response's norm can do. But heavy rows must not hide a
+  // coefficient that only light rows set: the largest entries of its column and of y are about 1.
+  const double inflation = std::sqrt(equations.variances[j].high) * equations.norms[j];
+  return unit_roundoff(model.type) *
+         std::min(quality.response_norm * reach_of(model, equations, j), inflation);
+}
+
 Solution refine(const Model& model, Sweeps& sweeps, const NormalEquations& equations) {
   const Index n = model.unknowns();
   Solution solution{equations.solve(equations.right_sides), {}};
@@ -95,7 +110,7 @@ Solution refine(const Model& model, Sweeps& sweeps, const NormalEquations& equat
   descents.reserve(model.y.columns);
   for (Index k = 0; k < model.y.columns; ++k) {
     descents.emplace_back(model, equations, solution.unknowns.data() + k * n,
-                          equations.right_sides.data() + k * n);
+                          equations.right_sides.data() + k * n, model.is_zero_response[k]);
   }
   for (int step = 0; step < most_steps && !std::ranges::all_of(descents, &Descent::is_done);
        ++step) {

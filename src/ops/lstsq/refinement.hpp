@@ -7,8 +7,7 @@
 
 namespace diatile::detail::lstsq {
 
-/// For one response, in the model's scale. Sizes are √(vᵀ·G·v): one of 1 moves unknown j by at most
-/// the root of its variance.
+/// For one response, in the model's scale. Sizes are √(vᵀ·G·v).
 struct Quality {
   Precise squares;           ///< Of the residual, without the ridge.
   double response_norm = 0;  ///< Weighted.
@@ -28,10 +27,11 @@ inline double unit_roundoff(DType type) { return type.real_part() == f32 ? 0x1p-
 /// The modulus of the coefficient that unknown j is a part of.
 double modulus_at(const Model& model, const Precise* unknowns, Index j);
 
-/// A coefficient counts as no smaller than rounding the response could make it, or an exact zero
-/// could never have a digit.
-inline double least_size(const Model& model, const Quality& quality, const Precise& variance) {
-  return unit_roundoff(model.type) * quality.response_norm * std::sqrt(variance.high);
-}
+/// The most that a change of size 1 in the response moves unknown j.
+double reach_of(const Model& model, const NormalEquations& equations, Index j);
+
+/// A coefficient counts as no smaller than this, or an exact zero could never have a digit.
+double least_size(const Model& model, const NormalEquations& equations, const Quality& quality,
+                  Index j);
 
 }  // namespace diatile::detail::lstsq

@@ -29,11 +29,13 @@ Sweeps::Sweeps(const Runner& runner, const Model& model, Index width, bool has_r
     residuals_ = planes(width, true);
     scales_ = arena.take<double>(std::ssize(model.scales));
     coefficients_ = arena.take<Precise>(unknowns * width);
-    gradients_ = tally_for(Dots::Pairs::all, columns_, has_responses ? residuals_ : Planes{}, arena);
+    gradients_ =
+        tally_for(Dots::Pairs::all, columns_, has_responses ? residuals_ : Planes{}, arena);
     squares_ = tally_for(Dots::Pairs::diagonal, residuals_, residuals_, arena);
   };
   // ldl takes the recycled memory between sweeps, and gram the workspace during them.
-  memory_ = laid_out([&](Index bytes) { return runner.context.backend().allocate(bytes); }, lay_out);
+  memory_ =
+      laid_out([&](Index bytes) { return runner.context.backend().allocate(bytes); }, lay_out);
   runner.upload(model.scales, scales_);
 }
 
@@ -82,6 +84,12 @@ void Sweeps::for_each_chunk(const std::function<void(Index)>& use) {
   }
 }
 
+Vectors Sweeps::sum_of(const Tally& tally) {
+  clear(tally);
+  for_each_chunk([&](Index rows) { add(tally, rows); });
+  return runner_.totals(tally.total);
+}
+
 void Sweeps::rounded_products(const View& matrix, const View& right_sides) {
   Context& context = runner_.context;
   double kept = 0;
@@ -104,9 +112,14 @@ Vectors Sweeps::precise_gram() {
   const auto memory = scratch(runner_.context, [&](Arena& arena) {
     tally = tally_for(Dots::Pairs::triangle, columns_, columns_, arena);
   });
-  clear(tally);
-  for_each_chunk([&](Index rows) { add(tally, rows); });
-  return runner_.totals(tally.total);
+  return sum_of(tally);
+}
+
+Vectors Sweeps::overlaps() {
+  Tally tally = gradients_;
+  tally.dots.which = Dots::Pairs::sizes;
+  tally.dots.right = responses_;
+  return sum_of(tally);
 }
 
 Sweeps::Misfit Sweeps::misfit(const Vectors& coefficients) {

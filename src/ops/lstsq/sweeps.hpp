@@ -22,6 +22,8 @@ class Sweeps {
   void rounded_products(const View& matrix, const View& right_sides);
   /// The lower triangle of Aᵀ·W·A, in a row-major square.
   Vectors precise_gram();
+  /// |A|ᵀ·W·|y|.
+  Vectors overlaps();
 
   struct Misfit {
     Vectors gradients;             ///< Aᵀ·W·r, where r = y − A·β, if there are responses.
@@ -39,6 +41,7 @@ class Sweeps {
   Tally tally_for(Dots::Pairs which, const Planes& left, const Planes& right, Arena& arena) const;
   void clear(const Tally& tally) const;
   void add(Tally tally, Index rows) const;
+  Vectors sum_of(const Tally& tally);
   /// Fills the buffer with each chunk in turn, and calls `use` with the rows that it has there.
   void for_each_chunk(const std::function<void(Index)>& use);
   void fill(Index first_row, Index rows) const;

@@ -1,5 +1,5 @@
-// Double-double arithmetic: a number is the sum of two doubles. Errors are relative to the operands,
-// not to the result. On the host it takes -ffp-contract=off.
+// Double-double arithmetic: a number is the sum of two doubles. Errors are relative to the
+// operands, not to the result. On the host it takes -ffp-contract=off.
 #pragma once
 
 #include "ops/lstsq/packs.hpp"
@@ -8,6 +8,8 @@ namespace diatile::detail::lstsq {
 
 /// The error allowed for a long sum, relative to the size of its terms: 64 roundings.
 inline constexpr double twofold_error = 0x1p-100;
+/// The most that underflow takes from a long sum.
+inline constexpr double underflow_error = 0x1p-1000;
 
 template <class Pack>
 struct Twofold {

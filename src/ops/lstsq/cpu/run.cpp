@@ -14,7 +14,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace diatile::detail::lstsq::HWY_NAMESPACE {
 
-using Vector [[gnu::vector_size(HWY_MAX_BYTES < 16 ? 16 : HWY_MAX_BYTES)]] = double;
+// For scalable vectors HWY_MAX_BYTES is only a bound, and too wide for row_step.
+constexpr int vector_bytes = std::clamp<int>(HWY_MAX_BYTES, 16, 64);
+using Vector [[gnu::vector_size(vector_bytes)]] = double;
+static_assert(row_step % (Index{32} * lanes<Vector>) == 0);
 
 // Inlining all of a pass is what compiles it for this instruction set.
 [[gnu::flatten]] Index run_vector_task(const Pass& pass, Index task) {
