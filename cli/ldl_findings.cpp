@@ -120,7 +120,8 @@ void LdlFindings::check_triangle(Console& console) const {
   Context host;
   if (const auto entry = detail::ldl::find_unreal_diagonal(host, k, options)) {
     Index matrix = 0;
-    for (int axis = 0; axis < k.rank() - 2; ++axis) matrix = matrix * k.extent(axis) + (*entry)[axis];
+    for (int axis = 0; axis < k.rank() - 2; ++axis)
+      matrix = matrix * k.extent(axis) + (*entry)[axis];
     const Index i = (*entry)[k.rank() - 1];
     io::fail("{} is not Hermitian: {}, which is not real; if it is symmetric, give --symmetric",
              name_of(matrix), entry_as_text(matrix_at(matrix), i, i));

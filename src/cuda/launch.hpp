@@ -14,7 +14,7 @@ struct Launch {
   const char* name;
   std::int64_t blocks;
   dim3 threads;
-  int shared_bytes = 0;  ///< Dynamic. Any amount that the GPU has is opted in to.
+  int shared_bytes = 0;         ///< Dynamic. Any amount that the GPU has is opted in to.
   bool is_cooperative = false;  ///< All its blocks run at once, so they may wait for each other.
 };
 

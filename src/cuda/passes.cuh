@@ -32,7 +32,8 @@ __global__ void __launch_bounds__(pass_threads)
   const int in_block = pass_threads / sharing;
   const int lane = threadIdx.x % sharing;
   const Index items = pass.items();
-  for (Index first = Index{blockIdx.x} * in_block; first < items; first += Index{gridDim.x} * in_block) {
+  for (Index first = Index{blockIdx.x} * in_block; first < items;
+       first += Index{gridDim.x} * in_block) {
     const Index item = first + threadIdx.x / sharing;
     const Index terms = item < items ? pass.terms(item) : 0;
     Sum sum{};
@@ -67,12 +68,14 @@ __global__ void __launch_bounds__(pass_threads) each_item(const __grid_constant_
 template <class Pass>
 void run_pass(Gpu& gpu, const char* name, const Pass& pass, Index terms = 256) {
   const auto blocks_for = [&](int sharing) {
-    const Index blocks = std::min<Index>(ceil_div(pass.items() * sharing, pass_threads), 32 * gpu.processors());
+    const Index blocks =
+        std::min<Index>(ceil_div(pass.items() * sharing, pass_threads), 32 * gpu.processors());
     return Launch{name, blocks, pass_threads};
   };
   if constexpr (Reduces<Pass>) {
     // Merging costs more than a term does, so threads share an item only to fill the GPU.
-    const Index to_fill = ceil_div(Index{1024} * gpu.processors(), std::max<Index>(pass.items(), 1));
+    const Index to_fill =
+        ceil_div(Index{1024} * gpu.processors(), std::max<Index>(pass.items(), 1));
     int sharing = terms > pass_threads && to_fill > 32 ? pass_threads : 32;
     while (sharing > 4 && sharing / 2 >= to_fill && 8 * sharing > terms) sharing /= 2;
     launch(gpu, blocks_for(sharing), reduce_items<Pass>, pass, sharing);

@@ -11,9 +11,9 @@ namespace {
 
 DIATILE_ON_EACH_DEVICE(Ldl);
 
-constexpr std::array every_family{
-    Family::indefinite, Family::zero_diagonal, Family::kkt,    Family::graded,   Family::deficient,
-    Family::pairs,      Family::far_pairs,     Family::ladder, Family::definite};
+constexpr std::array every_family{Family::indefinite, Family::zero_diagonal, Family::kkt,
+                                  Family::graded,     Family::deficient,     Family::pairs,
+                                  Family::far_pairs,  Family::ladder,        Family::definite};
 
 std::vector<SymmetricMatrix> one_of_each(support::Random& random, Symmetry symmetry, Index n) {
   std::vector<SymmetricMatrix> matrices;
@@ -99,7 +99,8 @@ TEST_P(Ldl, ReadsEitherTriangleInAnyLayout) {
     const Symmetry symmetry = symmetries.at(trial % 6);
     const auto triangle = random.one_of({Triangle::both, Triangle::lower, Triangle::upper});
     const auto n = random.one_of<Index>({7, 40, 67});
-    Placed placed(context, symmetry.type, {2, 2, n, n}, 2, random_layout(random, false), nan_filler);
+    Placed placed(context, symmetry.type, {2, 2, n, n}, 2, random_layout(random, false),
+                  nan_filler);
     SCOPED_TRACE(placed.describe());
     const std::vector<Index> places = support::offsets(placed.host(), placed.host().shape());
     std::vector<SymmetricMatrix> matrices;

@@ -139,7 +139,8 @@ DIATILE_HOST_DEVICE T reciprocal(T x) {
            (scale * reciprocal(near_one.re * near_one.re + near_one.im * near_one.im));
   } else {
 #ifdef __CUDA_ARCH__
-    // A division has a branch, which no other work can overlap. This is good to the last bit but one.
+    // A division has a branch, which no other work can overlap. This is good to the last bit but
+    // one.
     const double scale = sizeof(T) == sizeof(float) ? 1 : std::fabs(x) > 1 ? 0x1p-60 : 0x1p60;
     const double normal = x * scale;
     double guess = 0;

@@ -166,10 +166,9 @@ template <class T>
 std::string_view factor_batch(Context& context, const Source<T>& given, const Factors<T>& all) {
   const Batch<T> batch(context, given, all);
   if (all.n <= (all.pivots ? small_rows : square_rows)) {
-    batch.for_each([&kernels = cpu_kernels<T>()](const Source<T>& source, const Factors<T>& f,
-                                                 int /*worker*/) {
-      factor_small_matrix(kernels, source, f);
-    });
+    batch.for_each(
+        [&kernels = cpu_kernels<T>()](const Source<T>& source, const Factors<T>& f,
+                                      int /*worker*/) { factor_small_matrix(kernels, source, f); });
     return "small";
   }
   if (!all.pivots) {

@@ -78,8 +78,8 @@ void keep_columns(const Factors<T>& f, Index begin, Index end) {
                              f.lower + begin * (f.pitch + 1), f.pitch);
 }
 
-/// Sets Factors::exponents. The rounds read a table of K's exponents, with rows padded to a multiple
-/// of 8. `spare` has room for n ints.
+/// Sets Factors::exponents. The rounds read a table of K's exponents, with rows padded to a
+/// multiple of 8. `spare` has room for n ints.
 template <class T>
 void find_scaling(int threads, const Factors<T>& f, std::int16_t* table, int* spare) {
   using Short = std::int16_t;

@@ -61,9 +61,9 @@ struct Panel {
   Index rows = 0;
   /// A 2×2 pivot can add one. If these are all of the rows, they are read from `square`.
   Index width = 0;
-  Columns<T> square;       ///< Both triangles of what is left of the matrix.
-  Columns<T> multipliers;  ///< The panel's columns of L.
-  Columns<T> products;     ///< Those of L·D, and one more for the search.
+  Columns<T> square;         ///< Both triangles of what is left of the matrix.
+  Columns<T> multipliers;    ///< The panel's columns of L.
+  Columns<T> products;       ///< Those of L·D, and one more for the search.
   Part<T>* masks = nullptr;  ///< Zero for a row that cannot be chosen. Whole blocks are read.
   int* order = nullptr;      ///< The row that belongs at each place.
   int* places = nullptr;     ///< The inverse of that.

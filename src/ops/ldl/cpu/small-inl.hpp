@@ -90,7 +90,8 @@ class Small {
         take_one(k++, least_pivot);
         continue;
       }
-      std::swap(order_[k + 1], order_[first.largest_place == k ? first.place : first.largest_place]);
+      std::swap(order_[k + 1],
+                order_[first.largest_place == k ? first.place : first.largest_place]);
       take_pair(k);
       k += 2;
     }
@@ -252,9 +253,8 @@ bool factor_small(const Factors<T>& f, bool is_scaled) {
     Small<T, Side> small(f, 0, f.n);
     const auto given = [k = f.matrix, n = f.n](Index i, Index j) { return k[i * n + j]; };
     if (is_scaled) {
-      small.template load<true>([&](Index i, Index j) {
-        return shifted(given(i, j), f.exponents[i] + f.exponents[j]);
-      });
+      small.template load<true>(
+          [&](Index i, Index j) { return shifted(given(i, j), f.exponents[i] + f.exponents[j]); });
     } else {
       small.template load<true>(given);
       if (small.range_of_rows().template needs_scaling<T>()) return false;

@@ -12,15 +12,14 @@ void solve_leaf_on_cpu(Context& context, const Leaf<T>& leaf) {
   const Index rows = leaf.end - leaf.first;
   const Index groups = ceil_div(leaf.vectors, group);
   const Index work = leaf.factors.count * (leaf.vectors + 8) * rows * rows / 8;
-  cpu::parallel_ranges(
-      threads_for(work, context.threads()), leaf.factors.count * groups,
-      [&, solve = cpu_kernels<T>().solve](Index begin, Index end, int /*worker*/) {
-        for (Index task = begin; task < end; ++task) {
-          if (task % 64 == 63) cpu::checkpoint();
-          const Index first = task % groups * group;
-          solve(leaf, task / groups, first, std::min(leaf.vectors, first + group));
-        }
-      });
+  cpu::parallel_ranges(threads_for(work, context.threads()), leaf.factors.count * groups,
+                       [&, solve = cpu_kernels<T>().solve](Index begin, Index end, int /*worker*/) {
+                         for (Index task = begin; task < end; ++task) {
+                           if (task % 64 == 63) cpu::checkpoint();
+                           const Index first = task % groups * group;
+                           solve(leaf, task / groups, first, std::min(leaf.vectors, first + group));
+                         }
+                       });
 }
 
 #define DIATILE_INSTANTIATE(T) template void solve_leaf_on_cpu(Context&, const Leaf<T>&);

@@ -179,7 +179,8 @@ void extend(const Factors<T>& f, Index first, Index width, Index begin, Index en
   const Part<T> sign = f.is_hermitian ? -1 : 1;
   T* const kept = f.lower + first * pitch;
   std::array<T, square_rows> inverses;
-  for (Index k = 0; k < width; ++k) inverses[k] = inverse_of(f.diagonal[first + k], f.least_pivot());
+  for (Index k = 0; k < width; ++k)
+    inverses[k] = inverse_of(f.diagonal[first + k], f.least_pivot());
   Sides<T> sides;
   for (Index top = begin; top < end; top += strip_rows<T>) {
     const Index count = std::min(strip_rows<T>, end - top);

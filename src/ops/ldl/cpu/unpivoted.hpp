@@ -12,8 +12,7 @@ namespace diatile::detail::ldl {
 /// Factors columns `first` to `end`, and leaves those of L·D where the matrix's were kept.
 template <class T>
 // NOLINTNEXTLINE(misc-no-recursion): as deep as log₂ n.
-void factor_by_halves(Context& context, const Factors<T>& f, Index first,
-                      Index end) {
+void factor_by_halves(Context& context, const Factors<T>& f, Index first, Index end) {
   if (end - first > square_rows) {
     // Halves start on whole vectors.
     const Index middle = first + round_up((end - first) / 2, 16);

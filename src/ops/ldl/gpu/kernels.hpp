@@ -38,10 +38,10 @@ struct Panel {
   T* recent;
   T* spill;  ///< The blocks' rows, unless they are in shared memory.
 
-  int* sources;         ///< For each row, where it was before this panel.
-  const int* begins;    ///< For each matrix, the columns done before this panel,
-  int* ends;            ///< and after it.
-  Word* mail;  ///< Zero at first: two rounds of a word for each block, and one more.
+  int* sources;       ///< For each row, where it was before this panel.
+  const int* begins;  ///< For each matrix, the columns done before this panel,
+  int* ends;          ///< and after it.
+  Word* mail;         ///< Zero at first: two rounds of a word for each block, and one more.
 };
 
 /// Chooses the panel's pivots, fills in its part of L and D, and then moves the pivots' rows into

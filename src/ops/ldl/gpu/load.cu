@@ -145,7 +145,7 @@ void scale_matrices(cuda::Gpu& gpu, const Factors<T>& factors, int* spare) {
   run(ApplyScaling<T>{factors, is_needed});
 }
 
-#define DIATILE_INSTANTIATE(T)                                                    \
+#define DIATILE_INSTANTIATE(T)                                                  \
   template void load_matrices(cuda::Gpu&, const Source<T>&, const Factors<T>&); \
   template void scale_matrices(cuda::Gpu&, const Factors<T>&, int*);
 DIATILE_FOR_EACH_NUMBER(DIATILE_INSTANTIATE)

@@ -9,13 +9,14 @@ namespace diatile::detail::ldl {
 
 struct RowMoves {
   static constexpr int threads = 256;
-  static constexpr int columns = 8;  ///< Of earlier panels, for one block.
+  static constexpr int columns = 8;         ///< Of earlier panels, for one block.
   static constexpr int span = 4 * threads;  ///< Entries of the rest, for one block.
 
   const int* sources;
   int begin, end;
 
-  /// The k-th row that receives another, or −1. First come the pivots' places, and then their old ones.
+  /// The k-th row that receives another, or −1. First come the pivots' places, and then their old
+  /// ones.
   __device__ int target(int k) const {
     const int count = end - begin;
     if (k < count) return begin + k;
@@ -42,7 +43,8 @@ struct RowMoves {
     }
   }
 
-  /// The pivots' own entries are dead. So this reads only the panel's columns, and writes past them.
+  /// The pivots' own entries are dead. So this reads only the panel's columns, and writes past
+  /// them.
   template <class T>
   __device__ void displace(const Factors<T>& f, int pivot, Index first) const {
     if (pivot >= end - begin) return;
@@ -83,7 +85,8 @@ template <class T>
 void move_rows(cuda::Gpu& gpu, const Panel<T>& panel) {
   const Index rest = std::max<Index>(panel.factors.n - panel.start - panel.plan.width(), 0);
   const int for_earlier = ceil_div(panel.start + 1, RowMoves::columns);
-  const auto blocks = static_cast<int>(for_earlier + 1 + panel.plan.depth * ceil_div(rest, RowMoves::span));
+  const auto blocks =
+      static_cast<int>(for_earlier + 1 + panel.plan.depth * ceil_div(rest, RowMoves::span));
   cuda::launch(gpu, {"ldl_move_rows", panel.factors.count * blocks, RowMoves::threads},
                ldl_move_rows<T>, panel, for_earlier, blocks);
 }

@@ -42,7 +42,8 @@ class PanelBlock {
         places_(reinterpret_cast<int*>(own + Index{plan_.depth + 1} * plan_.pitch())),
         w_(panel.w + matrix_ * panel.stride * plan_.depth),
         recent_(panel.recent + matrix_ * panel.stride * Panel<T>::recent_columns) {
-    for (int r = threadIdx.x; r < rows_; r += blockDim.x) places_[r] = top_ + r < begin_ ? top_ + r : live;
+    for (int r = threadIdx.x; r < rows_; r += blockDim.x)
+      places_[r] = top_ + r < begin_ ? top_ + r : live;
   }
 
   __device__ __forceinline__ void run() {
@@ -57,7 +58,8 @@ class PanelBlock {
       has_first = choice == Choice::go_on;
       if (choice == Choice::go_on || choice == Choice::second) first = latest;
       if (has_first) continue;
-      pending_ = {choice == Choice::both ? 2 : 1, {first.index, latest.index}, {first.turn, latest.turn}};
+      pending_ = {
+          choice == Choice::both ? 2 : 1, {first.index, latest.index}, {first.turn, latest.turn}};
       done_ += pending_.size;
       retire(first.index);
       if (pending_.size == 2) retire(latest.index);
@@ -148,8 +150,8 @@ class PanelBlock {
     T entry = thread < rows_ ? given(top_ + thread, index) : T{};
     // The latest pivot's columns of w are not there for other blocks yet.
     const int part = thread - (done_ - pending_.size);
-    const T* const column =
-        part < 0 ? w_ + thread * panel_.stride : recent(part == 0 ? pending_.turns[0] : pending_.turns[1]);
+    const T* const column = part < 0 ? w_ + thread * panel_.stride
+                                     : recent(part == 0 ? pending_.turns[0] : pending_.turns[1]);
     const T of_row = thread < done_ ? fresh(column + index) : T{};
     divide_by_pending();
     if (thread < done_) shared_.row[thread] = part < 0 ? of_row : f_.mirrored(of_row);
@@ -170,7 +172,9 @@ class PanelBlock {
     best = largest_in_block(best, 0);
     if (plan_.blocks > 1) best = largest_in_block(exchange(best, index), 1);
     const unsigned diagonal = shared_.diagonals[plan_.blocks > 1 ? 1 : 0];
-    return {index, turn_, {size_from(diagonal), size_from(static_cast<unsigned>(best >> 32U))},
+    return {index,
+            turn_,
+            {size_from(diagonal), size_from(static_cast<unsigned>(best >> 32U))},
             static_cast<int>(~static_cast<unsigned>(best))};
   }
 
@@ -180,7 +184,8 @@ class PanelBlock {
 #pragma unroll 2
     for (; j + 8 <= done_; j += 8) {
 #pragma unroll
-      for (int k = 0; k < 8; ++k) sums[k % 4] = less_product(sums[k % 4], at(j + k, r), shared_.row[j + k]);
+      for (int k = 0; k < 8; ++k)
+        sums[k % 4] = less_product(sums[k % 4], at(j + k, r), shared_.row[j + k]);
     }
 #pragma unroll
     for (int k = 0; k < 7; ++k) {
@@ -262,9 +267,11 @@ class PanelBlock {
       for (int first = 0; first < done_; first += together) {
         T values[together];
 #pragma unroll
-        for (int k = 0; k < together; ++k) values[k] = w_[min(first + k, done_ - 1) * panel_.stride + i];
+        for (int k = 0; k < together; ++k)
+          values[k] = w_[min(first + k, done_ - 1) * panel_.stride + i];
 #pragma unroll
-        for (int k = 0; k < together; ++k) w_[min(first + k, done_ - 1) * panel_.stride + place] = values[k];
+        for (int k = 0; k < together; ++k)
+          w_[min(first + k, done_ - 1) * panel_.stride + place] = values[k];
       }
     }
   }
@@ -300,8 +307,8 @@ __global__ void __launch_bounds__(PanelPlan::most_threads)
     ldl_panel(const __grid_constant__ Panel<T> panel) {
   extern __shared__ __align__(16) std::byte panel_rows[];
   __shared__ PanelShared<T> shared;
-  T* const own =
-      InShared ? reinterpret_cast<T*>(panel_rows) : panel.spill + blockIdx.x * panel.plan.elements();
+  T* const own = InShared ? reinterpret_cast<T*>(panel_rows)
+                          : panel.spill + blockIdx.x * panel.plan.elements();
   PanelBlock<T, InShared>(panel, shared, own).run();
 }
 
@@ -310,10 +317,11 @@ __global__ void __launch_bounds__(PanelPlan::most_threads)
 template <class T>
 void eliminate_panel(cuda::Gpu& gpu, const Panel<T>& panel) {
   const PanelPlan& plan = panel.plan;
-  cuda::launch(gpu,
-               {"ldl_panel", panel.factors.count * plan.blocks, static_cast<unsigned>(plan.threads),
-                plan.is_in_shared ? static_cast<int>(plan.elements() * sizeof(T)) : 0, plan.blocks > 1},
-               plan.is_in_shared ? ldl_panel<T, true> : ldl_panel<T, false>, panel);
+  cuda::launch(
+      gpu,
+      {"ldl_panel", panel.factors.count * plan.blocks, static_cast<unsigned>(plan.threads),
+       plan.is_in_shared ? static_cast<int>(plan.elements() * sizeof(T)) : 0, plan.blocks > 1},
+      plan.is_in_shared ? ldl_panel<T, true> : ldl_panel<T, false>, panel);
   move_rows(gpu, panel);
 }
 

@@ -22,7 +22,8 @@ PanelPlan plan_panel(const cuda::Limits& limits, int element_bytes, Index count,
   const Index blocks = rows <= most_alone ? 1 : std::min(ceil_div(rows, usual_rows), most_blocks);
   plan.rows = static_cast<int>(ceil_div(rows, blocks));
   plan.blocks = static_cast<int>(ceil_div(rows, plan.rows));
-  plan.threads = std::clamp(round_up(plan.rows, 32), PanelPlan::most_depth, PanelPlan::most_threads);
+  plan.threads =
+      std::clamp(round_up(plan.rows, 32), PanelPlan::most_depth, PanelPlan::most_threads);
 
   const auto fits = [&] {
     return plan.elements() * element_bytes + static_bytes <= limits.shared_per_block;

@@ -29,8 +29,8 @@ void factor_unpivoted(Context& context, const Factors<T>& f, Index first, Index 
   const ConstView l = f.block(device, middle, f.n, first, middle);
   const ConstView top = l.sliced(1, 0, end - middle);
   const ConstView d(device, f.diagonal + first, dtype_of<T>, {f.count, middle - first}, {f.n, 1});
-  adb(context, l, d, f.is_hermitian ? top.adjoint() : top.transposed(), rest_of(device, f, middle, end),
-      {.alpha = -1, .beta = 1, .triangle = Triangle::lower});
+  adb(context, l, d, f.is_hermitian ? top.adjoint() : top.transposed(),
+      rest_of(device, f, middle, end), {.alpha = -1, .beta = 1, .triangle = Triangle::lower});
   factor_unpivoted(context, f, middle, end);
 }
 
@@ -42,11 +42,13 @@ void subtract_panel(Context& context, const Panel<T>& panel) {
   // A few dead rows more do no harm, and keep the product aligned.
   const Index first = next / 16 * 16;
   const auto columns = [&](const T* data) {
-    return ConstView(context.device(), data + first, dtype_of<T>, {f.count, f.n - first, panel.plan.depth},
+    return ConstView(context.device(), data + first, dtype_of<T>,
+                     {f.count, f.n - first, panel.plan.depth},
                      {panel.stride * panel.plan.depth, 1, panel.stride});
   };
   adb(context, columns(panel.l), std::nullopt, columns(panel.w).transposed(),
-      rest_of(context.device(), f, first, f.n), {.alpha = -1, .beta = 1, .triangle = Triangle::lower});
+      rest_of(context.device(), f, first, f.n),
+      {.alpha = -1, .beta = 1, .triangle = Triangle::lower});
 }
 
 template <class T>
@@ -62,7 +64,8 @@ void factor_pivoted(Context& context, const Factors<T>& f) {
     const PanelPlan& plan = plans.emplace_back(plan_panel(limits, sizeof(T), f.count, f.n - start));
     depth = std::max<Index>(depth, plan.depth);
     if (!plan.is_in_shared) spill = std::max(spill, plan.blocks * plan.elements());
-    if (plan.blocks > 1) mail = std::max<Index>(mail, round_up(2 * f.count * (plan.blocks + 1), 16));
+    if (plan.blocks > 1)
+      mail = std::max<Index>(mail, round_up(2 * f.count * (plan.blocks + 1), 16));
   }
 
   Panel<T> panel{};
@@ -101,7 +104,9 @@ void factor_on_gpu(Context& context, const Source<T>& source, const Factors<T>& 
   const cuda::DeviceScope on_device(gpu.device().index());
   const bool is_small = factors.n <= register_columns(sizeof(T));
   // This bounds both a launch's blocks and the panels' scratch memory.
-  const Index most = is_small ? Index{1} << 30 : std::max<Index>((Index{1} << 21) / factors.n / Index{sizeof(T)} * 2, 1);
+  const Index most = is_small
+                         ? Index{1} << 30
+                         : std::max<Index>((Index{1} << 21) / factors.n / Index{sizeof(T)} * 2, 1);
   for (Index first = 0; first < factors.count; first += most) {
     Factors<T> part = factors.from(first);
     part.count = std::min(part.count, most);

@@ -26,7 +26,8 @@ __device__ Word largest_in_warp(Word word) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_max_sync(whole_warp, word);
 #else
-  for (int apart = 16; apart > 0; apart /= 2) word = max(word, __shfl_xor_sync(whole_warp, word, apart));
+  for (int apart = 16; apart > 0; apart /= 2)
+    word = max(word, __shfl_xor_sync(whole_warp, word, apart));
   return word;
 #endif
 }

@@ -16,7 +16,7 @@ struct SmallShared {
   static constexpr int turns = 4;
 
   alignas(16) T columns[turns * Rows];  // Those looked at lately, mirrored.
-  T tile[Rows][Rows + 1];              // K at first, and then L and D, by the rows of K.
+  T tile[Rows][Rows + 1];               // K at first, and then L and D, by the rows of K.
   unsigned keys[turns][2];
   int words[Rows];  // Exponents, and then the order, plus Rows for the second row of a pair.
 };
@@ -77,7 +77,8 @@ class SmallMatrix {
     while (done_ < n_) {
       Column first = look_at(__ffsll(static_cast<long long>(live_)) - 1);
       Column second = first;
-      Choice choice = !f_.pivots || stands_alone(sizes(first), f_.least_pivot()) ? Choice::first : Choice::go_on;
+      Choice choice = !f_.pivots || stands_alone(sizes(first), f_.least_pivot()) ? Choice::first
+                                                                                 : Choice::go_on;
       while (choice == Choice::go_on) {
         second = look_at(first.largest_row());
         choice = choose(sizes(first), sizes(second));
@@ -202,7 +203,8 @@ class SmallMatrix {
   }
 
   // The pivot's own rows keep its entries, which are D's. What they subtract is never read.
-  __device__ __forceinline__ void take_pivot(const Column& first, const Column& second, bool is_pair) {
+  __device__ __forceinline__ void take_pivot(const Column& first, const Column& second,
+                                             bool is_pair) {
     live_ &= ~(1ULL << first.index() | (is_pair ? 1ULL << second.index() : 0));
     const T* column = entries(first);
     const T w = f_.mirrored(column[own_]);
@@ -210,7 +212,8 @@ class SmallMatrix {
     T next_l{};
     if (is_pair) {
       const T next_w = f_.mirrored(entries(second)[own_]);
-      const PairInverse<T> inverse(diagonal(first), f_.mirrored(column[second.index()]), diagonal(second), f_.is_hermitian);
+      const PairInverse<T> inverse(diagonal(first), f_.mirrored(column[second.index()]),
+                                   diagonal(second), f_.is_hermitian);
       l = w * inverse.top + next_w * inverse.below;
       next_l = w * inverse.above + next_w * inverse.bottom;
       shared_.tile[own_][done_ + 1] = is_live() ? next_l : next_w;

@@ -81,9 +81,9 @@ __global__ void __launch_bounds__(threads)
   }
 }
 
-// A chain is a matrix and a vector for each warp, and has a block for each tile of rows. Blocks take
-// tickets, so those that one waits for have always started. `counters` has the next ticket, and then
-// how many tiles each chain has solved.
+// A chain is a matrix and a vector for each warp, and has a block for each tile of rows. Blocks
+// take tickets, so those that one waits for have always started. `counters` has the next ticket,
+// and then how many tiles each chain has solved.
 template <class T>
 __global__ void __launch_bounds__(threads)
     ldl_solve_chain(const __grid_constant__ Leaf<T> leaf, int tiles, int groups) {
@@ -103,7 +103,9 @@ __global__ void __launch_bounds__(threads)
   const auto first_of = [&](int step) {
     return leaf.first + Index{side} * (leaf.is_transposed ? tiles - 1 - step : step);
   };
-  const auto rows_from = [&](Index first) { return static_cast<int>(min(Index{side}, leaf.end - first)); };
+  const auto rows_from = [&](Index first) {
+    return static_cast<int>(min(Index{side}, leaf.end - first));
+  };
   const Index top = first_of(turn);
   const int rows = rows_from(top);
   tile.load(f, top, rows, leaf.is_transposed);

@@ -91,11 +91,12 @@ template <class T>
 void eliminate_columns(cuda::Gpu& gpu, const Factors<T>& factors, Index first) {
   constexpr int columns = Elimination<T>::columns;
   const Index blocks = ceil_div(factors.n - first, columns);
-  cuda::launch(gpu, {"ldl_unpivoted", factors.count * blocks, 2 * columns}, ldl_unpivoted<T>, factors,
-               first, static_cast<unsigned>(blocks));
+  cuda::launch(gpu, {"ldl_unpivoted", factors.count * blocks, 2 * columns}, ldl_unpivoted<T>,
+               factors, first, static_cast<unsigned>(blocks));
 }
 
-#define DIATILE_INSTANTIATE(T) template void eliminate_columns(cuda::Gpu&, const Factors<T>&, Index);
+#define DIATILE_INSTANTIATE(T) \
+  template void eliminate_columns(cuda::Gpu&, const Factors<T>&, Index);
 DIATILE_FOR_EACH_NUMBER(DIATILE_INSTANTIATE)
 
 }  // namespace diatile::detail::ldl
