@@ -23,7 +23,7 @@ __device__ Value from_lane_apart(const Value& value, int apart) {
   return other;
 }
 
-// With `sharing` threads for each item: a power of two up to a warp, or the whole block.
+// With `sharing` threads for each item: a power of two, up to the whole block.
 template <Reduces Pass>
 __global__ void __launch_bounds__(pass_threads)
     reduce_items(const __grid_constant__ Pass pass, int sharing) {
@@ -43,9 +43,9 @@ __global__ void __launch_bounds__(pass_threads)
     for (int apart = 1; apart < sharing; apart *= 2) {
       Sum other = from_lane_apart(sum, apart % 32);
       if (apart >= 32) {
-        if (lane % 32 == 0) memcpy(of_warps[lane / 32], &sum, sizeof(Sum));
+        if (lane % 32 == 0) memcpy(of_warps[threadIdx.x / 32], &sum, sizeof(Sum));
         __syncthreads();
-        memcpy(&other, of_warps[(lane ^ apart) / 32], sizeof(Sum));
+        memcpy(&other, of_warps[(threadIdx.x ^ apart) / 32], sizeof(Sum));
         __syncthreads();
       }
       sum.merge(other);

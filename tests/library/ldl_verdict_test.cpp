@@ -84,6 +84,28 @@ TEST_P(LdlVerdict, QuickBatchHasAStatusForEachMatrix) {
   }
 }
 
+// The size of the batch sets how many threads share a row, from four to a whole block.
+TEST_P(LdlVerdict, EqualMatricesOfABatchGetEqualVerdicts) {
+  Context context(device());
+  support::Random random(5);
+  for (const Index n : {40, 260}) {
+    const SymmetricMatrix k = make_symmetric(random, Family::graded, {f64}, n);
+    const LdlFactor alone(context, stacked(context, {k}));
+    const LdlSummary expected = alone.summaries(context)[0];
+    const double condition = alone.conditions(context)[0];
+    for (int count = 2; count * n < 50'000; count *= 2) {
+      const LdlFactor factor(context, stacked(context, std::vector(count, k)));
+      for (const LdlSummary& summary : factor.summaries(context)) {
+        ASSERT_EQ(summary.inertia, expected.inertia) << count << " of " << k.description;
+        ASSERT_NEAR(summary.growth / expected.growth, 1, 1e-9) << count;
+      }
+      for (const double found : factor.conditions(context)) {
+        ASSERT_NEAR(found / condition, 1, 1e-6) << count;
+      }
+    }
+  }
+}
+
 TEST_P(LdlVerdict, TellsHermitianFromSymmetric) {
   support::Random random(3);
   for (const Index n : {5, 100}) {

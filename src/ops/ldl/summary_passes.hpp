@@ -5,6 +5,7 @@
 // that sum for every pivot at once.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "diatile/ldl.hpp"
@@ -39,12 +40,13 @@ struct RowSizes {
 };
 
 struct Verdict {
-  LdlStatus status;
   Index row, column;
   Index positive, negative, zero;
   Complex<double> sign;
   double log_abs_det, growth;
   double norm;  ///< Of K.
+  LdlStatus status = LdlStatus::ok;
+  std::array<std::uint8_t, 7> padding{};  ///< Written, so that a copy reads nothing that is unset.
 
   [[nodiscard]] constexpr bool solves() const { return status <= LdlStatus::unstable; }
 };
@@ -221,9 +223,8 @@ struct Judge {
     constexpr double epsilon = std::numeric_limits<Part<T>>::epsilon();
     const Index n = factors.n;
     const double growth = sum.largest == 0 ? 1 : sum.terms / sum.largest;
-    Verdict verdict{LdlStatus::ok, -1,       -1,       sum.positive,
-                    sum.negative,  sum.zero, sum.sign, sum.log_abs_det,
-                    growth,        sum.norm};
+    Verdict verdict{
+        -1, -1, sum.positive, sum.negative, sum.zero, sum.sign, sum.log_abs_det, growth, sum.norm};
     const auto blame = [&](LdlStatus status, Index place) {
       verdict.status = status;
       verdict.row = place < 0 ? -1 : place / n;

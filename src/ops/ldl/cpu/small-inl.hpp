@@ -105,6 +105,8 @@ class Small {
   static constexpr SideTag tag{};
   static constexpr Index step = hn::MaxLanes(tag);
   static constexpr Index parts = Columns<T>::parts;
+  // So many vectors of a column share the work of finding it and its multiplier.
+  static constexpr Index group = std::min(Side / step, 4 / parts);
 
   // One vector of a column.
   struct Piece {
@@ -135,6 +137,12 @@ class Small {
     } else {
       column[i] = x;
     }
+  }
+
+  template <class Body>
+  static HWY_INLINE void each_of_group(const Body& body) {
+#pragma GCC unroll 4
+    for (Index g = 0; g < group; ++g) body(g);
   }
 
   static HWY_INLINE Piece piece_at(const Real* from) {
@@ -184,11 +192,16 @@ class Small {
     const T pivot = diagonal_of(row);
     const T inverse = inverse_of(pivot, least_pivot);
     note(k, pivot, {});
-    for (Index at = 0; at < Side && at < rows_; at += step) {
-      const Piece l = times(k_[row] + at, inverse);
-      l.store(l_[k] + at);
+    for (Index at = 0; at < Side && at < rows_; at += group * step) {
+      std::array<Piece, group> l;
+      each_of_group([&](Index g) HWY_ATTR {
+        l[g] = times(k_[row] + at + g * step, inverse);
+        l[g].store(l_[k] + at + g * step);
+      });
       for (Index j = k + 1; j < rows_; ++j) {
-        subtract(k_[order_[j]] + at, l, mirror_of(order_[j], row));
+        Real* const column = k_[order_[j]] + at;
+        const T by = mirror_of(order_[j], row);
+        each_of_group([&](Index g) HWY_ATTR { subtract(column + g * step, l[g], by); });
       }
     }
   }
@@ -200,17 +213,25 @@ class Small {
     const PairInverse<T> inverse(diagonal_of(upper), off, diagonal_of(lower), is_hermitian_);
     note(k, diagonal_of(upper), off);
     note(k + 1, diagonal_of(lower), {});
-    for (Index at = 0; at < Side && at < rows_; at += step) {
-      const Piece second = piece_at(k_[lower] + at);
-      const Piece left = less(times(k_[upper] + at, inverse.top), second, T{} - inverse.below);
-      const Piece right = less(times(k_[upper] + at, inverse.above), second, T{} - inverse.bottom);
-      left.store(l_[k] + at);
-      right.store(l_[k + 1] + at);
+    for (Index at = 0; at < Side && at < rows_; at += group * step) {
+      std::array<Piece, group> left;
+      std::array<Piece, group> right;
+      each_of_group([&](Index g) HWY_ATTR {
+        const Index top = at + g * step;
+        const Piece second = piece_at(k_[lower] + top);
+        left[g] = less(times(k_[upper] + top, inverse.top), second, T{} - inverse.below);
+        right[g] = less(times(k_[upper] + top, inverse.above), second, T{} - inverse.bottom);
+        left[g].store(l_[k] + top);
+        right[g].store(l_[k + 1] + top);
+      });
       for (Index j = k + 2; j < rows_; ++j) {
         Real* const column = k_[order_[j]] + at;
-        less(less(piece_at(column), left, mirror_of(order_[j], upper)), right,
-             mirror_of(order_[j], lower))
-            .store(column);
+        const T by_left = mirror_of(order_[j], upper);
+        const T by_right = mirror_of(order_[j], lower);
+        each_of_group([&](Index g) HWY_ATTR {
+          Real* const place = column + g * step;
+          less(less(piece_at(place), left[g], by_left), right[g], by_right).store(place);
+        });
       }
     }
     set(l_[k], lower, {});
