@@ -15,7 +15,7 @@ void run_pass(int threads, const Pass& pass) {
   if (items == 0) return;
   // A task is long enough to be worth a thread's waking.
   Index length = 16384;
-  if constexpr (Reduces<Pass>) length = ceil_div(length, std::max<Index>(pass.terms(0), 1));
+  if constexpr (Reduces<Pass>) length = ceil_div(length, std::max<Index>(pass.terms(items - 1), 1));
   parallel_for(threads, ceil_div(items, length), [&](Index task, int /*worker*/) {
     for (Index item = task * length; item < std::min(items, (task + 1) * length); ++item) {
       if constexpr (Reduces<Pass>) {

@@ -107,7 +107,10 @@ DIATILE_HOST_DEVICE Part<T> size_of(T x) {
 template <class T>
 DIATILE_HOST_DEVICE double modulus(T x) {
   if constexpr (has_parts<T>) {
-    return std::hypot(double{x.re}, double{x.im});
+    // hypot is slow, and needed only where the squares leave the range.
+    const double squares = double{x.re} * x.re + double{x.im} * x.im;
+    return squares > 0x1p-900 && squares < 0x1p900 ? std::sqrt(squares)
+                                                   : std::hypot(double{x.re}, double{x.im});
   } else {
     return std::fabs(x);
   }

@@ -5,6 +5,7 @@
 // that sum for every pivot at once.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -30,7 +31,7 @@ struct Largest {
   }
 };
 
-/// Of a row of K, by its place in the factors.
+/// Of row i of K, but for `terms`, which is of row i of the factors.
 struct RowSizes {
   double largest = 0;  ///< After scaling.
   double total = 0;    ///< Of the moduli, as given.
@@ -56,16 +57,15 @@ struct MeasureRows {
   Factors<T> factors;
   RowSizes* rows;
 
+  // The totals are what keep NaN.
   struct Sum {
     double largest = 0, total = 0, largest_term = 0, all_terms = 0;
-    Largest bad;
 
     DIATILE_HOST_DEVICE void merge(const Sum& other) {
-      largest = worse(largest, other.largest);
+      largest = std::max(largest, other.largest);
       total += other.total;
-      largest_term = worse(largest_term, other.largest_term);
+      largest_term = std::max(largest_term, other.largest_term);
       all_terms += other.all_terms;
-      bad.merge(other.bad);
     }
   };
 
@@ -75,31 +75,44 @@ struct MeasureRows {
   [[nodiscard]] DIATILE_HOST_DEVICE Sum term(Index item, Index j) const {
     const Index i = item % factors.n;
     const Index base = item - i;
-    const Index row = base + factors.order[item];
-    const T entry = factors.matrix[row * factors.n + j];
-    const double size = modulus(entry);
-    double pivot_term = 0;
-    if (j <= i) {
-      const T* const off = factors.subdiagonal + base;
-      const double l = j == i ? 1 : size_of(factors.lower[item * factors.pitch + j]);
-      pivot_term = l * (l * (double{size_of(factors.diagonal[base + j])} + size_of(off[j]) +
-                             (j > 0 ? size_of(off[j - 1]) : 0)));
-    }
-    return {shifted(size, factors.exponents[row] + factors.exponents[base + j]),
-            size,
-            pivot_term,
-            pivot_term,
-            {0, is_finite(entry) ? -1 : j}};
+    const double size = modulus(factors.matrix[item * factors.n + j]);
+    const double pivot_term =
+        j < i ? term_of(base, j, size_of(factors.lower[item * factors.pitch + j])) : 0;
+    return {shifted(size, factors.exponents[item] + factors.exponents[base + j]), size, pivot_term,
+            pivot_term};
   }
 
-  DIATILE_HOST_DEVICE void finish(Index item, const Sum& sum) const {
+  DIATILE_HOST_DEVICE void finish(Index item, Sum sum) const {
+    const Index i = item % factors.n;
+    const double pivot = term_of(item - i, i, 1);
+    sum.merge({0, 0, pivot, pivot});
     const Index own = factors.order[item];
-    const Index row = item - item % factors.n + own;
+    const Index row = item - i + own;
     const double given =
         shifted(modulus(factors.matrix[row * factors.n + own]), 2 * factors.exponents[row]);
     // Errors add as squares do, and this bounds the root of their sum without overflow.
     const double terms = std::sqrt(sum.largest_term) * std::sqrt(sum.all_terms);
-    rows[item] = {sum.largest, sum.total, worse(terms, given), sum.bad.place, {}};
+    rows[item] = {sum.largest,
+                  sum.total,
+                  worse(terms, given),
+                  std::isfinite(sum.total) ? -1 : first_bad_column(item),
+                  {}};
+  }
+
+ private:
+  // What column j of L gives the diagonal, where its entry has size l.
+  [[nodiscard]] DIATILE_HOST_DEVICE double term_of(Index base, Index j, double l) const {
+    const T* const off = factors.subdiagonal + base;
+    return l * (l * (double{size_of(factors.diagonal[base + j])} + size_of(off[j]) +
+                     (j > 0 ? size_of(off[j - 1]) : 0)));
+  }
+
+  [[nodiscard]] DIATILE_HOST_DEVICE Index first_bad_column(Index item) const {
+    DIATILE_ROLLED
+    for (Index j = 0; j < factors.n; ++j) {
+      if (!is_finite(factors.matrix[item * factors.n + j])) return j;
+    }
+    return -1;
   }
 };
 
@@ -111,40 +124,44 @@ struct MeasureAsymmetry {
 
   using Sum = Largest;
   [[nodiscard]] constexpr Index items() const { return factors.count * factors.n; }
-  [[nodiscard]] constexpr Index terms(Index /*item*/) const { return factors.n; }
+  [[nodiscard]] constexpr Index terms(Index item) const { return item % factors.n + 1; }
 
   [[nodiscard]] DIATILE_HOST_DEVICE Sum term(Index item, Index j) const {
-    const Index base = item - item % factors.n;
-    const Index i = factors.order[item];
-    if (j > i) return {};
-    const T* const k = factors.matrix + base * factors.n;
-    const double apart = size_of(k[i * factors.n + j] - factors.mirrored(k[j * factors.n + i]));
+    const Index i = item % factors.n;
+    const Index mirror = item - i + j;
+    const T* const k = factors.matrix;
+    const double apart =
+        size_of(k[item * factors.n + j] - factors.mirrored(k[mirror * factors.n + i]));
     if (apart == 0) return {};
-    const double scaled = shifted(apart, factors.exponents[base + i] + factors.exponents[base + j]);
-    return {scaled / rows[item].largest, j};
+    return {shifted(apart, factors.exponents[item] + factors.exponents[mirror]), j};
   }
-  DIATILE_HOST_DEVICE void finish(Index item, const Sum& sum) const { rows[item].asymmetry = sum; }
+  DIATILE_HOST_DEVICE void finish(Index item, const Sum& sum) const {
+    if (sum.place >= 0) rows[item].asymmetry = {sum.value / rows[item].largest, sum.place};
+  }
 };
 
+/// Each matrix of a batch gets the same numbers, so that its verdict does not depend on its place.
 template <class T>
 struct MakeProbes {
   Factors<T> factors;
   const RowSizes* rows;
   T* probes;
 
-  [[nodiscard]] constexpr Index items() const { return factors.count * probe_count * factors.n; }
+  [[nodiscard]] constexpr Index items() const { return factors.count * factors.n; }
 
   DIATILE_HOST_DEVICE void operator()(Index item) const {
-    const Index matrix = item / (probe_count * factors.n);
-    // Each matrix of a batch gets the same, so that its verdict does not depend on its place.
-    auto bits = static_cast<std::uint64_t>(item % (probe_count * factors.n) + 1);
+    const Index i = item % factors.n;
+    auto bits = static_cast<std::uint64_t>(i + 1);
     for (int round = 0; round < 3; ++round) {
       bits *= 0x9e3779b97f4a7c15U;
       bits ^= bits >> 29U;
     }
-    const double uniform = static_cast<double>(bits >> 11U) * 0x1p-52 - 1;
-    const double terms = rows[matrix * factors.n + item % factors.n].terms;
-    probes[item] = number<T>(uniform * std::sqrt(3.0 / probe_count) * std::sqrt(terms));
+    const double scale = std::sqrt(3.0 / probe_count) / 128 * std::sqrt(rows[item].terms);
+    static_assert(probe_count <= sizeof(bits));
+    for (Index probe = 0; probe < probe_count; ++probe, bits >>= 8U) {
+      probes[(item - i) * probe_count + probe * factors.n + i] =
+          number<T>((static_cast<int>(bits & 255U) - 127.5) * scale);
+    }
   }
 };
 
@@ -195,14 +212,13 @@ struct Judge {
     const Index n = factors.n;
     const Index at = matrix * n + i;
     const RowSizes& row = rows[at];
-    const Index own = factors.order[at];
     Sum sum;
     sum.largest = row.largest;
     sum.terms = row.terms;
     sum.norm = row.total;
-    if (row.bad_column >= 0) sum.bad = {0, own * n + row.bad_column};
+    if (row.bad_column >= 0) sum.bad = {0, i * n + row.bad_column};
     if (row.asymmetry.place >= 0)
-      sum.asymmetry = {row.asymmetry.value, own * n + row.asymmetry.place};
+      sum.asymmetry = {row.asymmetry.value, i * n + row.asymmetry.place};
     sum.log_abs_det = -2 * 0.6931471805599453 * factors.exponents[at];
     sum.overflows = std::isfinite(row.terms) ? 0 : 1;
 
