@@ -272,7 +272,7 @@ TEST_P(Lstsq, PolynomialsAreFormedBeyondThePrecisionOfTheType) {
   }
 }
 
-TEST_P(Lstsq, AnExactFitHasExactZeros) {
+TEST_P(Lstsq, QuickExactFitHasExactZeros) {
   for (const Index rows : {5, 100'000}) {
     Data data{{rows, 1}, {rows, 2}, {}, {.degree = 2}};
     for (Index i = 0; i < rows; ++i) {
