@@ -12,6 +12,8 @@ dependencies:
   - openblas=*=*openmp*
   - libhwy
   - fftw
+  - gmp
+  - mpfr
   - fmt
   - elfutils
   - zstd

@@ -38,6 +38,8 @@ diatile_require_library(openblas openblas_config.h libopenblas-openmp-dev openbl
                         openblas-openmp openblas-pthread openblas-serial openblas)
 diatile_require_library(fftw3 fftw3.h libfftw3-dev fftw)
 diatile_require_library(fftw3f fftw3.h libfftw3-dev fftw)
+diatile_require_library(gmp gmp.h libgmp-dev gmp ${CMAKE_LIBRARY_ARCHITECTURE})
+diatile_require_library(mpfr mpfr.h libmpfr-dev mpfr)
 diatile_require_library(elf gelf.h libelf-dev elfutils)
 diatile_require_library(zstd zstd.h libzstd-dev zstd)
 diatile_require_library(lz4 lz4.h liblz4-dev lz4-c)

@@ -39,6 +39,8 @@ has ninja || echo ninja-build
 has_header openblas_config.h || echo libopenblas-openmp-dev
 has_header hwy/highway.h || echo libhwy-dev
 has_header fftw3.h || echo libfftw3-dev
+has_header gmp.h || echo libgmp-dev
+has_header mpfr.h || echo libmpfr-dev
 has_header fmt/core.h || echo libfmt-dev
 has_header gelf.h || echo libelf-dev
 has_header zstd.h || echo libzstd-dev

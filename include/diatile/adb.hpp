@@ -21,6 +21,9 @@ struct AdbOptions {
 /// a, b and c share one of f32, f64, c64 and c128. d has that type or its real counterpart, and
 /// std::nullopt stands for ones. Leading axes of the inputs broadcast to those of c, which must not
 /// overlap an input.
+///
+/// Or all are mp::real, or all mp::integer, each of any width. Such a call waits for the stream. An
+/// integer product is exact, and throws ValueError if c is too narrow for it.
 void adb(Context& context, const ConstView& a, const std::optional<ConstView>& d,
          const ConstView& b, const View& c, const AdbOptions& options = {});
 

@@ -18,6 +18,9 @@ struct LstsqOptions {
   std::optional<int> degree{};
   /// Adds ridge·|β|² to the sum of squares for each coefficient but the intercept.
   double ridge = 0;
+  /// The least working precision, in bits. Real data are then taken to be exact to that many, so
+  /// that nearly dependent columns are told apart. With 0 it is raised only where it must be.
+  int precision = 0;
 };
 
 enum class LstsqStatus : std::uint8_t {
@@ -51,7 +54,7 @@ struct LstsqSummary {
 /// Finds the beta with the least Σ w·|y − x·β|², where x is (m, n), or (m) for one column, and y is
 /// (m) or (m, r). beta has a row for each coefficient, and as many axes as y.
 ///
-/// x, y and beta are all f32, f64, c64 or c128, and the weights, (m), are real and as precise. The
+/// x, y and beta are all f32, f64, c64, c128 or one mp::real, and the weights, (m), are real and as precise. The
 /// call waits for the stream, so a graph cannot capture it. Past `inaccurate`, beta is NaN.
 [[nodiscard]] LstsqSummary lstsq(Context& context, const ConstView& x, const ConstView& y,
                                  const std::optional<ConstView>& weights, const View& beta,

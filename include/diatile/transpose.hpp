@@ -8,7 +8,7 @@
 namespace diatile {
 
 struct TransposeOptions {
-  /// Multiplies each element. Any value but 1 needs f16, f32, f64, c64 or c128.
+  /// Multiplies each element. Any value but 1 needs f16, f32, f64, c64, c128 or an mp::real.
   Scalar scale = 1;
   /// Conjugates each element before it is scaled. A real type is left as it is.
   bool conjugate = false;

@@ -18,6 +18,7 @@ void Backend::set_stream(Stream stream) {
   // Work that is still queued on the old stream may be using these.
   retire_workspace();
   statuses_.clear();
+  tables.clear();
   if (recycled_ && is_capturing()) kept_for_graphs_.push_back(recycled_);
   recycled_ = nullptr;
   recycled_bytes_ = 0;
@@ -119,6 +120,7 @@ void Backend::release_workspace() {
   workspace_ = nullptr;
   workspace_bytes_ = 0;
   kept_for_graphs_.clear();
+  tables.clear();
 }
 
 }  // namespace diatile::detail

@@ -67,6 +67,9 @@ class Backend {
   virtual void check_reachable(std::string_view /*operation*/, std::string_view /*name*/,
                                const void* /*memory*/) {}
 
+  /// Tables on the device that are costly to make, each under a key. A new stream drops them.
+  std::vector<std::pair<Index, std::shared_ptr<const void>>> tables;
+
   /// Tests and benchmarks name a method here. It is used wherever it can do the problem.
   std::string forced_method;
   /// A string literal, set by each operation.

@@ -51,6 +51,9 @@ BasicView<Void>::BasicView(Device device, Void* data, DType type, const Extents&
                            const Extents& strides)
     : device_(device), data_(data), type_(type), shape_(shape), strides_(strides) {
   if (type.real_part().size <= 0) fail<TypeError>("view: an element has {} bytes", type.size);
+  if (type.is_mp() && (type.size % 8 != 0 || type.limbs() < 1 || type.size > mp::most_bits)) {
+    fail<TypeError>("view: no mp type has {} bytes; use mp::integer or mp::real", type.size);
+  }
   if (shape.size() != strides.size()) {
     fail("view: the shape has {} axes, but there are {} strides", shape.size(), strides.size());
   }
