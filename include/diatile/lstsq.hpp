@@ -49,6 +49,8 @@ struct LstsqSummary {
   std::vector<double> residual_norms{};
   /// For each entry of beta, in row-major order. They are NaN with no degrees of freedom.
   std::vector<double> standard_errors{};
+  /// The bits in which the normal equations were solved: 53, 106 for double-double, or more.
+  int precision = 0;
 };
 
 /// Finds the beta with the least Σ w·|y − x·β|², where x is (m, n), or (m) for one column, and y is

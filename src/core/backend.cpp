@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/arithmetic.hpp"
 #include "core/fail.hpp"
 
 namespace diatile::detail {
@@ -18,6 +19,10 @@ void Backend::set_stream(Stream stream) {
   // Work that is still queued on the old stream may be using these.
   retire_workspace();
   statuses_.clear();
+  if (is_capturing()) {
+    for (const auto& [size, memory] : temporaries_) kept_for_graphs_.push_back(memory);
+  }
+  temporaries_.clear();
   tables.clear();
   if (recycled_ && is_capturing()) kept_for_graphs_.push_back(recycled_);
   recycled_ = nullptr;
@@ -106,6 +111,38 @@ std::shared_ptr<void> Backend::recycled_memory(Index bytes) {
   recycled_ = allocate(bytes);
   recycled_bytes_ = bytes;
   return recycled_;
+}
+
+std::shared_ptr<void> Backend::temporary_memory(Index bytes) {
+  if (options_.allocator || bytes == 0) return allocate(bytes);
+  // With few sizes, a run of shrinking problems finds blocks that fit.
+  const auto power = static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(bytes)));
+  const Index size = std::max(4 * kib, bytes <= 64 * mib ? power : round_up(bytes, 16 * mib));
+  for (const auto& [own_size, memory] : temporaries_) {
+    if (own_size == size && memory.use_count() == 1) return memory;
+  }
+  if (most_temporary_bytes_ == 0) most_temporary_bytes_ = memory().total / 8;
+  constexpr std::size_t most_blocks = 128;
+  Index kept = size;
+  for (const auto& [own_size, memory] : temporaries_) kept += own_size;
+  while (!temporaries_.empty() &&
+         (kept > most_temporary_bytes_ || temporaries_.size() >= most_blocks)) {
+    kept -= temporaries_.front().first;
+    temporaries_.erase(temporaries_.begin());
+  }
+  if (size > most_temporary_bytes_) return allocate(bytes);
+  try {
+    return temporaries_.emplace_back(size, allocate(size)).second;
+  } catch (const MemoryError&) {
+    temporaries_.clear();
+    return allocate(bytes);
+  }
+}
+
+Index Backend::spare_bytes() const {
+  Index bytes = 0;
+  for (const auto& [size, memory] : temporaries_) bytes += memory.use_count() == 1 ? size : 0;
+  return bytes;
 }
 
 void Backend::transfer(const void* from, void* to, Index bytes) {

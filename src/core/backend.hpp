@@ -49,6 +49,12 @@ class Backend {
   /// What recycled_memory can supply with no allocation.
   [[nodiscard]] Index recycled_bytes() const { return recycled_bytes_; }
 
+  /// Memory for use on the context's stream, outside any capture. Once the caller has let go of
+  /// it, it is kept for a later call, up to an eighth of the device's memory in all.
+  std::shared_ptr<void> temporary_memory(Index bytes);
+  /// What temporary_memory keeps and nobody uses.
+  [[nodiscard]] Index spare_bytes() const;
+
   /// Threads, or a GPU's multiprocessors.
   [[nodiscard]] virtual int processors() const { return threads(); }
   struct Memory {
@@ -94,6 +100,8 @@ class Backend {
   bool workspace_captured_ = false;
   std::vector<std::shared_ptr<void>> kept_for_graphs_;
   std::vector<std::pair<Index, std::shared_ptr<void>>> statuses_;  // Each with its size.
+  std::vector<std::pair<Index, std::shared_ptr<void>>> temporaries_;  // Likewise, oldest first.
+  Index most_temporary_bytes_ = 0;
   std::shared_ptr<void> recycled_;
   Index recycled_bytes_ = 0;
 };

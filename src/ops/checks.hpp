@@ -27,6 +27,10 @@ class Checks {
   void has_rank(const Named& argument, int core_rank) const;
   /// f32, f64, c64 or c128.
   void is_floating(const Named& argument) const;
+  /// Those, or an mp::real.
+  void is_floating_or_mp(const Named& argument) const;
+  /// A built-in integer, f32, f64 or an mp type.
+  void is_real_number(const Named& argument) const;
   void is_on_device(const Named& argument) const;
   /// On the device, with a place of its own for each entry.
   void is_writable(const Named& output) const;
@@ -34,8 +38,9 @@ class Checks {
   void apart(const Named& output, const Named& other,
              std::string_view remedy = "write to separate memory") const;
 
-  /// The value, rounded to the precision of `target`: f64, or else f32.
-  [[nodiscard]] std::complex<double> scalar(std::string_view name, Scalar scalar,
+  /// The value, rounded to the precision of `target`: f32, or else f64. For an mp type, use the
+  /// Scalar itself once this has passed it.
+  [[nodiscard]] std::complex<double> scalar(std::string_view name, const Scalar& scalar,
                                             const Named& target, bool hermitian = false) const;
 
  private:

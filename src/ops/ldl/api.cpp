@@ -9,6 +9,7 @@
 #include "ops/checks.hpp"
 #include "ops/ldl/factorisation.hpp"
 #include "ops/ldl/numbers.hpp"
+#include "ops/mp/api.hpp"
 
 namespace diatile {
 namespace {
@@ -75,7 +76,7 @@ std::vector<double> SolveStatus::backward_errors(Context& context) const {
 LdlFactor::LdlFactor(Context& context, const ConstView& k, const LdlOptions& options) {
   const detail::Checks check("ldl", context.backend());
   check.has_rank({"k", k}, 2);
-  check.is_floating({"k", k});
+  check.is_floating_or_mp({"k", k});
   check.is_on_device({"k", k});
   if (k.extent(-2) != k.extent(-1)) fail("ldl: k is {}, but must be square", to_string(k.shape()));
   if (const auto tolerance = options.zero_tolerance;
@@ -84,7 +85,9 @@ LdlFactor::LdlFactor(Context& context, const ConstView& k, const LdlOptions& opt
   }
   // A broadcast view can be larger than any memory.
   static_cast<void>(detail::dense_bytes({Kind::complex, 8 * k.dtype().size}, k.shape()));
-  factorisation_ = detail::ldl::make_factorisation(context, k.dtype(), k.shape(), options);
+  const auto make =
+      k.dtype().is_mp() ? detail::big::make_factorisation : detail::ldl::make_factorisation;
+  factorisation_ = make(context, k.dtype(), k.shape(), options);
   const detail::Operation operation(context.backend());
   factorisation_->factor(context, k);
 }

@@ -6,6 +6,7 @@
 
 #include "core/backend.hpp"
 #include "diatile/copy.hpp"
+#include "diatile/scalar.hpp"
 
 namespace diatile::detail::ldl {
 namespace {
@@ -126,6 +127,9 @@ SolveStatus solve_broadcast(Context& context, const LdlFactor& factor, const Con
 }
 
 double largest_good_error(DType type) {
+  if (type.is_mp()) {
+    return std::max(std::ldexp(2000.0, -type.bits()), std::numeric_limits<double>::denorm_min());
+  }
   return 1000 * (type.real_part() == f32 ? double{std::numeric_limits<float>::epsilon()}
                                          : std::numeric_limits<double>::epsilon());
 }
@@ -181,6 +185,7 @@ std::complex<double> fetch_entry(Context& context, ConstView array, const Extent
     array = array.sliced(axis, index[axis], index[axis] + 1);
   }
   const Array host = copy_to(context, array, Device::cpu());
+  if (host.dtype().is_mp()) return Scalar(host.dtype(), host.view().data()).to_complex();
   if (host.dtype() == f32) return *host.data<float>();
   if (host.dtype() == f64) return *host.data<double>();
   if (host.dtype() == c64) return *host.data<std::complex<float>>();

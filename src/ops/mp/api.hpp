@@ -16,13 +16,6 @@ namespace diatile::detail::big {
 /// Throws ValueError while a graph is being captured: plans here depend on the data.
 void check_can_wait(Context& context, std::string_view operation);
 
-struct ProductViews {
-  ConstView a;
-  std::optional<ConstView> d;
-  ConstView b;
-  View c;
-};
-
 /// c = alpha·a·diag(d)·b + beta·c. `is_transposed` tells messages that c is the caller's cᵀ.
 void weighted_product(Context& context, std::string_view operation, const ProductViews& views,
                       const Scalar& alpha, const Scalar& beta, Part part, bool is_transposed);

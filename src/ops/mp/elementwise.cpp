@@ -84,12 +84,14 @@ std::string describe_entry(const Extents& shape, Index first, const Place& place
 }
 
 void scale_all(Context& context, const View& view, const Scalar& factor) {
+  check_can_wait(context, "transpose");
   ConstView matrices = view;
   while (matrices.rank() < 2) matrices = with_unit_axis(matrices, true);
   const Owned floats = exact_floats(context, factor);
   for_each_batch(std::array{matrices}, [&](std::span<const Grid> grids, Index /*first*/) {
     combine(context, grids[0], grids[0], Operator::multiply, floats);
   });
+  context.synchronize();
 }
 
 }  // namespace diatile::detail::big

@@ -76,7 +76,7 @@ Grid dense_grid(const void* data, DType type, Index count, Index rows, Index col
 }
 
 Owned::Owned(Context& context, DType type, Index count, Index rows, Index columns)
-    : memory_(context.backend().allocate(dense_bytes(type, {count, rows, columns}))) {
+    : memory_(context.backend().temporary_memory(dense_bytes(type, {count, rows, columns}))) {
   static_cast<Grid&>(*this) = dense_grid(memory_.get(), type, count, rows, columns);
 }
 

@@ -39,6 +39,7 @@ void divide_by_diagonal(Context& context, const ConstView& a, const View& out,
            dense_grid(static_cast<Index*>(first_zeros->data()) + first, dtype_of<Index>, 1, 1,
                       divisors.count));
   });
+  context.synchronize();
   context.backend().last_method = "mp-elements";
 }
 

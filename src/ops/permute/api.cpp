@@ -11,6 +11,7 @@
 #include "core/operation.hpp"
 #include "diatile/transpose.hpp"
 #include "ops/checks.hpp"
+#include "ops/mp/api.hpp"
 #include "ops/permute/in_place.hpp"
 #include "ops/permute/problem.hpp"
 
@@ -21,15 +22,28 @@ using detail::Checks;
 using detail::fail;
 using detail::Scaling;
 
+bool is_scaled(const TransposeOptions& options) {
+  return options.scale.to_complex() != 1.0 || !options.scale.exact().empty();
+}
+
+// A product of long numbers costs so much more than their move that it is not fused.
+void scale_if_mp(Context& context, const View& result, const TransposeOptions& options) {
+  if (result.dtype().is_mp() && is_scaled(options)) {
+    detail::big::scale_all(context, result, options.scale);
+  }
+}
+
 Scaling checked_scaling(std::string_view operation, const Checks& check, const ConstView& a,
                         const ConstView& out, const TransposeOptions& options) {
   const DType type = a.dtype();
-  if (options.scale.to_complex() != 1.0 && !detail::is_floating(type) && type != f16) {
-    fail<TypeError>("{}: a is {}, but only f16, f32, f64, c64 and c128 can be scaled", operation,
-                    to_string(type));
+  const bool is_mp_real = type.kind == Kind::mp_real;
+  if (is_scaled(options) && !detail::is_floating(type) && type != f16 && !is_mp_real) {
+    fail<TypeError>("{}: a is {}, but only f16, f32, f64, c64 and c128 can be scaled, or an mp::real",
+                    operation, to_string(type));
   }
   const std::complex<double> scale = check.scalar("scale", options.scale, {"a", a});
   Scaling scaling = detail::scaling_between(options.conjugate ? a.conjugated() : a, out);
+  if (is_mp_real) return scaling;
   scaling.re = scale.real();
   scaling.im = out.is_conjugated() ? -scale.imag() : scale.imag();
   return scaling;
@@ -77,6 +91,7 @@ void move_into(std::string_view operation, Context& context, const ConstView& a,
   const detail::Operation scope(backend);
   backend.last_method = "none";
   if (out.size() > 0) detail::run(backend, detail::Permutation(turned, out, scaling));
+  scale_if_mp(context, out, options);
 }
 
 // The storage order of a's matrices, which must have no gaps.
@@ -141,6 +156,7 @@ View transpose_in_place(Context& context, const View& a, const TransposeOptions&
                            by_rows.extent(-2), by_rows.extent(-1), by_rows.stride(-2) * size,
                            by_rows.stride(-1) * size, batch.extent, batch.strides[0] * size});
   });
+  scale_if_mp(context, result, options);
   return result;
 }
 

@@ -9,6 +9,7 @@
 #include "diatile/adb.hpp"
 #include "diatile/gram.hpp"
 #include "ops/checks.hpp"
+#include "ops/mp/api.hpp"
 #include "ops/product/problem.hpp"
 
 namespace diatile {
@@ -17,6 +18,7 @@ namespace {
 using detail::fail;
 using detail::Part;
 using detail::Product;
+using detail::ProductViews;
 
 struct Argument : detail::Named {
   int core_rank;  // The number of axes after the batch axes.
@@ -31,7 +33,7 @@ class ProductChecks {
   ProductChecks(std::string_view operation, detail::Backend& backend, const Argument& output)
       : operation_(operation), check_(operation, backend), output_(output) {
     check_.has_rank(output, output.core_rank);
-    check_.is_floating(output);
+    if (!output.view.dtype().is_mp()) check_.is_floating(output);
     check_.is_writable(output);
     if (output.view.is_conjugated()) {
       fail("{}: the output {} is a conjugated view; conjugate the inputs instead", operation,
@@ -41,11 +43,13 @@ class ProductChecks {
 
   void input(const Argument& input) const {
     check_.has_rank(input, input.core_rank);
-    check_.is_floating(input);
+    const DType type = input.view.dtype();
+    if (!type.is_mp()) check_.is_floating(input);
     check_.is_on_device(input);
-    if (input.core_rank == 2 || input.view.dtype() != output_.view.dtype().real_part()) {
-      check_.same_type(input, output_);
-    }
+    const DType wanted = output_.view.dtype();
+    const bool may_differ = type.is_mp() ? type.kind == wanted.kind
+                                         : input.core_rank == 1 && type == wanted.real_part();
+    if (!may_differ) check_.same_type(input, output_);
     const int missing = output_.batch_rank() - input.batch_rank();
     bool broadcasts = missing >= 0;
     for (int axis = 0; broadcasts && axis < input.batch_rank(); ++axis) {
@@ -63,7 +67,7 @@ class ProductChecks {
     check_.apart(output_, input);
   }
 
-  [[nodiscard]] std::complex<double> scalar(std::string_view name, Scalar scalar,
+  [[nodiscard]] std::complex<double> scalar(std::string_view name, const Scalar& scalar,
                                             bool hermitian = false) const {
     return check_.scalar(name, scalar, output_, hermitian);
   }
@@ -110,9 +114,9 @@ Product along(Product product, const Batches::Axis& axis) {
   return product;
 }
 
-void run(detail::Backend& backend, const ConstView& a, const std::optional<ConstView>& d,
-         const ConstView& b, const View& c, std::complex<double> alpha, std::complex<double> beta,
-         Part part) {
+void run(detail::Backend& backend, const ProductViews& views, std::complex<double> alpha,
+         std::complex<double> beta, Part part) {
+  const auto& [a, d, b, c] = views;
   const detail::Operation scope(backend);
   backend.last_method = "none";
   if (c.size() == 0) return;
@@ -166,12 +170,16 @@ void adb(Context& context, const ConstView& a, const std::optional<ConstView>& d
   const auto alpha = check.scalar("alpha", options.alpha);
   const auto beta = check.scalar("beta", options.beta);
 
-  if (options.triangle == Triangle::upper) {
-    run(backend, b.transposed(), d, a.transposed(), c.transposed(), alpha, beta, Part::lower);
-  } else {
-    run(backend, a, d, b, c, alpha, beta,
-        options.triangle == Triangle::lower ? Part::lower : Part::full);
+  const bool is_upper = options.triangle == Triangle::upper;
+  const ProductViews views = is_upper
+                                 ? ProductViews{b.transposed(), d, a.transposed(), c.transposed()}
+                                 : ProductViews{a, d, b, c};
+  const Part part = options.triangle == Triangle::both ? Part::full : Part::lower;
+  if (c.dtype().is_mp()) {
+    return detail::big::weighted_product(context, "adb", views, options.alpha, options.beta, part,
+                                         is_upper);
   }
+  run(backend, views, alpha, beta, part);
 }
 
 void gram(Context& context, const ConstView& x, const std::optional<ConstView>& d, const View& g,
@@ -198,9 +206,14 @@ void gram(Context& context, const ConstView& x, const std::optional<ConstView>& 
         "unconjugated product",
         to_string(d->dtype()));
   }
-  run(backend, hermitian ? x.adjoint() : x.transposed(), d, x, g,
-      check.scalar("alpha", options.alpha, hermitian),
-      check.scalar("beta", options.beta, hermitian), hermitian ? Part::hermitian : Part::symmetric);
+  const auto alpha = check.scalar("alpha", options.alpha, hermitian);
+  const auto beta = check.scalar("beta", options.beta, hermitian);
+  const ProductViews views{hermitian ? x.adjoint() : x.transposed(), d, x, g};
+  if (g.dtype().is_mp()) {
+    return detail::big::weighted_product(context, "gram", views, options.alpha, options.beta,
+                                         Part::symmetric, false);
+  }
+  run(backend, views, alpha, beta, hermitian ? Part::hermitian : Part::symmetric);
 }
 
 }  // namespace diatile

@@ -4,6 +4,7 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "diatile/view.hpp"
@@ -11,6 +12,13 @@
 namespace diatile::detail {
 
 class Backend;
+
+struct ProductViews {
+  ConstView a;
+  std::optional<ConstView> d;
+  ConstView b;
+  View c;
+};
 
 /// a or b. Its outer axis is the one that survives in c: the rows of a, the columns of b.
 struct Factor {

@@ -8,6 +8,7 @@
 #include "diatile/copy.hpp"
 #include "diatile/ratios.hpp"
 #include "ops/checks.hpp"
+#include "ops/mp/api.hpp"
 #include "ops/ratios/problem.hpp"
 
 namespace diatile {
@@ -30,7 +31,7 @@ void check_arguments(detail::Backend& backend, const ConstView& a, const ConstVi
   const detail::Checks check("ratios", backend);
   const detail::Named input{"a", a};
   check.has_rank(input, 2);
-  check.is_floating(input);
+  check.is_floating_or_mp(input);
   check.is_on_device(input);
   const auto check_output = [&](const detail::Named& output, const Extents& shape) {
     check.is_writable(output);
@@ -89,7 +90,10 @@ RatiosStatus ratios(Context& context, const ConstView& a, const View& out,
   if (options.find_zeros) status = status_without_zeros(backend, batch_shape);
 
   backend.last_method = "none";
-  if (a.size() > 0) {
+  if (a.size() > 0 && a.dtype().is_mp()) {
+    detail::big::divide_by_diagonal(context, a, out, options,
+                                    status ? std::optional(status->view()) : std::nullopt);
+  } else if (a.size() > 0) {
     const View twin = options.transposed ? options.transposed->transposed() : out;
     detail::Batches<4> batches;
     for (int axis = 0; axis < batch_shape.size(); ++axis) {

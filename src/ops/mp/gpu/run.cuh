@@ -39,7 +39,7 @@ void run_on_gpu(Context& context, const Pass& pass) {
     const bool spills = threads * bytes > 48 * kib;
     const Index most_blocks = (spills ? 8 : 256) * Index{gpu.processors()};
     const Index blocks = std::min(ceil_div(pass.items(), threads), most_blocks);
-    const std::shared_ptr<void> spilled = gpu.allocate(spills ? blocks * threads * bytes : 0);
+    const std::shared_ptr<void> spilled = gpu.temporary_memory(spills ? blocks * threads * bytes : 0);
     const int shared_bytes = spills ? 0 : static_cast<int>(threads * bytes);
     cuda::launch(gpu, {"mp_pass", blocks, dim3(threads), shared_bytes}, each_number<Pass>, pass,
                  pitch, static_cast<Limb*>(spilled.get()));

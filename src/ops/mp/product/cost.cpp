@@ -1,0 +1,68 @@
+// The constants were fitted on a Zen 5 core and an H100.
+#include "ops/mp/product/cost.hpp"
+
+#include <algorithm>
+
+#include "core/backend.hpp"
+
+namespace diatile::detail::big {
+
+int compiled_limbs(const Multiplication& problem) {
+  const int n = problem.c.limbs();
+  const bool is_uniform = problem.left.limbs() == n && problem.right.limbs() == n;
+  return is_uniform && (n == 2 || n == 4 || n == 8) ? n : 0;
+}
+
+Costs::Costs(const Context& context, const Multiplication& problem)
+    : problem_(problem),
+      on_gpu_(context.device().is_cuda()),
+      processors_(context.backend().processors()) {
+  const Grid& c = problem.c;
+  const auto above = static_cast<double>(std::clamp<Index>(c.columns + problem.band.least, 0, c.columns));
+  const double left_out = above * std::min(above, static_cast<double>(c.rows)) / 2;
+  entries_ = static_cast<double>(c.size()) - static_cast<double>(c.count) * left_out;
+}
+
+double Costs::direct(double entries, Index left_bits, Index right_bits) const {
+  if (entries == 0) return 0;
+  const double n = problem_.c.limbs();
+  const bool is_compiled = compiled_limbs(problem_) > 0;
+  const auto limbs_of = [&](Index bits) {
+    return is_compiled ? n : std::min(std::ceil(static_cast<double>(bits) / 64), n + 1);
+  };
+  const double shorter = limbs_of(std::min(left_bits, right_bits));
+  const double longer = limbs_of(std::max(left_bits, right_bits));
+  const auto k = static_cast<double>(problem_.left.columns);
+  if (on_gpu_) {
+    // A thread's sum is serial, so a few entries take as long as a GPU full of them.
+    const double cycles = is_compiled ? 400 + 12 * n * n : 600 + 20 * shorter * longer + 120 * n;
+    const double at_once = processors_ * (is_compiled ? 384 : std::clamp(6000 / n, 4.0, 256.0));
+    return 5e-6 + (k + 1) * cycles / 1.7e9 * std::max(1.0, entries / at_once);
+  }
+  // GMP's faster methods start near 30 limbs.
+  const double products = longer * shorter * std::pow(std::max(shorter / 30, 1.0), -0.45);
+  const double term = (is_compiled ? 6 : 20) + 1.5 * n + 0.4 * products;
+  return 1e-9 * term * (k + 1) * std::max(1.0, entries / processors_);
+}
+
+double Costs::residues(Index left_width, Index right_width) const {
+  const std::optional moduli = Moduli::for_product(problem_.left.columns, left_width, right_width);
+  if (!moduli) return HUGE_VAL;
+  const double primes = moduli->count;
+  const auto inputs = static_cast<double>(problem_.left.size() + problem_.right.size());
+  const double converted = inputs + entries_;
+  const double conversions = converted * primes * moduli->digits() / 2;
+  const double products = primes * entries_ * static_cast<double>(problem_.left.columns);
+  const double matrices = primes * static_cast<double>(problem_.c.count);
+  // Tables are kept, but the choice must not depend on earlier calls.
+  const double tables = 2e-9 * primes * primes;
+  if (on_gpu_) {
+    return 2e-4 + tables + 3e-7 * primes + 2e-9 * matrices + 3e-11 * converted * primes +
+           (2 * conversions + products) / 2e13;
+  }
+  return 1e-5 + tables +
+         1e-9 / processors_ *
+             (300 * matrices + converted * (60 + 2.5 * primes) + (1.3 * conversions + products) / 30);
+}
+
+}  // namespace diatile::detail::big
