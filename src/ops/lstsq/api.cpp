@@ -7,8 +7,10 @@
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "core/operation.hpp"
+#include "diatile/copy.hpp"
 #include "ops/checks.hpp"
 #include "ops/lstsq/fit.hpp"
+#include "ops/mp/api.hpp"
 
 namespace diatile::detail::lstsq {
 namespace {
@@ -26,7 +28,7 @@ void check_data(const Checks& check, const Named& data, const ConstView& x) {
     fail("lstsq: {} must be a vector or a matrix, but its shape is {}", data.name,
          to_string(data.view.shape()));
   }
-  check.is_floating(data);
+  check.is_floating_or_mp(data);
   check.same_type(data, {"x", x});
   check.is_on_device(data);
   if (data.view.extent(0) != x.extent(0)) {
@@ -46,6 +48,48 @@ void check_weights(const Checks& check, const ConstView& weights, const ConstVie
                     to_string(x.dtype()));
   }
   check.is_on_device({"weights", weights});
+}
+
+void check_precision(int precision, DType type) {
+  if (precision < 0 || precision > mp::most_bits / 4) {
+    fail("lstsq: the precision is {} bits, but must be from 0 to {}", precision, mp::most_bits / 4);
+  }
+  if (precision > 0 && type.is_complex()) {
+    fail<TypeError>("lstsq: a precision needs real data, but x is {}", to_string(type));
+  }
+}
+
+// A polynomial's powers are formed here, so only rounding can make them look dependent. Other
+// columns that look so may well be, and have been rounded since.
+bool needs_more_bits(const Problem& problem, const LstsqSummary& summary) {
+  const DType type = problem.x.dtype();
+  if (type.is_complex() || problem.x_low || problem.y_low) return false;
+  if (summary.status == LstsqStatus::rank_deficient) return problem.options.degree.has_value();
+  return summary.status <= LstsqStatus::inaccurate && summary.digits < (type == f32 ? 6 : 13);
+}
+
+LstsqSummary fit_in_enough_bits(Context& context, const Problem& problem, const View& beta,
+                                const Plan& plan) {
+  const auto& [x, y, weights, options, x_low, y_low] = problem;
+  const DType type = x.dtype();
+  if (type.is_mp() || options.precision > 0) {
+    const int own_bits = type.is_mp() ? type.bits() : (type == f32 ? 24 : 53);
+    return big::least_squares(context, x, y, weights, beta, options,
+                              std::max(own_bits, options.precision));
+  }
+  // beta may overlap data that a second fit reads.
+  const bool overlaps = overlap(beta, x) || overlap(beta, y) || (weights && overlap(beta, *weights));
+  const Array apart(context, type, overlaps ? beta.shape() : Extents{0});
+  const View out = overlaps ? apart.view() : beta;
+  LstsqSummary summary = fit(context, problem, out, plan);
+  if (needs_more_bits(problem, summary)) {
+    return big::least_squares(context, x, y, weights, beta, options, std::nullopt);
+  }
+  if (overlaps) {
+    copy(context, out, beta);
+    context.synchronize();
+  }
+  return summary;
 }
 
 }  // namespace
@@ -75,6 +119,7 @@ LstsqSummary solve(Context& context, const Problem& problem, const View& beta, c
   if (const double ridge = problem.options.ridge; !(ridge >= 0) || std::isinf(ridge)) {
     fail("lstsq: the ridge is {}, but must be finite and at least 0", ridge);
   }
+  check_precision(problem.options.precision, problem.x.dtype());
   Extents wanted = problem.y.shape();
   wanted[0] = count_coefficients(problem.x.shape(), problem.options);
   if (beta.shape() != wanted) {
@@ -94,7 +139,7 @@ LstsqSummary solve(Context& context, const Problem& problem, const View& beta, c
   // A broadcast view can be larger than any memory.
   for (const ConstView& data : {problem.x, problem.y}) dense_bytes(c128, data.shape());
   const Operation operation(context.backend());
-  return fit(context, matrices, as_matrix(beta), plan);
+  return fit_in_enough_bits(context, matrices, as_matrix(beta), plan);
 }
 
 }  // namespace diatile::detail::lstsq

@@ -140,6 +140,7 @@ LstsqSummary fit(Context& context, const Problem& problem, const View& beta, con
   } else {
     copy(context, {Device::cpu(), numbers.data(), model.type, beta.shape()}, beta);
   }
+  summary.precision = method == "gram" ? 53 : 106;
   context.backend().last_method = method;
   return summary;
 }

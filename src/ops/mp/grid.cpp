@@ -1,6 +1,7 @@
 #include "ops/mp/grid.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/backend.hpp"
 #include "core/fail.hpp"
@@ -129,6 +130,13 @@ void for_each_batch(std::span<const ConstView> views,
     }
     body(placed, call * count);
   }
+}
+
+Grid only_matrix(const ConstView& matrix) {
+  Grid grid;
+  for_each_batch(std::array{matrix},
+                 [&](std::span<const Grid> grids, Index /*first*/) { grid = grids[0]; });
+  return grid;
 }
 
 ConstView with_unit_axis(const ConstView& view, bool is_row) {

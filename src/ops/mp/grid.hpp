@@ -129,6 +129,9 @@ std::vector<T> downloaded(Context& context, const Grid& grid) {
 void for_each_batch(std::span<const ConstView> views,
                     const std::function<void(std::span<const Grid> grids, Index first)>& body);
 
+/// Of a view with two axes.
+Grid only_matrix(const ConstView& matrix);
+
 /// With one more axis of one entry, before the last if `is_row` and otherwise after it.
 ConstView with_unit_axis(const ConstView& view, bool is_row);
 

@@ -62,7 +62,7 @@ struct Magnitudes {
 
 /// How many entries each choice of guard bits would be the first to cover.
 struct Misses {
-  static constexpr int choices = 15;
+  static constexpr int choices = 14;
   /// The last stays clear of the floor of relative_size.
   static constexpr int guard(int choice) {
     return choice < 4 ? 4 * (choice + 1) : smaller((3 + choice % 2) << (choice / 2 + 1), 440);

@@ -1,0 +1,34 @@
+// The data of a least-squares problem in multiple precision, and their normal equations.
+#pragma once
+
+#include "diatile/lstsq.hpp"
+#include "ops/mp/grid.hpp"
+
+namespace diatile::detail::big {
+
+class FitData {
+ public:
+  /// x and y are matrices.
+  FitData(Context& context, const ConstView& x, const ConstView& y,
+          const std::optional<ConstView>& weights, const LstsqOptions& options, Index coefficients);
+
+  /// The lower triangle of Zᵀ·W·Z, where Z holds the model's columns and then those of y.
+  [[nodiscard]] Owned gram(DType type) const;
+
+  /// Anything that can be told without solving. For a polynomial that includes its rank.
+  LstsqSummary fault;
+  Index counted_rows = 0;  ///< Those that have weight.
+  bool has_intercept;
+
+ private:
+  [[nodiscard]] LstsqSummary find_fault();
+  [[nodiscard]] Index count_distinct_points(const std::vector<bool>& has_weight) const;
+  void write_model(const Grid& x, const Grid& model) const;
+
+  Context& context_;
+  const LstsqOptions& options_;
+  Index coefficients_;
+  Grid x_, y_, weights_;
+};
+
+}  // namespace diatile::detail::big
