@@ -26,6 +26,14 @@ if(DIATILE_HAS_CUDA)
                              PRIVATE DIATILE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 endif()
 
+add_executable(diatile-bench-mp mp.cpp mp_measure.cpp table.cpp)
+target_link_libraries(diatile-bench-mp PRIVATE diatile_measure CLI11::CLI11)
+set_property(SOURCE mp.cpp PROPERTY COMPILE_OPTIONS -O0)
+if(DIATILE_HAS_CUDA)
+  target_sources(diatile-bench-mp PRIVATE mp_chains.cu mp_ints.cpp)
+endif()
+include(mp_peers.cmake)
+
 add_executable(diatile-demo demo.cpp)
 target_link_libraries(diatile-demo PRIVATE diatile_measure)
 
@@ -45,3 +53,5 @@ add_test(NAME bench.TinyCases COMMAND diatile-bench --device cpu --repeats 1 --n
          in-place:f16:3x301x53 ratios:f32:70x90 ratios:c128:2x90x70)
 add_test(NAME bench.TinyFactorisations COMMAND diatile-bench-ldl --device cpu --repeats 1
          --case 5,150,unpivoted:70,batch:3)
+add_test(NAME bench.TinyMultiplePrecision COMMAND diatile-bench-mp --device cpu --repeats 1
+         --case adb:40:256,gso:12:2048)

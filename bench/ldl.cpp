@@ -1,10 +1,10 @@
 // diatile-bench-ldl: ldl beside cuSOLVER or LAPACK, in one run, with the results checked.
 #include <CLI/CLI.hpp>
-#include <cstdio>
 #include <regex>
 
 #include "core/fail.hpp"
 #include "ldl_measure.hpp"
+#include "program.hpp"
 #include "support/elements.hpp"
 #include "table.hpp"
 
@@ -150,18 +150,6 @@ void declare(CLI::App& app, LdlArguments& arguments) {
 
 int main(int argc, char** argv) {
   using namespace diatile::bench;
-  try {
-    CLI::App app("Times ldl beside cuSOLVER or LAPACK.");
-    LdlArguments arguments;
-    declare(app, arguments);
-    try {
-      app.parse(argc, argv);
-    } catch (const CLI::ParseError& error) {
-      return app.exit(error) == 0 ? 0 : 2;
-    }
-    return run_ldl_cases(arguments) ? 0 : 1;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "diatile-bench-ldl: %s\n", error.what());
-    return dynamic_cast<const diatile::ValueError*>(&error) != nullptr ? 2 : 3;
-  }
+  return run_program("diatile-bench-ldl", "Times ldl beside cuSOLVER or LAPACK.", argc, argv,
+                     declare, run_ldl_cases);
 }
