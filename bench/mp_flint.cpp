@@ -8,6 +8,7 @@
 #include "ops/mp/numbers.hpp"
 
 // FLINT declares its conversions only if MPFR's header came first.
+#include <flint/arb.h>
 #include <flint/arb_mat.h>
 
 namespace diatile::bench {
