@@ -207,15 +207,17 @@ DIATILE_MP_INLINE Category category_of_product(const Number& a, const Number& b)
 template <class S>
 DIATILE_MP_INLINE Number product(const Number& a, const Number& b, Limb* scratch) {
   const int size = a.size + b.size;
-  Number result{scratch, size, a.exponent + b.exponent, category_of_product(a, b),
-                a.is_negative != b.is_negative};
-  if (!result.is_regular()) return result;
-  S::multiply(scratch, size, a.limbs, a.size, b.limbs, b.size);
-  if (scratch[size - 1] < top_bit) {
-    S::shift_left(scratch, size, 1);
-    --result.exponent;
+  const Category category = category_of_product(a, b);
+  std::int64_t exponent = a.exponent + b.exponent;
+  if (category == Category::regular) {
+    S::multiply(scratch, size, a.limbs, a.size, b.limbs, b.size);
+    if (scratch[size - 1] < top_bit) {
+      S::shift_left(scratch, size, 1);
+      --exponent;
+    }
   }
-  return result;
+  // A second return would hide from nvcc that the size is constant.
+  return {scratch, size, exponent, category, a.is_negative != b.is_negative};
 }
 
 /// The scratch limbs of `divide`, where `widest` counts the result too.

@@ -23,6 +23,8 @@ using Limb = std::uint64_t;
 __extension__ using Pair = unsigned __int128;
 
 inline constexpr Limb top_bit = Limb{1} << 63U;
+/// To nvcc, this count is a plain `#pragma unroll`. A smaller one compiles five times as slowly.
+inline constexpr int fully = 0x7fffffff;
 
 template <class T>
 DIATILE_MP_INLINE constexpr T larger(T a, T b) {
@@ -79,7 +81,7 @@ class Divisor {
 /// the data, so that a GPU keeps the limbs in registers.
 template <bool Unrolls>
 struct Loops {
-  static constexpr int unroll = Unrolls ? 64 : 1;
+  static constexpr int unroll = Unrolls ? fully : 1;
 
   DIATILE_MP_INLINE static void fill(Limb* r, int n, Limb value) {
     DIATILE_MP_UNROLL(unroll)
@@ -195,7 +197,9 @@ struct Loops {
       DIATILE_MP_UNROLL(unroll)
       for (int power = 0; power < stages; ++power) {
         if (1 << power <= n && (whole >> power & 1) != 0) {
-          is_lost |= any(r, 1 << power);
+          // This count must not depend on `power`, as inner loops are unrolled first.
+          DIATILE_MP_UNROLL(unroll)
+          for (int i = 0; i < n; ++i) is_lost |= i < 1 << power && r[i] != 0;
           take(r, n, r, n, 1 << power, above);
         }
       }
@@ -221,7 +225,7 @@ struct Loops {
     for (int column = 0; column < n; ++column) {
       Limb carries = 0;
       const int end = smaller(column + 1, a_size);
-      DIATILE_MP_UNROLL(Unrolls ? 64 : 4)
+      DIATILE_MP_UNROLL(Unrolls ? fully : 4)
       for (int i = larger(0, column + 1 - b_size); i < end; ++i) {
         const Pair term = Pair{a[i]} * b[column - i];
         sum += term;
@@ -241,7 +245,7 @@ struct Loops {
     for (int at = q_size - 1; at >= 0; --at) {
       Limb digit = divisor.quotient(u[at + n], u[at + n - 1]);
       Limb borrow = 0;
-      DIATILE_MP_UNROLL(Unrolls ? 64 : 4)
+      DIATILE_MP_UNROLL(Unrolls ? fully : 4)
       for (int i = 0; i < n; ++i) {
         const Pair term = Pair{digit} * v[i] + borrow;
         borrow = high(term) + (u[at + i] < low(term) ? 1 : 0);
