@@ -11,8 +11,7 @@ namespace diatile::bench {
 namespace {
 
 template <int Bits, int Threads>
-__global__ void __launch_bounds__(Chains::block, 3)
-    cgbn_chain(cgbn_mem_t<Bits>* pairs, cgbn_mem_t<Bits>* ends, int rounds) {
+__global__ void cgbn_chain(cgbn_mem_t<Bits>* pairs, cgbn_mem_t<Bits>* ends, int rounds) {
   using Environment = cgbn_env_t<cgbn_context_t<Threads>, Bits>;
   const cgbn_context_t<Threads> context(cgbn_no_checks);
   const Environment environment(context);

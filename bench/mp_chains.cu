@@ -6,8 +6,7 @@ namespace diatile::bench {
 namespace {
 
 template <int Bits>
-__global__ void __launch_bounds__(Chains::block, 3)
-    int_chain(const mp::Int<Bits>* pairs, mp::Int<Bits>* ends, int rounds) {
+__global__ void int_chain(const mp::Int<Bits>* pairs, mp::Int<Bits>* ends, int rounds) {
   const unsigned chain = blockIdx.x * blockDim.x + threadIdx.x;
   mp::Int<Bits> a = pairs[2 * chain];
   mp::Int<Bits> b = pairs[2 * chain + 1];

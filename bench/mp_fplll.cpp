@@ -37,9 +37,9 @@ std::optional<PeerRun> fplll_gso(const ConstView& basis, const View& mu,
     }
     mp::from_mpfr(state.get_r(entry, i, i).get_data(), mu.dtype(), entry_at(squared_norms, i));
   }
-  return PeerRun{fmt::format("fplll {}.{}.{}", FPLLL_MAJOR_VERSION, FPLLL_MINOR_VERSION,
-                             FPLLL_MICRO_VERSION),
-                 time.count()};
+  return PeerRun{
+      fmt::format("fplll {}.{}.{}", FPLLL_MAJOR_VERSION, FPLLL_MINOR_VERSION, FPLLL_MICRO_VERSION),
+      time.count()};
 }
 
 }  // namespace diatile::bench

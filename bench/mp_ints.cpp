@@ -48,9 +48,12 @@ MpResult measure_int_products(Rig& rig, int bits, const MpSettings& settings) {
   std::generate_n(pairs.data<std::uint64_t>(), pairs.view().size(), [&] { return random.bits(); });
   const Array placed = copy_to(context, pairs, context.device());
   Array ends(context, limb, {count, bits / 64});
-  const Chains chains{
-      placed.data<std::uint64_t>(), ends.data<std::uint64_t>(), bits, count, rounds,
-      context.stream()};
+  const Chains chains{placed.data<std::uint64_t>(),
+                      ends.data<std::uint64_t>(),
+                      bits,
+                      count,
+                      rounds,
+                      context.stream()};
 
   const auto timed = [&](const std::string& name, bool is_signed, const Work& queue) {
     rig.fill(View(context.device(), chains.ends, f64, ends.shape()), {});

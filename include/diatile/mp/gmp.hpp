@@ -17,8 +17,8 @@ static_assert(std::is_same_v<mp_limb_t, Limb> && GMP_NAIL_BITS == 0);
 
 inline int limbs_of(DType type, Kind kind, const char* function) {
   if (type.kind != kind || !type.is_mp()) {
-    throw TypeError(std::string(function) + ": the type must be an mp::" +
-                    (kind == Kind::mp_real ? "real" : "integer"));
+    throw TypeError(std::string(function) +
+                    ": the type must be an mp::" + (kind == Kind::mp_real ? "real" : "integer"));
   }
   return type.limbs();
 }

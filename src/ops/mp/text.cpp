@@ -190,8 +190,8 @@ std::string to_string(DType type, const void* element, int digits) {
   const std::string sign = mpfr_signbit(value.get()) ? "-" : "";
   if (!mpfr_regular_p(value.get())) return sign + (mpfr_zero_p(value.get()) ? "0" : "inf");
   mpfr_abs(value.get(), value.get(), MPFR_RNDN);
-  return sign +
-         (digits == 0 ? big::write_enough(value.get(), type) : big::write_real(value.get(), digits));
+  return sign + (digits == 0 ? big::write_enough(value.get(), type)
+                             : big::write_real(value.get(), digits));
 }
 
 }  // namespace diatile::mp

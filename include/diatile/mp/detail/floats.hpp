@@ -56,7 +56,8 @@ DIATILE_MP_INLINE Limb head_of(Category category, bool is_negative, std::int64_t
 }
 
 template <class S>
-DIATILE_MP_INLINE void store_special(Limb* out, int n, Category category, bool is_negative = false) {
+DIATILE_MP_INLINE void store_special(Limb* out, int n, Category category,
+                                     bool is_negative = false) {
   S::fill(out, n, 0);
   out[n] = head_of(category, is_negative);
 }

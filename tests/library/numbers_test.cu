@@ -1,0 +1,1 @@
+#include "numbers_bodies.hpp"
