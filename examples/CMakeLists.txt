@@ -27,6 +27,11 @@ if(DIATILE_HAS_CUDA)
                         $<IF:$<TARGET_EXISTS:diatile_shared>,diatile_shared,diatile::diatile>)
   add_test(NAME example.NearField COMMAND example-near-field)
 
+  add_executable(example-wide-numbers wide_numbers.cu)
+  target_link_libraries(example-wide-numbers PRIVATE
+                        $<IF:$<TARGET_EXISTS:diatile_shared>,diatile_shared,diatile::diatile>)
+  add_test(NAME example.WideNumbers COMMAND example-wide-numbers)
+
   # It is not linked to the library, which the headers must not need.
   add_executable(example-tiled-kernel tiled_kernel.cu)
   target_include_directories(example-tiled-kernel PRIVATE ${PROJECT_SOURCE_DIR}/include)

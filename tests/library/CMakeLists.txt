@@ -15,5 +15,13 @@ if(DIATILE_HAS_CUDA)
   file(GLOB cuda_test_sources CONFIGURE_DEPENDS *_test.cu)
   set_property(SOURCE ${cuda_test_sources} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(diatile-tests PRIVATE ${cuda_test_sources})
+
+  # These take a minute for each architecture, so GPUs other than Hopper compile the PTX.
+  add_library(diatile_numbers_bodies OBJECT numbers_bodies.cu)
+  set_property(TARGET diatile_numbers_bodies PROPERTY CUDA_ARCHITECTURES OFF)
+  target_compile_options(diatile_numbers_bodies PRIVATE -Xcompiler=-O0
+                         "--generate-code=arch=compute_75,code=[compute_75,sm_90]")
+  target_link_libraries(diatile_numbers_bodies PRIVATE diatile_support)
+  target_link_libraries(diatile-tests PRIVATE diatile_numbers_bodies)
 endif()
 gtest_discover_tests(diatile-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)

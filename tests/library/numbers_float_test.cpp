@@ -38,7 +38,7 @@ std::vector<Limbs> corners(int bits) {
   }
   for (int i = 1; i <= 4; ++i) {
     all.push_back(float_limbs(bits, [&](mpfr_ptr out) {
-      mpfr_set(out, Exact(all[i]), MPFR_RNDN);
+      assign(out, Exact(all[i]));
       (i == 1 || i == 4 ? mpfr_nextabove : mpfr_nextbelow)(out);
     }));
   }
@@ -264,8 +264,7 @@ TEST_P(MpFloat, ConvertsToIntegers) {
     if (is_small) mpfr_get_z(whole, a, MPFR_RNDZ);
     Limbs limbs = int_limbs(whole, bits);
     const bool fits = is_small && mpz_cmp(integer_of(limbs), whole) == 0;
-    limbs.assign(fits ? limbs.begin() : limbs.end(), limbs.end());
-    limbs.resize(bits / 64);
+    if (!fits) limbs = Limbs(bits / 64);
     limbs.push_back(!fits);
     return limbs;
   });
@@ -289,7 +288,7 @@ void expect_conversions(Device device, OnFloat from, OnFloat to,
     const Limbs x = awkward_float(random, bits, exponent + random.between(-1, 1));
     if (random.chance(0.5)) return Operands{x};
     Real brief(random.chance(0.5) ? Limits::digits + 1 : random.between(1, Limits::digits));
-    mpfr_set(brief.get(), Exact(x), MPFR_RNDZ);
+    assign(brief.get(), Exact(x), MPFR_RNDZ);
     return Operands{beside(
         random, float_limbs(bits, [&](mpfr_ptr out) { mpfr_set(out, brief.get(), MPFR_RNDN); }))};
   };

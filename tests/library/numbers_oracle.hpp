@@ -58,6 +58,11 @@ class Exact : public Real {
   operator mpfr_srcptr() const { return get(); }
 };
 
+/// mpfr_set is a macro, which a temporary does not outlive.
+inline int assign(mpfr_ptr out, mpfr_srcptr value, mpfr_rnd_t rounding = MPFR_RNDN) {
+  return mpfr_set(out, value, rounding);
+}
+
 /// The Float of what `set` leaves in a number of that precision.
 inline Limbs float_limbs(int bits, const std::function<void(mpfr_ptr)>& set) {
   Real value(bits);

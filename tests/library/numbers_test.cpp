@@ -127,7 +127,7 @@ TEST(MpValues, GoToAndFromMpfrAtAnyPrecision) {
     Real other(random.between(1, 400));
     Real expected(mpfr_get_prec(other.get()));
     const int ternary = mp::to_mpfr(other.get(), value_of<mp::Float<320>>(limbs), MPFR_RNDZ);
-    ASSERT_EQ(ternary == 0, mpfr_set(expected.get(), Exact(limbs), MPFR_RNDZ) == 0);
+    ASSERT_EQ(ternary == 0, assign(expected.get(), Exact(limbs), MPFR_RNDZ) == 0);
     const auto at = [](int bits, const Real& x) {
       return float_limbs(bits, [&](mpfr_ptr out) { mpfr_set(out, x.get(), MPFR_RNDN); });
     };

@@ -64,13 +64,14 @@ struct Float {
     }
     return result;
   }
-  /// The same, but it tells instead of refusing.
+  /// The same, but it tells instead of refusing, and the value is then zero.
   template <int Other>
   [[nodiscard]] DIATILE_MP_INLINE Checked<Int<Other>> checked_integer() const {
     Checked<Int<Other>> result;
     Scratch<detail::limbs::larger(size, Other / 64)> scratch;
     result.overflowed = !detail::limbs::to_integer<StyleWith<Other>>(result.value.limbs, Other / 64,
                                                                      number(), scratch);
+    if (result.overflowed) result.value = 0;
     return result;
   }
 

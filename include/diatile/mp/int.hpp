@@ -26,7 +26,7 @@ struct Division {
   T quotient, remainder;
 };
 
-/// A result that has wrapped round if `overflowed`.
+/// A result, which is not the true one if `overflowed`.
 template <class T>
 struct Checked {
   T value;
