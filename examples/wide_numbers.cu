@@ -27,8 +27,8 @@ __global__ void __launch_bounds__(1024) fill_powers(Real pi, Real* powers) {
 }  // namespace
 
 int main() try {
-  const auto pi =
-      mp::parse<Real>("3.14159265358979323846264338327950288419716939937510582097494459");
+  const auto pi = mp::parse<Real>(
+      "3.141592653589793238462643383279502884197169399375105820974944592307816406286209");
   const Real power = exponential(pi * sqrt(Real(163)));
   const auto nearest = mp::Int<128>(rint(power));
   std::cout << to_string(power, 36) << " is near " << nearest << '\n';
