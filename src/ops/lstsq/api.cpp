@@ -79,7 +79,7 @@ LstsqSummary fit_in_enough_bits(Context& context, const Problem& problem, const 
   }
   // beta may overlap data that a second fit reads.
   const bool overlaps = overlap(beta, x) || overlap(beta, y) || (weights && overlap(beta, *weights));
-  const Array apart(context, type, overlaps ? beta.shape() : Extents{0});
+  Array apart(context, type, overlaps ? beta.shape() : Extents{0});
   const View out = overlaps ? apart.view() : beta;
   LstsqSummary summary = fit(context, problem, out, plan);
   if (needs_more_bits(problem, summary)) {
