@@ -75,8 +75,9 @@ std::vector<LdlPeer> lapack_peers(Context& context, DType type, const LdlCase& s
   int status = 0;
   indefinite("L", &n, nullptr, &n, nullptr, best.view().data(), &query, &status, 1);
   const auto size = static_cast<int>(support::load(best, 0).real());
-  // The padding keeps threads off each other's cache lines.
-  const Index pitch = std::max(size, n) + 64;
+  // The padding keeps threads off each other's cache lines, and OpenBLAS 0.3.21's complex gemv
+  // reads a column too far.
+  const Index pitch = std::max(size, n) + n + 64;
   const auto work = std::make_shared<Array>(type, Extents{threads, pitch});
   const auto pivots = std::make_shared<std::vector<int>>(threads * pitch);
   auto* const bytes = static_cast<std::byte*>(work->view().data());

@@ -1,5 +1,5 @@
-// Dependencies point one way: cli → antenna, inspect → io → ops → back ends → core → the public
-// headers.
+// Dependencies point one way: cli, python → antenna, inspect → io → ops → back ends → core → the
+// public headers.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -20,7 +20,7 @@ struct Layer {
   bool may_use_cuda;
 };
 
-// A file belongs to the first that fits. The bindings may use the public API and the core.
+// A file belongs to the first that fits.
 constexpr std::array layers{Layer{"include/diatile/cuda/detail/misfit.hpp", 0, false},
                             Layer{"include/diatile/cuda/", 1, true},
                             Layer{"include/diatile/", 0, false},
@@ -33,7 +33,7 @@ constexpr std::array layers{Layer{"include/diatile/cuda/detail/misfit.hpp", 0, f
                             Layer{"src/antenna/gpu/", 5, true},
                             Layer{"src/antenna/", 5, false},
                             Layer{"cli/", 6, false},
-                            Layer{"python/bindings/", 2, false}};
+                            Layer{"python/bindings/", 6, false}};
 
 const Layer* layer_of(std::string_view file) {
   const auto* found = std::ranges::find_if(

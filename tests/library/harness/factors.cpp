@@ -140,8 +140,9 @@ std::vector<HostFactors> download(Context& context, const LdlFactor& factor) {
 HostFactors lapack_factors(const SymmetricMatrix& k) {
   const auto n = static_cast<int>(k.n);
   const int work_size = 64 * n;
-  Array a(k.symmetry.type, {k.n, k.n});
-  Array work(k.symmetry.type, {work_size});
+  // OpenBLAS 0.3.21's complex gemv reads one stride past a row, so each gets a spare column.
+  Array a(k.symmetry.type, {k.n + 1, k.n});
+  Array work(k.symmetry.type, {work_size + n});
   for (Index i = 0; i < k.n * k.n; ++i) support::store(a, i, k.at(i % n, i / n));
   std::vector<int> pivots(n);
   int info = 0;
