@@ -28,11 +28,11 @@ add_subdirectory(io)
 add_subdirectory(lattice)
 add_subdirectory(ops/fourier)
 add_subdirectory(ops/lstsq)
-add_subdirectory(ops/mp)
 foreach(operation fourier ldl permute product ratios)
   add_subdirectory(ops/${operation}/cpu)
   add_subdirectory(ops/${operation}/gpu)
 endforeach()
+add_subdirectory(ops/mp)
 
 # The CPU's kernels stay apart, so that their neighbours cannot change what is inlined.
 diatile_compile_in_units(diatile "(core|cpu|cuda)/.*" "ops/([^/]*/)?[^/]*" "ops/ldl/[^/]*"

@@ -13,7 +13,11 @@ namespace {
 DIATILE_ON_EACH_DEVICE(LongProduct);
 
 using Scale = std::function<Index(Index, Index)>;
-constexpr std::array long_methods{"mp-direct", "mp-residues"};
+
+std::vector<std::string> long_methods(const Context& context) {
+  if (context.device().is_cuda()) return {"mp-threads", "mp-warps", "mp-residues", "mp-passes"};
+  return {"mp-direct", "mp-residues"};
+}
 
 Exact fractions(support::Random& random, Index rows, Index columns, Index bits,
                 const Scale& exponent = nullptr) {
@@ -33,7 +37,7 @@ void expect_accurate(Context& context, const Exact& a, const std::optional<Exact
   const Exact wanted = left * b;
   const Exact scale = left.absolute() * b.absolute();
   const Array weights = array_of(context, d.value_or(Exact(1, 0)), type);
-  for (const char* method : long_methods) {
+  for (const std::string& method : long_methods(context)) {
     context.backend().forced_method = method;
     Array c(context, type, {a.rows, b.columns});
     adb(context, array_of(context, a, type),
@@ -41,7 +45,7 @@ void expect_accurate(Context& context, const Exact& a, const std::optional<Exact
     EXPECT_TRUE(is_near(exact_of(context, c), wanted, scale, type.bits() - 3))
         << method << ", " << to_string(type) << ", " << a.rows << "×" << b.columns << "×" << b.rows;
     if (c.view().size() > 0 && b.rows > 0) {
-      EXPECT_EQ(context.last_method(), method);
+      EXPECT_EQ(context.last_method() == "mp-residues", method == "mp-residues" || method == "mp-passes");
     }
   }
 }
@@ -96,15 +100,15 @@ TEST_P(LongProduct, AppliesAlphaAndBetaWithinATriangleOfEachMember) {
   Context context(device(), {.workspace_limit = 1U << 20U});
   support::Random random(4);
   const DType type = mp::real(256);
-  const Index m = on_gpu() ? 300 : 110;
-  const Index n = m - 13;
+  const Index m = on_gpu() ? 270 : 70;
+  const Index n = on_gpu() ? 83 : 57;
   const std::vector a{fractions(random, m, 6, 200), fractions(random, m, 6, 200)};
   const Exact b = fractions(random, 6, n, 128);
   const Exact old = fractions(random, m, n, 256);
   const mp::Float<256> third = mp::Float<256>(1) / mp::Float<256>(3);
   const Rational alpha = exact_of(context, {Device::cpu(), &third, type, {1}})(0, 0);
   for (const Triangle triangle : {Triangle::both, Triangle::lower, Triangle::upper}) {
-    for (const char* method : long_methods) {
+    for (const std::string& method : long_methods(context)) {
       context.backend().forced_method = method;
       Array c = array_of(context, std::vector{old.transposed(), old.transposed()}, type);
       adb(context, array_of(context, a, mp::real(320)), std::nullopt, array_of(context, b, mp::real(128)),
@@ -133,7 +137,7 @@ TEST_P(LongProduct, OfIntegersIsExact) {
     const Array on_device = array_of(context, x, mp::integer(bits + 1));
     const Exact plain = x.transposed() * x;
     const Exact both = -3 * (x.transposed().weighted(d) * x) + 5 * plain;
-    for (const char* method : long_methods) {
+    for (const std::string& method : long_methods(context)) {
       context.backend().forced_method = method;
       Array g(context, mp::integer(2 * bits + 90), {n, n});
       gram(context, on_device, std::nullopt, g);
@@ -192,7 +196,7 @@ TEST_P(LongProduct, NanAndInfinityReachExactlyTheirEntries) {
   for (const DType type : {mp::real(128), mp::real(192)}) {
     const Array a = parsed(context, {"1", "2", "inf", "1", "inf", "-inf", "nan", "0", "1e300000000", "0"}, type, {5, 2});
     const Array b = parsed(context, {"1", "0", "-1e300000000", "3", "4", "0"}, type, {2, 3});
-    for (const char* method : long_methods) {
+    for (const std::string& method : long_methods(context)) {
       context.backend().forced_method = method;
       Array c(context, type, {5, 3});
       adb(context, a, std::nullopt, b, c);
@@ -218,6 +222,39 @@ TEST_P(LongProduct, RatiosAreCorrectlyRoundedAndNameAZero) {
     EXPECT_TRUE(is_equal(exact_of(context, turned), rounded.transposed()));
     a(3, 3) = 0;
     EXPECT_EQ(ratios(context, array_of(context, a, type), out).first_zero(context), (DiagonalZero{0, 3}));
+  }
+}
+
+// Limbs of all zeros or all ones make long carries, ties, and quotient digits that need repair.
+TEST_P(LongProduct, ElementsRoundAsMpfrDoesOnRunsOfEqualBits) {
+  Context context(device());
+  support::Random random(10);
+  for (const int limbs : {2, 7, 31, 32, 33, 64, 70}) {
+    const DType type = mp::real(Index{64} * limbs);
+    const auto patterned = [&](Index, Index) {
+      mpz_class value = random.one_of<std::uint64_t>({1, 1ULL << 63U, ~0ULL, random.bits() | 1U});
+      for (int i = 1; i < limbs; ++i) {
+        value = (value << 64U) + random.one_of<std::uint64_t>({0, 0, ~0ULL, ~0ULL, 1ULL << 63U, random.bits()});
+      }
+      return Rational(random.chance(0.5) ? value : mpz_class(-value));
+    };
+    const Exact a(30, 6, patterned);
+    const Exact quotients(30, 6, [&](Index i, Index j) { return a(i, j) / a(j, j); });
+    const Array given = array_of(context, a, type);
+    const Array factor = copy_to(context, given, Device::cpu());
+    const auto rounded = [&](const Exact& exact, DType to) { return exact_of(context, array_of(context, exact, to)); };
+    for (const std::string& method : long_methods(context)) {
+      context.backend().forced_method = method;
+      Array out(context, type, {30, 6});
+      EXPECT_FALSE(ratios(context, given, out, {.triangle = Triangle::both}).first_zero(context));
+      EXPECT_TRUE(is_equal(exact_of(context, out), rounded(quotients, type))) << method << limbs;
+      permute(context, given, {0, 1}, out, {.scale = Scalar(type, factor.view().data())});
+      EXPECT_TRUE(is_equal(exact_of(context, out), rounded(a(0, 0) * a, type))) << method << limbs;
+      const DType narrow = mp::real(Index{64} * (limbs - 1));
+      EXPECT_TRUE(is_equal(exact_of(context, convert_to(context, given, narrow)), rounded(a, narrow)));
+      EXPECT_TRUE(is_equal(exact_of(context, convert_to(context, given, mp::integer(type.bits() + 1))), a));
+    }
+    expect_accurate(context, a, std::nullopt, a.transposed(), type);
   }
 }
 

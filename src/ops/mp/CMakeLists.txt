@@ -6,6 +6,7 @@ target_sources(diatile PRIVATE
   fit/data.cpp fit/least_squares.cpp)
 if(DIATILE_HAS_CUDA)
   target_sources(diatile PRIVATE gpu/passes.cu)
+  target_sources(diatile_hopper PRIVATE gpu/hopper/fused.cu)
 else()
   target_sources(diatile PRIVATE gpu/stub.cpp)
 endif()

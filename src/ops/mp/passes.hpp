@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <type_traits>
 
 #include "ops/mp/grid.hpp"
 
@@ -15,6 +16,18 @@ DIATILE_MP_INLINE Number trimmed(Number x) {
   while (x.is_regular() && x.limbs[0] == 0) {
     ++x.limbs;
     --x.size;
+  }
+  return x;
+}
+
+/// A GPU's thread reads a factor many times, and its neighbours read other cache lines. So it takes
+/// a copy into `room`.
+template <class S>
+DIATILE_MP_INLINE Number staged(Number x, [[maybe_unused]] Limb* room) {
+  if constexpr (std::is_same_v<S, limbs::Rolled>) {
+    DIATILE_MP_UNROLL(4)
+    for (int i = 0; i < x.size; ++i) room[i] = x.limbs[i];
+    x.limbs = room;
   }
   return x;
 }
@@ -63,6 +76,8 @@ struct Convert {
     return is_plain && misfit == nullptr ? 0 : (to.type.kind == Kind::mp_real && misfit == nullptr ? 1 : 3) * widest();
   }
   [[nodiscard]] Index cost() const { return Index{4} * widest(); }
+  /// Moving limbs is all of its work, and a warp moves them far better.
+  [[nodiscard]] int shared_limbs() const { return widest() < 16 ? 0 : 4 * widest(); }
 
   template <class S>
   DIATILE_HOST_DEVICE void apply(Index item, Limb* scratch) const {
@@ -92,8 +107,10 @@ struct Convert {
     const auto* const bytes = from.at<std::uint8_t>(place);
     const bool is_negative =
         from.type.kind == Kind::signed_integer && bytes[from.type.size - 1] >= 0x80;
-    scratch[0] = scratch[1] = is_negative ? ~Limb{0} : 0;
-    for (int i = from.type.size - 1; i >= 0; --i) scratch[0] = scratch[0] << 8U | bytes[i];
+    Limb value = is_negative ? ~Limb{0} : 0;
+    scratch[1] = value;
+    for (int i = from.type.size - 1; i >= 0; --i) value = value << 8U | bytes[i];
+    scratch[0] = value;
     return limbs::from_integer<S>(scratch, 2);
   }
 
@@ -136,10 +153,13 @@ struct Combine {
   Band band{};
 
   [[nodiscard]] constexpr Index items() const { return out.size(); }
+  [[nodiscard]] constexpr int shared_limbs() const {
+    return larger(out.limbs(), larger(a.limbs(), b.limbs()));
+  }
   [[nodiscard]] constexpr int scratch() const {
-    const int widest = larger(out.limbs(), larger(a.limbs(), b.limbs()));
-    return operation == Operator::divide ? limbs::scratch_to_divide(widest)
-                                         : limbs::scratch_to_add(widest);
+    if (operation == Operator::multiply) return 2 * (a.limbs() + b.limbs());
+    return operation == Operator::divide ? limbs::scratch_to_divide(shared_limbs()) + b.limbs()
+                                         : limbs::scratch_to_add(shared_limbs());
   }
   [[nodiscard]] Index cost() const { return Index{out.limbs()} * (b.limbs() + 8); }
 
@@ -151,9 +171,12 @@ struct Combine {
     const Number x = a[place];
     const Number y = b[place];
     if (operation == Operator::multiply) {
-      limbs::round_into<S>(result, out.limbs(), limbs::product<S>(trimmed(x), trimmed(y), scratch));
+      const Number product = limbs::product<S>(trimmed(staged<S>(x, scratch)),
+                                               trimmed(staged<S>(y, scratch + x.size)),
+                                               scratch + x.size + y.size);
+      limbs::round_into<S>(result, out.limbs(), product);
     } else if (operation == Operator::divide) {
-      limbs::divide<S>(result, out.limbs(), x, trimmed(y), scratch);
+      limbs::divide<S>(result, out.limbs(), x, trimmed(staged<S>(y, scratch)), scratch + y.size);
     } else {
       limbs::add<S>(result, out.limbs(), x, y.negated_if(operation == Operator::subtract), scratch);
     }

@@ -1,7 +1,8 @@
 // Runs a pass on numbers of any width, on either back end.
 //
 // Such a pass has `items()`, `scratch()` limbs for each, a rough `cost()` of one in limb products,
-// and `apply<S>(item, scratch)` for a style S. One that reduces is as in core/passes.hpp.
+// and `apply<S>(item, scratch)` for a style S. If it has `shared_limbs()`, the length of its
+// numbers, a GPU may give each item a warp. One that reduces is as in core/passes.hpp.
 #pragma once
 
 #include <gmp.h>

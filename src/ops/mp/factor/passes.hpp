@@ -18,6 +18,7 @@ struct DivideByPivots {
     const int n = out.limbs();
     return subdiagonal.data == nullptr ? limbs::scratch_to_divide(n) : 10 * n + 12;
   }
+  [[nodiscard]] int shared_limbs() const { return out.limbs(); }
   [[nodiscard]] Index cost() const { return Index{out.limbs()} * (out.limbs() + 16); }
 
   template <class S>

@@ -146,7 +146,8 @@ class Attempt {
     if (mpfr_sgn(square.get()) <= 0) return 0;
     Real root(53);
     mpfr_sqrt(root.get(), square.get(), MPFR_RNDN);
-    return mpfr_get_d(root.get(), MPFR_RNDN);
+    const double rounded = mpfr_get_d(root.get(), MPFR_RNDN);
+    return rounded == 0 ? NAN : rounded;  // Zero would claim an exact fit.
   }
 
   // The rows of a single matrix, as a batch.

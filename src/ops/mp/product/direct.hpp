@@ -14,6 +14,11 @@ struct Direct {
 
   [[nodiscard]] constexpr Index items() const { return problem.c.size(); }
   [[nodiscard]] constexpr int scratch() const { return N > 0 ? 0 : scratch_for(problem.c.limbs()); }
+  [[nodiscard]] int shared_limbs() const
+    requires(N == 0)
+  {
+    return problem.c.limbs();
+  }
   [[nodiscard]] Index cost() const {
     return problem.left.columns * (Index{problem.left.limbs()} * problem.right.limbs() + 32);
   }
@@ -31,8 +36,8 @@ struct Direct {
   }
 
  private:
-  // The sum, one term, and a product.
-  static constexpr int scratch_for(int n) { return 2 * (n + 2) + 2 * (n + 1); }
+  // The sum, one term, a product and one of its factors.
+  static constexpr int scratch_for(int n) { return 2 * (n + 2) + 3 * (n + 1); }
 
   // The terms that are not finite decide the result, and otherwise the largest sets the scale.
   struct Outlook {
@@ -49,11 +54,10 @@ struct Direct {
 
   // Limbs below the sum's lowest cannot matter.
   DIATILE_MP_INLINE static Number factor(const Grid& grid, const Place& place, int n) {
-    if constexpr (N > 0) return limbs::load(grid.at(place), N);
-    Number x = grid[place];
+    Number x = limbs::load(grid.at(place), N > 0 ? N : grid.limbs());
     x.limbs += larger(x.size - n - 1, 0);
     x.size = smaller(x.size, n + 1);
-    return trimmed(x);
+    return N > 0 ? x : trimmed(x);
   }
 
   template <class S>
@@ -98,7 +102,8 @@ struct Direct {
       if (a.is_zero() || b.is_zero() || a.exponent + b.exponent < outlook.top - Index{64} * size) {
         continue;
       }
-      S::multiply(product, a.size + b.size, a.limbs, a.size, b.limbs, b.size);
+      S::multiply(product, a.size + b.size, staged<S>(a, term).limbs, a.size,
+                  staged<S>(b, product + Index{2} * (n + 1)).limbs, b.size);
       include(product, a.size + b.size, a.exponent + b.exponent,
               (a.is_negative != b.is_negative) != problem.negates);
     }

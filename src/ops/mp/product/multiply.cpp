@@ -27,8 +27,9 @@ void multiply_directly(Context& context, const Multiplication& problem, const Co
 void multiply_few_terms(Context& context, const Multiplication& problem) {
   Backend& backend = context.backend();
   std::optional<Survey> plan;
-  if (problem.left.columns > 0 && backend.forced_method != "mp-direct") {
-    plan = survey(context, problem, backend.forced_method == "mp-residues");
+  const std::string_view forced = backend.forced_method;
+  if (problem.left.columns > 0 && forced != "mp-direct" && forced != "mp-threads" && forced != "mp-warps") {
+    plan = survey(context, problem, forced == "mp-residues" || forced == "mp-passes");
   }
   if (plan) multiply_residues(context, problem, *plan);
   if (!plan || plan->misses > 0) multiply_directly(context, problem, plan ? plan->coverage : Coverage{});

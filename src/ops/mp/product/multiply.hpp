@@ -35,6 +35,9 @@ struct Multiplication {
 
 /// An entry's error is at most 6 unit roundoffs of the sum of its terms' sizes, which include the
 /// old entry. There is none if c is wide enough for every such sum. It may wait for the stream.
+///
+/// Backend::forced_method takes mp-direct and mp-residues. For a GPU, mp-threads and mp-warps also
+/// choose who works on a number, in every pass, and mp-passes is residues with nothing fused.
 void multiply(Context& context, const Multiplication& problem);
 
 /// c −= left·rightᵀ.

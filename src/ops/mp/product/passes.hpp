@@ -113,10 +113,9 @@ struct CountMisses {
 
 /// The digits of a run of entries, lowest first, in f64.
 struct DigitTable {
-  double* data;
-  Index entries;
   int digits, digit_bits;
-  Index entry_stride, digit_stride;
+  double* data = nullptr;
+  Index entries = 0, entry_stride = 0, digit_stride = 0;
 
   /// (digits, entries).
   [[nodiscard]] View view(Device device) const {
@@ -136,6 +135,10 @@ struct Digits {
 
   template <class S>
   DIATILE_HOST_DEVICE void apply(Index item, Limb* /*scratch*/) const {
+    write(item, table.data + item * table.entry_stride);
+  }
+
+  DIATILE_HOST_DEVICE void write(Index item, double* out) const {
     const Place place = side.numbers.grid.place_of(first + item);
     const Number x = side.numbers[place];
     const Index below_top = side.top(place.member, place.row) - x.exponent;
@@ -143,15 +146,22 @@ struct Digits {
     const unsigned size = is_seen ? x.size : 0;
     const auto limb = [&](int at) { return static_cast<unsigned>(at) < size ? x.limbs[at] : 0; };
     const double sign = x.is_negative ? -1 : 1;
-    const Limb mask = (Limb{1} << table.digit_bits) - 1;
-    int bit = is_seen ? static_cast<int>(Index{64} * x.size - side.width + below_top) : 0;
-    double* out = table.data + item * table.entry_stride;
-    for (int left = table.digits; left > 0; left -= 2, bit += 2 * table.digit_bits) {
-      const Limb two = limbs::window(limb((bit >> 6) + 1), limb(bit >> 6), bit & 63);
+    const int bits = table.digit_bits;
+    const Limb mask = (Limb{1} << bits) - 1;
+    const int start = is_seen ? static_cast<int>(Index{64} * x.size - side.width + below_top) : 0;
+    int at = start >> 6;
+    int bit = start & 63;
+    Limb lower = limb(at);
+    Limb upper = limb(++at);
+    for (int left = table.digits; left > 0; left -= 2, out += 2 * table.digit_stride) {
+      const Limb two = limbs::window(upper, lower, bit);
       *out = sign * static_cast<int>(two & mask);
-      if (left == 1) break;
-      out[table.digit_stride] = sign * static_cast<int>(two >> table.digit_bits & mask);
-      out += 2 * table.digit_stride;
+      if (left > 1) out[table.digit_stride] = sign * static_cast<int>(two >> bits & mask);
+      bit += 2 * bits;
+      if (bit < 64) continue;
+      bit -= 64;
+      lower = upper;
+      upper = limb(++at);
     }
   }
 };
@@ -162,7 +172,12 @@ struct Prime {
 
   /// For an integer below 2⁵³. The result is within value/2 + 2 of zero.
   [[nodiscard]] DIATILE_HOST_DEVICE double reduce(double x) const {
+#ifdef __CUDA_ARCH__
+    constexpr double rounder = 0x1.8p52;  // A GPU adds four times as fast as it rounds.
+    return x - (fma(x, reciprocal, rounder) - rounder) * value;
+#else
     return x - std::rint(x * reciprocal) * value;
+#endif
   }
 };
 
@@ -215,12 +230,19 @@ struct Rebuild {
     return limbs() + (problem.accumulates ? to_add : 0);
   }
   [[nodiscard]] Index cost() const { return Index{8} * table.digits; }
+  /// Carrying is serial, so a warp pays only for longer numbers than usual.
+  [[nodiscard]] int shared_limbs() const { return limbs() / 2; }
 
   template <class S>
   DIATILE_HOST_DEVICE void apply(Index item, Limb* scratch) const {
+    store<S>(item, table.data + item * table.entry_stride, scratch);
+  }
+
+  template <class S>
+  DIATILE_HOST_DEVICE void store(Index item, const double* digits, Limb* scratch) const {
     const Place place = problem.c.place_of(first + item);
     if (!problem.band.holds(place) || !coverage.holds(place)) return;
-    carry_digits(table.data + item * table.entry_stride, scratch);
+    carry_digits(digits, scratch);
     const Index scale = left.top(place.member, place.row) - left.width +
                         right.top(place.member, place.column) - right.width + lowest_bit;
     Number sum = limbs::from_integer<S>(scratch, limbs()).scaled(scale);

@@ -4,6 +4,7 @@
 
 #include "core/arithmetic.hpp"
 #include "diatile/adb.hpp"
+#include "ops/mp/gpu/fused.hpp"
 #include "ops/mp/run.hpp"
 
 namespace diatile::detail::big {
@@ -42,9 +43,6 @@ class ResidueProduct {
     const Owned right_memory = memory_for(members * columns * k);
     const Owned left_memory = memory_for(is_gram ? 0 : members * rows * k);
     const Owned sum_memory = memory_for(members * rows * columns);
-    const Index most_entries = members * std::max({columns * k, rows * k, rows * columns});
-    digit_memory_ =
-        Owned(context_, f64, 1, moduli_.digits() + 1, std::min(run_length(), most_entries));
 
     for (Index member = 0; member < c.count; member += members) {
       const Index count = std::min(members, c.count - member);
@@ -107,9 +105,9 @@ class ResidueProduct {
     return std::max<Index>(bytes / (Index{12} * moduli_.count) / 64, 4) * 64;
   }
 
-  // An odd number of cache lines keeps the primes' rows out of each other's sets.
+  // An odd stride keeps the primes' rows out of each other's sets of the cache.
   Owned memory_for(Index entries) {
-    return {context_, f64, 1, moduli_.count, entries == 0 ? 0 : (ceil_div(entries, 16) | 1) * 16};
+    return {context_, f64, 1, moduli_.count, entries == 0 ? 0 : (ceil_div(entries, warp_entries) | 1) * warp_entries};
   }
 
   [[nodiscard]] View matrices(const Residues& residues, Index row, Index rows) const {
@@ -118,58 +116,69 @@ class ResidueProduct {
             Extents{residues.stride, residues.rows * residues.columns, residues.columns, 1}};
   }
 
-  // (primes, length).
-  [[nodiscard]] View run_of(const Residues& residues, Index first, Index length) const {
-    return {device_, residues.data + first, f64, Extents{moduli_.count, length},
-            Extents{residues.stride, 1}};
+  [[nodiscard]] Modulo modulo_of(const Residues& residues, bool inverts) const {
+    return {residues.data, residues.entries(), residues.stride, tables_->primes.at<Prime>({}),
+            moduli_.count, inverts};
   }
 
-  // A GPU's threads write side by side, and a CPU's one after another.
-  [[nodiscard]] DigitTable digit_table(Index entries, int digits) const {
-    auto* const data = digit_memory_.at<double>({});
-    const int bits = moduli_.digit_bits();
-    if (device_.is_cuda()) return {data, entries, digits, bits, 1, digit_memory_.columns};
-    return {data, entries, digits, bits, digits, 1};
-  }
-
-  void reduce(const Residues& residues, Index first, Index length, bool inverts) {
-    run(context_, Modulo{residues.data + first, length, residues.stride,
-                         tables_->primes.at<Prime>({}), moduli_.count, inverts});
+  // Calls `body(residues)` for each run of entries, with the two passes set to that run.
+  template <class Pass, class Body>
+  void for_each_run(Pass& pass, Modulo& modulo, const Body& body) {
+    const Modulo all = modulo;
+    const Index longest = std::min(run_length(), all.entries);
+    const Owned digits(context_, f64, 1, pass.table.digits, longest);
+    pass.table.data = digits.at<double>({});
+    // A GPU's threads write side by side, and a CPU's one after another.
+    pass.table.entry_stride = device_.is_cuda() ? 1 : digits.rows;
+    pass.table.digit_stride = device_.is_cuda() ? longest : 1;
+    for (pass.first = 0; pass.first < all.entries; pass.first += longest) {
+      modulo.data = all.data + pass.first;
+      modulo.entries = pass.table.entries = std::min(longest, all.entries - pass.first);
+      body(View(device_, modulo.data, f64, Extents{moduli_.count, modulo.entries},
+                Extents{modulo.stride, 1}));
+    }
   }
 
   Residues convert(const Side& side, const Grid& memory) {
     const Grid& numbers = side.numbers.grid;
     const Residues residues{memory.at<double>({}), memory.columns, numbers.count, numbers.rows,
                             numbers.columns};
-    const int digits = moduli_.digits_for(side.width);
-    const View powers = tables_->powers.column_range(0, digits).view(device_).selected(0, 0);
-    for (Index first = 0; first < residues.entries(); first += run_length()) {
-      const Index length = std::min(run_length(), residues.entries() - first);
-      const DigitTable table = digit_table(length, digits);
-      run(context_, Digits{side, first, table});
-      adb(context_, powers, std::nullopt, table.view(device_), run_of(residues, first, length));
-      reduce(residues, first, length, false);
+    Digits cut{side, 0, {moduli_.digits_for(side.width), moduli_.digit_bits()}};
+    const Grid powers = tables_->powers.block(0, moduli_.count, 0, cut.table.digits);
+    Modulo modulo = modulo_of(residues, false);
+    if (device_.is_cuda() && convert_in_one_pass(context_, cut, tables_->powers, modulo)) {
+      return residues;
     }
+    for_each_run(cut, modulo, [&](const View& sums) {
+      run(context_, cut);
+      adb(context_, powers.view(device_).selected(0, 0), std::nullopt, cut.table.view(device_), sums);
+      run(context_, modulo);
+    });
     return residues;
   }
 
   void rebuild(const Residues& sums, const Slab& down, const Slab& across) {
     const int digits = moduli_.digits() + 1 - lowest_digit_;
-    const View others = tables_->others.row_range(lowest_digit_, digits).view(device_).selected(0, 0);
-    Coverage coverage = survey_.coverage;
-    if (coverage.sums.data != nullptr) {
-      coverage.sums = down.of(coverage.sums).column_range(across.row, across.rows);
+    const Grid others = tables_->others.block(lowest_digit_, digits, 0, moduli_.count);
+    Rebuild pass{problem_.block(down, across),
+                 survey_.left.part(down),
+                 survey_.right.part(across),
+                 survey_.coverage,
+                 0,
+                 {digits, moduli_.digit_bits()},
+                 tables_->modulus.at<double>({0, 0, lowest_digit_}),
+                 Index{lowest_digit_} * moduli_.digit_bits()};
+    if (Grid& sizes = pass.coverage.sums; sizes.data != nullptr) {
+      sizes = down.of(sizes).column_range(across.row, across.rows);
     }
-    for (Index first = 0; first < sums.entries(); first += run_length()) {
-      const Index length = std::min(run_length(), sums.entries() - first);
-      const DigitTable table = digit_table(length, digits);
-      reduce(sums, first, length, true);
-      adb(context_, others, std::nullopt, run_of(sums, first, length), table.view(device_));
-      run(context_, Rebuild{problem_.block(down, across), survey_.left.part(down),
-                            survey_.right.part(across), coverage, first, table,
-                            tables_->modulus.at<double>({0, 0, lowest_digit_}),
-                            Index{lowest_digit_} * table.digit_bits});
-    }
+    Modulo modulo = modulo_of(sums, true);
+    const Grid padded = tables_->others.row_range(lowest_digit_, digits);
+    if (device_.is_cuda() && rebuild_in_one_pass(context_, modulo, padded, pass)) return;
+    for_each_run(pass, modulo, [&](const View& residues) {
+      run(context_, modulo);
+      adb(context_, others.view(device_).selected(0, 0), std::nullopt, residues, pass.table.view(device_));
+      run(context_, pass);
+    });
   }
 
   Context& context_;
@@ -179,7 +188,6 @@ class ResidueProduct {
   Moduli moduli_;
   std::shared_ptr<const Tables> tables_;
   int lowest_digit_ = 0;
-  Owned digit_memory_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/backend.hpp"
+#include "ops/mp/gpu/fused.hpp"
 #include "ops/mp/numbers.hpp"
 
 namespace diatile::detail::big {
@@ -71,8 +72,10 @@ Tables make_tables(Context& context, const Moduli& moduli) {
   for (const Limb prime : values) mpz_mul_ui(product, product, prime);
 
   std::vector<double> primes;
-  std::vector<double> powers(count * digits);
-  std::vector<double> others((digits + 1) * count);
+  const Index power_pitch = round_up(digits, 8);
+  const Index other_pitch = round_up(count, 8);
+  std::vector<double> powers((count + spare_table_rows) * power_pitch);
+  std::vector<double> others((digits + 1 + spare_table_rows) * other_pitch);
   std::vector<double> modulus(digits);
   write_digits(product, moduli, modulus.data(), 1);
   Integer other;
@@ -84,15 +87,16 @@ Tables make_tables(Context& context, const Moduli& moduli) {
     mpz_invert(inverse, other, Integer(static_cast<long>(prime)));
     primes.insert(primes.end(),
                   {static_cast<double>(prime), reciprocal, centred(mpz_get_ui(inverse), prime)});
-    write_digits(other, moduli, others.data() + l, count);
-    others[digits * count + l] = reciprocal;
+    write_digits(other, moduli, others.data() + l, other_pitch);
+    others[digits * other_pitch + l] = reciprocal;
     Limb power = 1;
     for (Index j = 0; j < digits; ++j, power = (power << digit_bits) % prime) {
-      powers[l * digits + j] = centred(power, prime);
+      powers[l * power_pitch + j] = centred(power, prime);
     }
   }
   return {uploaded(context, primes, 1, count, sizeof(Prime) / sizeof(double)),
-          uploaded(context, powers, 1, count, digits), uploaded(context, others, 1, digits + 1, count),
+          uploaded(context, powers, 1, count + spare_table_rows, power_pitch),
+ uploaded(context, others, 1, digits + 1 + spare_table_rows, other_pitch),
           uploaded(context, modulus, 1, 1, digits)};
 }
 

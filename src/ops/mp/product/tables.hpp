@@ -25,7 +25,7 @@ struct Moduli {
   [[nodiscard]] int digits() const { return digits_for(Index{prime_bits} * count); }
 };
 
-/// On a context's device.
+/// On a context's device. The two matrices are padded with zeros, as gpu/fused.hpp asks.
 struct Tables {
   Owned primes;   ///< A Prime for each.
   Owned powers;   ///< (primes, digits): each digit's weight, modulo each prime.
