@@ -89,9 +89,9 @@ DIATILE_MP_INLINE void add_alternate_words(Chain& chain, Word* sum, const Word* 
 /// The 2W words of a·b. A wide multiply-add needs an aligned pair of registers, so the terms that
 /// start at odd words are summed apart, one word lower.
 ///
-/// The first row to reach a pair cannot carry out of it. If `Links`, the next row takes that zero,
-/// which keeps ptxas from interleaving more chains than it has flags for. It also keeps ptxas from
-/// dropping the upper half, should that go unused.
+/// The first row to reach a pair cannot carry out of it, nor can the step that stores a carry. If
+/// `Links`, three rows in four take that zero, which keeps ptxas from interleaving more chains than
+/// it has flags for (the fastest choice on an H100). It also keeps an unused upper half alive.
 template <int W, bool Links>
 DIATILE_MP_INLINE void long_product(Word* even, const Word* a, const Word* b) {
   Word odd[2 * W - 2] = {};  // NOLINT(modernize-avoid-c-arrays)
@@ -108,13 +108,14 @@ DIATILE_MP_INLINE void long_product(Word* even, const Word* a, const Word* b) {
     if (!Links) chain = {};
     add_alternate_words<W>(chain, odd + i, a, b[i + 1]);
     even[i + W + 1] = chain.add(0, 0);
-    chain = {};
+    if (!Links) chain = {};
     add_alternate_words<W>(chain, even + i + 2, a + 1, b[i + 1]);
   }
   even[2 * W - 1] = add_words<2 * W - 2>(even + 1, even + 1, odd, even[2 * W - 1]);
 }
 
-/// The same from three products of half the width. Its additions go to another pipe.
+/// The same from three products of half the width. On an H100 it pays from 512 bits, and a second
+/// level does not.
 template <int W>
 DIATILE_MP_INLINE void karatsuba_product(Word* r, const Word* a, const Word* b) {
   constexpr int half = W / 2;
