@@ -131,18 +131,12 @@ bool run_ldl_cases(const LdlArguments& arguments) {
 }
 
 void declare(CLI::App& app, LdlArguments& arguments) {
-  app.add_option("--device", arguments.device, "auto, cpu or cuda[:N]")->envname("DIATILE_DEVICE");
   app.add_option("--threads", arguments.threads, "CPU threads, for diatile and its peer alike");
   app.add_option("--type", arguments.types, "The default is f64 on a GPU, and all on the CPU")
       ->delimiter(',')
       ->check(CLI::IsMember({"f32", "f64", "c64", "c128"}));
   app.add_option("--case", arguments.cases, "Such as pivoted:2048,unpivoted,batch:64,300")
       ->delimiter(',');
-  app.add_option("--repeats", arguments.settings.repeats, "Timed samples of each (default 7)")
-      ->check(CLI::Range(1, 10'000));
-  app.add_flag("--no-peers", arguments.settings.no_peers, "Time diatile alone");
-  app.add_flag("--best", arguments.settings.takes_best, "Shortest times, for a busy machine");
-  app.add_flag("--markdown", arguments.markdown, "Print a Markdown table");
 }
 
 }  // namespace

@@ -118,14 +118,8 @@ bool run_mp_cases(const MpArguments& arguments) {
 }
 
 void declare(CLI::App& app, MpArguments& arguments) {
-  app.add_option("--device", arguments.device, "auto, cpu or cuda[:N]")->envname("DIATILE_DEVICE");
   app.add_option("--threads", arguments.threads, "diatile's CPU threads (default 1; 0 is all)");
   app.add_option("--case", arguments.cases, "Such as int,adb:2048:256,gso:100:512")->delimiter(',');
-  app.add_option("--repeats", arguments.settings.repeats, "Timed samples of each (default 5)")
-      ->check(CLI::Range(1, 10'000));
-  app.add_flag("--no-peers", arguments.settings.no_peers, "Time diatile alone");
-  app.add_flag("--best", arguments.settings.takes_best, "Shortest times, for a busy machine");
-  app.add_flag("--markdown", arguments.markdown, "Print a Markdown table");
 }
 
 }  // namespace
