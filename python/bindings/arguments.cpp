@@ -5,6 +5,7 @@
 
 #include "adapter.hpp"
 #include "fail.hpp"
+#include "packed.hpp"
 
 namespace diatile::python {
 namespace {
@@ -27,6 +28,11 @@ void Arguments::wrong_type(std::string_view name, nb::handle value, std::string_
 
 Scalar Arguments::scalar(std::string_view name, nb::handle value) const {
   if (!nb::isinstance<nb::float_>(value) && !nb::isinstance<nb::int_>(value)) {
+    if (nb::isinstance<Packed>(value)) {
+      const nb::object on_host = moved_to(Device::cpu(), value);
+      const ConstView number = nb::cast<const Packed&>(on_host).array;
+      return {number.dtype(), number.data()};
+    }
     Adapter(operation_, name, value)("admit", value);
   }
   const Py_complex number = PyComplex_AsCComplex(value.ptr());
@@ -132,6 +138,7 @@ Settings Arguments::settings(const nb::tuple& values) const {
   if (const nb::handle value = values[2]; !value.is_none()) {
     settings.workspace_limit = bytes("workspace_limit", value);
   }
+  if (values.size() > 3) settings.result_bits = integer("result_bits", values[3]);
   return settings;
 }
 

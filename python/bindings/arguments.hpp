@@ -27,6 +27,8 @@ struct Settings {
   std::optional<DeviceChoice> device;
   int threads = 0;
   std::size_t workspace_limit = ContextOptions{}.workspace_limit;
+  /// The width of a result of Packed operands. With 0 it is that of the first.
+  Index result_bits = 0;
 };
 
 class Arguments {
@@ -43,11 +45,12 @@ class Arguments {
   [[nodiscard]] FourierMethod fourier_method(nb::handle value) const;
   /// From a type's name: c64 or c128.
   [[nodiscard]] DType complex_type(nb::handle name) const;
-  /// From the tuple (device, threads, workspace_limit), any of which may be None.
+  [[nodiscard]] DeviceChoice device(nb::handle value) const;
+  /// From the tuple (device, threads, workspace_limit), any of which may be None, and perhaps
+  /// result_bits.
   [[nodiscard]] Settings settings(const nb::tuple& values) const;
 
  private:
-  [[nodiscard]] DeviceChoice device(nb::handle value) const;
   [[noreturn]] void wrong_type(std::string_view name, nb::handle value,
                                std::string_view wanted) const;
 

@@ -5,6 +5,7 @@
 #include "contexts.hpp"
 #include "fail.hpp"
 #include "gil.hpp"
+#include "packed.hpp"
 
 namespace diatile::python {
 namespace {
@@ -27,6 +28,11 @@ Operand& Call::add(std::string_view name, nb::handle array, Role role) {
   Operand& operand = operands_.emplace_back(Adapter(operation_, name, array), array, role);
   const int priority = operand.adapter().priority();
   if (lead_ == nullptr || priority > lead_->adapter().priority()) lead_ = &operand;
+  // Work in multiple precision always waits, so what is on the host can join what is on a GPU.
+  if (lead_->is_packed()) {
+    if (!operand.device().is_cuda()) return operand;
+    if (operand.is_packed() && !lead_->device().is_cuda()) lead_ = &operand;
+  }
   if (priority > 0) {
     if (placed_ == nullptr) placed_ = &operand;
     check_same_device(*placed_, operand);
@@ -52,11 +58,16 @@ bool Call::has_float64() const { return nb::cast<bool>(lead_->adapter()("has_flo
 
 DType Call::promote(std::initializer_list<const Operand*> operands,
                     std::initializer_list<Scalar> scalars) const {
+  if (lead_->is_packed()) {
+    const DType own = dtype_for(lead_->element());
+    const Index bits = settings_.result_bits == 0 ? own.bits() : settings_.result_bits;
+    return own.kind == Kind::mp_real ? mp::real(bits) : mp::integer(bits);
+  }
   Promotion promotion;
   for (const Operand* operand : operands) {
     if (operand != nullptr) promotion.add(operand->element());
   }
-  for (const Scalar scalar : scalars) promotion.add(scalar);
+  for (const Scalar& scalar : scalars) promotion.add(scalar);
   const DType type = promotion.result();
   if (type.real_part() == f32 || has_float64()) return type;
   return type.is_complex() ? c64 : f32;
@@ -64,7 +75,10 @@ DType Call::promote(std::initializer_list<const Operand*> operands,
 
 Operand& Call::output(std::string_view name, Operand* given, const Extents& shape, Element element,
                       bool zeroed) {
-  if (given == nullptr) {
+  if (const DType type = dtype_for(element); given == nullptr && type.is_mp()) {
+    const nb::object packed = new_packed(lead_->device(), type, shape, zeroed);
+    given = &operands_.emplace_back(Adapter(operation_, name, packed), packed, Role::new_output);
+  } else if (given == nullptr) {
     const Adapter adapter = lead_->adapter().for_argument(name);
     const char* const type = numpy_name(element);
     const nb::object type_name = type == nullptr ? nb::none() : nb::object(nb::str(type));
@@ -146,8 +160,7 @@ nb::list Call::still_borrowed() const {
 
 void Call::run(const std::function<void(Context&)>& work, Memory memory) {
   const Device device = work_device();
-  const bool stages = device != lead_->device();
-  upload_sequences();
+  if (!lead_->is_packed()) upload_sequences();
   // The library would see only stand-ins, and one call's arrays at a time.
   for (const Operand& operand : operands_) {
     for (const Operand& other : operands_) operand.require_apart_from(other);
@@ -168,8 +181,8 @@ void Call::run(const std::function<void(Context&)>& work, Memory memory) {
     context.synchronize();
   }
   context.set_stream(stream.value_or(nullptr));
-  if (stages) {
-    for (Operand& operand : operands_) operand.stage(context);
+  for (Operand& operand : operands_) {
+    if (operand.device() != device) operand.stage(context);
   }
   work(context);
   unreturned_ = lease.take_unreturned();

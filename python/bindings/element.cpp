@@ -44,13 +44,25 @@ const Known* find_known(Element element) {
 
 bool has_code(Element element, Code code) { return element.code == static_cast<int>(code); }
 
+constexpr std::uint8_t mp_integer_code = 254;
+constexpr std::uint8_t mp_real_code = 255;
+
 }  // namespace
 
 Element element_of(DType type) {
+  if (type.is_mp()) {
+    return {type.kind == Kind::mp_real ? mp_real_code : mp_integer_code,
+            static_cast<std::uint8_t>(type.limbs() % 256),
+            static_cast<std::uint16_t>(type.limbs() / 256)};
+  }
   return std::ranges::find(known_types, type, &Known::type)->element();
 }
 
 DType dtype_for(Element element) {
+  if (element.code >= mp_integer_code) {
+    const std::int64_t bits = 64 * (std::int64_t{256} * element.lanes + element.bits);
+    return element.code == mp_real_code ? mp::real(bits) : mp::integer(bits);
+  }
   const Known* const known = find_known(element);
   return known != nullptr ? known->type
                           : DType{Kind::unsigned_integer, element.bits * element.lanes / 8};
@@ -63,6 +75,9 @@ const char* numpy_name(Element element) {
 
 std::string describe(Element element) {
   if (const char* const name = numpy_name(element)) return name;
+  if (const DType type = dtype_for(element); type.is_mp()) {
+    return fmt::format("{}-bit {}", type.bits(), type.kind == Kind::mp_real ? "float" : "integer");
+  }
   if (has_code(element, Code::Bfloat)) return fmt::format("bfloat{}", element.bits);
   if (is_complex(element)) return fmt::format("complex{}", element.bits);
   return fmt::format("a {}-bit float (DLPack code {})", element.bits, element.code);
@@ -73,9 +88,13 @@ bool is_complex(Element element) {
   return has_code(element, Code::Complex) || element.code == complex_bfloat;
 }
 
+bool is_integer(Element element) {
+  return has_code(element, Code::Int) || has_code(element, Code::UInt) ||
+         has_code(element, Code::Bool);
+}
+
 void Promotion::add(Element element) {
-  if (has_code(element, Code::Int) || has_code(element, Code::UInt) ||
-      has_code(element, Code::Bool)) {
+  if (is_integer(element)) {
     is_wide_ = is_wide_ || element.bits > 16;
     return;
   }
@@ -84,7 +103,7 @@ void Promotion::add(Element element) {
   is_wide_ = is_wide_ || element.bits > (is_complex(element) ? 64 : 32);
 }
 
-void Promotion::add(Scalar scalar) { is_complex_ = is_complex_ || scalar.to_complex().imag() != 0; }
+void Promotion::add(const Scalar& scalar) { is_complex_ = is_complex_ || scalar.to_complex().imag() != 0; }
 
 DType Promotion::result() const {
   if (is_wide_ || !has_floating_) return is_complex_ ? c128 : f64;

@@ -12,6 +12,8 @@ namespace diatile::python {
 
 namespace nb = nanobind;
 
+/// An mp type has a code that DLPack lacks, and the upper and lower parts of its count of limbs in
+/// `lanes` and `bits`.
 using Element = nb::dlpack::dtype;
 
 Element element_of(DType type);
@@ -31,7 +33,7 @@ class Promotion {
  public:
   void add(Element element);
   /// Like a Python number in NumPy, it can make the result complex, but not wider.
-  void add(Scalar scalar);
+  void add(const Scalar& scalar);
   [[nodiscard]] DType result() const;
 
  private:
@@ -41,5 +43,7 @@ class Promotion {
 };
 
 [[nodiscard]] bool is_complex(Element element);
+/// Of a built-in integer type, or boolean.
+[[nodiscard]] bool is_integer(Element element);
 
 }  // namespace diatile::python

@@ -10,12 +10,14 @@
 #include <memory>
 
 #include "diatile/copy.hpp"
+#include "diatile/mp/float.hpp"
 #include "fail.hpp"
 #include "gil.hpp"
 #include "io/elements.hpp"
 #include "latest_stream.hpp"
 #include "module.hpp"
 #include "ops/ldl/conveniences.hpp"
+#include "packed.hpp"
 
 namespace diatile::python {
 namespace {
@@ -55,11 +57,6 @@ void destroy_factor(void* pointer) noexcept {
   held->factor.reset();
 }
 
-template <class T>
-nb::bytes as_bytes(const std::vector<T>& values) {
-  return nb::bytes(values.data(), values.size() * sizeof(T));
-}
-
 // The layout of SUMMARY in the package.
 struct PackedSummary {
   Index status, row, column;
@@ -82,7 +79,8 @@ struct Verdicts {
                            blames ? index[index.size() - 1] : -1,
                            own.inertia.value_or(Inertia{-1, -1, -1}), own.sign, own.log_abs_det,
                            own.growth});
-      if (!k || entry || own.status < LdlStatus::unsymmetric) continue;
+      // As doubles, two entries of an mp type that differ could look alike.
+      if (!k || entry || own.status < LdlStatus::unsymmetric || held.type.is_mp()) continue;
       entry = detail::ldl::fetch_entry(context, *k, index);
       mirror = detail::ldl::fetch_entry(context, k->transposed(), index);
     }
@@ -119,7 +117,7 @@ bool checks_result(const Call& call, nb::handle check) {
 // An argument of a factor's method. A list goes with the factor's own library.
 Operand& argument_of(Call& call, const HeldFactor& held, std::string_view name, nb::handle array) {
   Operand& operand = call.input(name, array);
-  if (operand.adapter().priority() == 0) call.input("the factor", held.like);
+  if (operand.adapter().priority() == 0 || operand.is_packed()) call.input("the factor", held.like);
   if (operand.device().is_cuda() && operand.device() != held.device) {
     fail(call.operation(), "{} is on {}, but the factor is on {}", name,
          to_string(operand.device()), to_string(held.device));
@@ -158,7 +156,8 @@ nb::tuple make_factor(nb::handle k_array, const nb::tuple& choices, nb::handle c
   held->shape = k.shape();
   held->type = call.promote({&k});
   const Adapter maker = k.adapter().for_argument("the factor");
-  held->like = maker("create", k.array(), nb::make_tuple(1), "float32", false)[0];
+  held->like = k.is_packed() ? new_packed(k.device(), held->type, {1}, true)
+                             : maker("create", k.array(), nb::make_tuple(1), "float32", false)[0];
   k.convert(held->type);
 
   std::optional<Verdicts> verdicts;
@@ -174,7 +173,7 @@ nb::tuple make_factor(nb::handle k_array, const nb::tuple& choices, nb::handle c
   held->lent_on = call.stream();
 
   const nb::tuple facts =
-      nb::make_tuple(to_tuple(held->shape), numpy_name(element_of(held->type)),
+      nb::make_tuple(to_tuple(held->shape), k.is_packed() ? "object" : numpy_name(k.element()),
                      to_string(held->device), detail::ldl::largest_good_error(held->type));
   return nb::make_tuple(nb::capsule(held.release(), factor_capsule, destroy_factor), facts,
                         call.is_captured(), verdicts ? verdicts->to_python() : nb::none());
@@ -255,13 +254,21 @@ nb::object read_part(const nb::capsule& capsule, const std::string& name) {
   return out.array();
 }
 
+bool is_finite_at(const std::byte* element, DType type) {
+  if (type.is_mp()) {
+    const auto* const limbs = reinterpret_cast<const mp::Limb*>(element);
+    return detail::limbs::load(limbs, type.limbs()).is_finite();
+  }
+  const auto value = io::value_at(element, type);
+  return std::isfinite(value.real()) && std::isfinite(value.imag());
+}
+
 std::optional<Extents> first_not_finite(Context& context, const ConstView& array) {
   Array host(array.dtype(), array.shape());
   copy(context, array, host);
   const auto* const bytes = static_cast<const std::byte*>(host.view().data());
   for (Index place = 0; place < array.size(); ++place) {
-    const auto value = io::value_at(bytes + place * array.dtype().size, array.dtype());
-    if (std::isfinite(value.real()) && std::isfinite(value.imag())) continue;
+    if (is_finite_at(bytes + place * array.dtype().size, array.dtype())) continue;
     return detail::ldl::index_in(array.shape(), place);
   }
   return {};

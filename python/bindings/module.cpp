@@ -51,6 +51,9 @@ void bind(nb::module_& module) {
   bind_movement(module);
   bind_ldl(module);
   bind_lstsq(module);
+  bind_gso(module);
+  bind_packed(module);
+  bind_values(module);
   bind_fourier(module);
   bind_kernels(module);
   bind_antenna_inputs(module);

@@ -27,6 +27,7 @@ Extents permuted_shape(const Extents& shape, const Extents& axes) {
 // Whether the library can apply the options to the elements as they are.
 bool applies_directly(const TransposeOptions& options, Element element) {
   const DType type = dtype_for(element);
+  if (type.is_mp()) return true;
   if (options.conjugate && is_complex(element) && !type.is_complex()) return false;
   const std::complex<double> scale = options.scale.to_complex();
   return scale == 1.0 || type.is_complex() || (type.kind == Kind::real && scale.imag() == 0);

@@ -5,6 +5,7 @@
 #include "core/layout.hpp"
 #include "diatile/copy.hpp"
 #include "fail.hpp"
+#include "packed.hpp"
 
 namespace diatile::python {
 namespace {
@@ -14,6 +15,7 @@ using Tensor = nb::ndarray<nb::ro>;
 nb::handle part(nb::handle tuple, int index) { return nb::borrow<nb::tuple>(tuple)[index]; }
 
 Tensor import_tensor(const Adapter& adapter, nb::handle exported, Role role) {
+  if (exported.is_none()) return {};
   if (role == Role::given_output) {
     if (nb::ndarray<> writable; nb::try_cast(exported, writable, false)) return Tensor(writable);
     fail(adapter.operation(), "{} is read-only", adapter.argument());
@@ -70,7 +72,7 @@ Operand::Operand(const Adapter& adapter, Role role, const nb::object& shared)
       role_(role),
       array_(nb::borrow(part(shared, 0))),
       tensor_(import_tensor(adapter, part(shared, 1), role)),
-      view_(view_of(adapter, tensor_)) {
+      view_(is_packed() ? nb::cast<Packed&>(array_).array.view() : view_of(adapter, tensor_)) {
   if (nb::cast<bool>(part(shared, 2))) view_ = view_.conjugated();
 }
 
@@ -78,6 +80,12 @@ void Operand::require_rank(int core_rank) const {
   if (shape().size() >= core_rank) return;
   fail(adapter_.operation(), "{} must be a {} or a batch of them, but its shape is {}", name(),
        core_rank == 2 ? "matrix" : "vector", nb::repr(to_tuple(shape())).c_str());
+}
+
+void Operand::require_real() const {
+  if (!is_complex(element())) return;
+  fail<TypeError>(adapter_.operation(), "{} is {}, but multiple precision has no complex numbers",
+                  name(), describe(element()));
 }
 
 void Operand::require_apart_from(const Operand& other) const {
@@ -95,7 +103,7 @@ void Operand::require_apart_from(const Operand& other) const {
 
 void Operand::convert(DType type) {
   const Element wanted = element_of(type);
-  if (element() == wanted) return;
+  if (is_packed() || element() == wanted) return;
   *this = Operand(adapter_, adapter_("convert", array_, numpy_name(wanted)), Role::input);
 }
 
@@ -103,6 +111,11 @@ void Operand::widen() {
   Promotion promotion;
   promotion.add(element());
   convert(promotion.result());
+}
+
+void Operand::make_convertible() {
+  if (view_.dtype().kind == Kind::boolean) return convert(dtype_of<std::uint8_t>);
+  if (!is_integer(element()) && view_.dtype().size < f32.size) convert(f32);
 }
 
 void Operand::stage(Context& gpu) {

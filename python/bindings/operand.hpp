@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "adapter.hpp"
 #include "diatile/array.hpp"
@@ -29,20 +30,29 @@ class Operand {
   [[nodiscard]] const Adapter& adapter() const { return adapter_; }
   [[nodiscard]] std::string_view name() const { return adapter_.argument(); }
   [[nodiscard]] const nb::object& array() const { return array_; }
-  [[nodiscard]] Element element() const { return tensor_.dtype(); }
+  [[nodiscard]] Element element() const {
+    return is_packed() ? element_of(view_.dtype()) : tensor_.dtype();
+  }
+  /// Whether the array is a Packed, which DLPack cannot describe.
+  [[nodiscard]] bool is_packed() const { return !tensor_.is_valid(); }
   [[nodiscard]] const Extents& shape() const { return view_.shape(); }
   [[nodiscard]] Device device() const { return view_.device(); }
 
   /// Throws unless there are `core_rank` axes, 1 or 2, after any batch axes.
   void require_rank(int core_rank) const;
+  /// Throws if this is complex, for work in multiple precision.
+  void require_real() const;
   /// Throws if this is an output of the caller's that overlaps the other, or itself.
   void require_apart_from(const Operand& other) const;
   /// Lets this output be the very same array as an input.
   void may_replace(const Operand& input) { replaces_ = &input; }
-  /// Replaces an input by a converted copy, unless it is of that type.
+  /// Replaces an input by a converted copy, unless it is of that type. The package has already
+  /// given a Packed a type that will do.
   void convert(DType type);
   /// Converts an input to f32, f64, c64 or c128, whichever it alone promotes to.
   void widen();
+  /// Widens a real input, exactly, if `diatile::convert` does not take its type.
+  void make_convertible();
 
   /// What the work reads or writes: the array itself, or its stand-in on the GPU.
   [[nodiscard]] View view() { return staged_ ? staged_->view() : view_; }
@@ -63,5 +73,10 @@ class Operand {
 };
 
 nb::tuple to_tuple(const Extents& values);
+
+template <class T>
+nb::bytes as_bytes(const std::vector<T>& values) {
+  return nb::bytes(values.data(), values.size() * sizeof(T));
+}
 
 }  // namespace diatile::python

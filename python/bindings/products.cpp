@@ -73,10 +73,30 @@ void convert_weights(Operand* d, DType type) {
   if (d != nullptr) d->convert(is_complex(d->element()) ? type : type.real_part());
 }
 
-void accumulate_into(std::string_view operation, Operand* out, Scalar beta) {
-  if (beta.to_complex() == 0.0) return;
+void accumulate_into(std::string_view operation, Operand* out, const Scalar& beta) {
+  if (beta.to_complex() == 0.0 && beta.exact().empty()) return;
   if (out == nullptr) fail(operation, "beta is not 0, so out must hold the values to add to");
   out->keep_contents();
+}
+
+// Python's ints are exact, so the adapter of lists refuses them f64 if that might round.
+void admit_integer_lists(std::initializer_list<const Operand*> factors, Index terms,
+                         nb::handle alpha) {
+  nb::list arrays;
+  const Operand* listed = nullptr;
+  for (const Operand* factor : factors) {
+    if (factor == nullptr) continue;
+    if (!is_integer(factor->element()) || factor->adapter().priority() > 1) return;
+    if (factor->adapter().priority() == 0) listed = factor;
+    arrays.append(factor->array());
+  }
+  if (listed != nullptr) listed->adapter()("admit_product", arrays, terms, alpha);
+}
+
+bool has_list(std::initializer_list<nb::handle> arguments) {
+  return std::ranges::any_of(arguments, [](nb::handle argument) {
+    return nb::isinstance<nb::list>(argument) || nb::isinstance<nb::tuple>(argument);
+  });
 }
 
 std::optional<ConstView> weights_view(Operand* d) {
@@ -98,6 +118,9 @@ nb::object run_adb(nb::handle a_array, nb::handle d_array, nb::handle b_array, n
   const Extents batch = batch_shape("adb", {{&a, 2}, {d, 1}, {&b, 2}, {out, 2}});
   require_same_terms("adb", a, 1, d, 1);
   require_same_terms("adb", a, 1, &b, 2);
+  if (out == nullptr && has_list({a_array, d_array, b_array})) {
+    admit_integer_lists({&a, d, &b}, extent_from_end(a, 1), alpha);
+  }
   const DType type = call.promote({&a, d, &b}, {options.alpha, options.beta});
   Operand& c =
       call.output("out", out, with_matrix(batch, extent_from_end(a, 2), extent_from_end(b, 1)),
@@ -125,6 +148,9 @@ nb::object run_gram(nb::handle x_array, nb::handle d_array, nb::handle out_array
 
   const Extents batch = batch_shape("gram", {{&x, 2}, {d, 1}, {out, 2}});
   require_same_terms("gram", x, 2, d, 1);
+  if (out == nullptr && has_list({x_array, d_array})) {
+    admit_integer_lists({&x, d, &x}, extent_from_end(x, 2), alpha);
+  }
   const DType type = call.promote({&x, d}, {options.alpha, options.beta});
   const Index n = extent_from_end(x, 1);
   Operand& g = call.output("out", out, with_matrix(batch, n, n), element_of(type));
