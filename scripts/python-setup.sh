@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 declare -A groups=(
-  [test]='nanobind>=2.10 numpy pytest>=8'
+  [test]='nanobind>=2.10 numpy pytest>=8 mpmath gmpy2'
   [lint]='ruff==0.17.* mypy==2.* numpy'
   [packaging]='build'
   [libraries]='torch jax pandas'

@@ -40,9 +40,9 @@ TransposeOptions transpose_options(const Call& call, nb::handle scale, nb::handl
 nb::object run_transpose(nb::handle a_array, nb::handle given_axes, nb::handle out_array,
                          nb::handle scale, nb::handle conjugate, const nb::tuple& settings) {
   Call call("transpose", settings);
-  const TransposeOptions options = transpose_options(call, scale, conjugate);
   Operand& a = call.input("a", a_array);
   Operand* const given = call.given("out", out_array);
+  const TransposeOptions options = transpose_options(call, scale, conjugate);
 
   Extents axes;
   if (given_axes.is_none()) {

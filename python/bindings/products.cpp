@@ -107,13 +107,10 @@ nb::object run_adb(nb::handle a_array, nb::handle d_array, nb::handle b_array, n
                    nb::handle alpha, nb::handle beta, nb::handle triangle,
                    const nb::tuple& settings) {
   Call call("adb", settings);
-  const AdbOptions options{call.read().scalar("alpha", alpha), call.read().scalar("beta", beta),
-                           call.read().triangle(triangle)};
   Operand& a = call.input("a", a_array);
   Operand* const d = d_array.is_none() ? nullptr : &call.input("d", d_array);
   Operand& b = call.input("b", b_array);
   Operand* const out = call.given("out", out_array);
-  accumulate_into("adb", out, options.beta);
 
   const Extents batch = batch_shape("adb", {{&a, 2}, {d, 1}, {&b, 2}, {out, 2}});
   require_same_terms("adb", a, 1, d, 1);
@@ -121,6 +118,9 @@ nb::object run_adb(nb::handle a_array, nb::handle d_array, nb::handle b_array, n
   if (out == nullptr && has_list({a_array, d_array, b_array})) {
     admit_integer_lists({&a, d, &b}, extent_from_end(a, 1), alpha);
   }
+  const AdbOptions options{call.read().scalar("alpha", alpha), call.read().scalar("beta", beta),
+                           call.read().triangle(triangle)};
+  accumulate_into("adb", out, options.beta);
   const DType type = call.promote({&a, d, &b}, {options.alpha, options.beta});
   Operand& c =
       call.output("out", out, with_matrix(batch, extent_from_end(a, 2), extent_from_end(b, 1)),
@@ -137,20 +137,20 @@ nb::object run_adb(nb::handle a_array, nb::handle d_array, nb::handle b_array, n
 nb::object run_gram(nb::handle x_array, nb::handle d_array, nb::handle out_array, nb::handle alpha,
                     nb::handle beta, nb::handle conjugate, const nb::tuple& settings) {
   Call call("gram", settings);
-  GramOptions options{call.read().scalar("alpha", alpha), call.read().scalar("beta", beta),
-                      call.read().flag("conjugate", conjugate)};
   Operand& x = call.input("x", x_array);
   Operand* const d = d_array.is_none() ? nullptr : &call.input("d", d_array);
   Operand* const out = call.given("out", out_array);
-  accumulate_into("gram", out, options.beta);
-  // A real x is its own conjugate, even once complex weights have made it complex.
-  options.conjugate = options.conjugate && is_complex(x.element());
 
   const Extents batch = batch_shape("gram", {{&x, 2}, {d, 1}, {out, 2}});
   require_same_terms("gram", x, 2, d, 1);
   if (out == nullptr && has_list({x_array, d_array})) {
     admit_integer_lists({&x, d, &x}, extent_from_end(x, 2), alpha);
   }
+  GramOptions options{call.read().scalar("alpha", alpha), call.read().scalar("beta", beta),
+                      call.read().flag("conjugate", conjugate)};
+  accumulate_into("gram", out, options.beta);
+  // A real x is its own conjugate, even once complex weights have made it complex.
+  options.conjugate = options.conjugate && is_complex(x.element());
   const DType type = call.promote({&x, d}, {options.alpha, options.beta});
   const Index n = extent_from_end(x, 1);
   Operand& g = call.output("out", out, with_matrix(batch, n, n), element_of(type));

@@ -11,9 +11,11 @@ array([[ -8., -10.],
 
 from diatile import _core
 from diatile import antenna as antenna
+from diatile import mp as mp
 from diatile._devices import DeviceInfo, DeviceList, devices
 from diatile._errors import DeviceError, Error, LinAlgError, ZeroDiagonalError
 from diatile._fourier import FourierPlan, Grid, fourier_adjoint, fourier_sum
+from diatile._gso import GramSchmidt, gso
 from diatile._kernels import (
     ExpectedKernel,
     KernelInfo,
@@ -36,6 +38,7 @@ __all__ = [
     "Error",
     "ExpectedKernel",
     "FourierPlan",
+    "GramSchmidt",
     "Grid",
     "Inertia",
     "KernelInfo",
@@ -51,6 +54,7 @@ __all__ = [
     "fourier_adjoint",
     "fourier_sum",
     "gram",
+    "gso",
     "kernels",
     "ldl",
     "lstsq",

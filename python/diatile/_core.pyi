@@ -4,44 +4,76 @@ from typing import Any, SupportsFloat, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from diatile._types import Array, FourierMethod, Integer, Number, Triangle
+from diatile._types import Array, FourierMethod, Integer, Number, Scalar, Triangle
 
 # device, threads, workspace_limit
 _Settings: TypeAlias = tuple[object, Integer | None, Integer | None]
+# those, and the bits of a result in multiple precision
+_SizedSettings: TypeAlias = tuple[object, Integer | None, Integer | None, int]
 # tolerance, method, the name of the dtype, memory_limit
 _Choices: TypeAlias = tuple[SupportsFloat, FourierMethod, str | None, Integer | None]
 # method, description, dtype, device, the number of positions, the shape of the directions
 _Facts: TypeAlias = tuple[FourierMethod, str, str, str, int, tuple[int, ...]]
+# the result, its transpose, and the shape, matrix and index of a zero on the diagonal
+_Ratios: TypeAlias = tuple[Array, Array | None, tuple[tuple[int, ...], int, int] | None]
 
 version: str
+most_bits: int
 
+class Packed:
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def bits(self) -> int: ...
+    @property
+    def is_integer(self) -> bool: ...
+    @property
+    def device(self) -> str: ...
+
+def pack(
+    operation: str, name: str, values: list[Any], shape: tuple[int, ...], as_integers: bool, bits: int, /
+) -> Packed: ...
+def unpack(packed: Packed, /) -> list[Any]: ...
+def unpack_text(packed: Packed, /) -> list[str]: ...
+def integer_bits(packed: Packed, /) -> int: ...
+def inspect(operation: str, name: str, array: Array, /) -> tuple[tuple[int, ...], bool]: ...
+def convert(
+    operation: str, name: str, array: Array, to_integers: bool, bits: int, threads: Integer | None, /
+) -> Packed: ...
+def move(operation: str, packed: Packed, device: object, /) -> Packed: ...
+def make_gso(
+    basis: Packed, is_gram: bool, accuracy: int, precision: int, settings: _Settings, /
+) -> object: ...
+def gso_update(found: object, basis: Packed, /) -> int: ...
+def gso_figures(found: object, /) -> tuple[tuple[int, ...], int, int, str, bytes, bytes]: ...
+def gso_part(found: object, is_norms: bool, /) -> Packed: ...
 def devices() -> tuple[list[tuple[str, str, str, int, int]], str]: ...
 def adb(
     a: Array,
     d: Array | None,
     b: Array,
     out: Array | None,
-    alpha: Number,
-    beta: Number,
+    alpha: Scalar | Packed,
+    beta: Scalar | Packed,
     triangle: Triangle,
-    settings: _Settings,
+    settings: _Settings | _SizedSettings,
     /,
 ) -> Array: ...
 def gram(
     x: Array,
     d: Array | None,
     out: Array | None,
-    alpha: Number,
-    beta: Number,
+    alpha: Scalar | Packed,
+    beta: Scalar | Packed,
     conjugate: bool,
-    settings: _Settings,
+    settings: _Settings | _SizedSettings,
     /,
 ) -> Array: ...
 def transpose(
     a: Array,
     axes: Sequence[Integer] | None,
     out: Array | None,
-    scale: Number,
+    scale: Scalar | Packed,
     conjugate: bool,
     settings: _Settings,
     /,
@@ -58,7 +90,7 @@ def ratios(
     check: bool | None,
     settings: _Settings,
     /,
-) -> tuple[Array, Array | None, tuple[tuple[int, ...], int, int] | None]: ...
+) -> _Ratios: ...
 
 # the summaries; then the first entry at fault and its mirror image, or nothing
 _Verdicts: TypeAlias = tuple[bytes, tuple[complex, ...]]
@@ -70,7 +102,7 @@ def lstsq(
     options: tuple[object, object, object],
     settings: _Settings,
     /,
-) -> tuple[Array, Array, Array, float, float, tuple[str, int, int]]: ...
+) -> tuple[Sequence[Array], float, float, int, tuple[str, int, int]]: ...
 def make_ldl(
     k: Array,
     choices: tuple[Triangle, bool, bool, SupportsFloat | None],

@@ -42,3 +42,7 @@ class LinAlgError(Error, np.linalg.LinAlgError):
     def __init__(self, message: str, matrix: tuple[int, ...] = ()) -> None:
         super().__init__(message)
         self.matrix = matrix
+
+
+class NeedsPrecision(TypeError):
+    """An argument that machine precision cannot take. An operation that can do more catches it."""

@@ -1,5 +1,6 @@
 """P·K·Pᵀ = L·D·Lᴴ for symmetric and Hermitian matrices, definite or not."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, SupportsFloat, TypeAlias
 
@@ -7,8 +8,10 @@ import numpy as np
 
 from diatile import _core
 from diatile import _ldl_checks as checks
+from diatile._errors import NeedsPrecision
 from diatile._turns import Turns
 from diatile._types import Array, Integer, Pivoting, Triangle
+from diatile.mp._work import Style, Work
 
 PerMatrix: TypeAlias = Any
 """A Python number or string for one matrix, and a NumPy array of the batch's shape for a batch."""
@@ -22,7 +25,7 @@ class Inertia(NamedTuple):
     zero: PerMatrix
 
 
-def _per_matrix(values: Any) -> PerMatrix:
+def per_matrix(values: Any) -> PerMatrix:
     return values.copy() if values.ndim else values.item()
 
 
@@ -46,18 +49,31 @@ class LdlFactor:
         pivoting: Pivoting = "auto",
         zero_tolerance: SupportsFloat | None = None,
         check: bool = True,
+        precision: Integer | None = None,
         device: object = None,
         threads: Integer | None = None,
     ) -> None:
         if not isinstance(pivoting, str) or pivoting not in ("auto", "none"):
             raise ValueError(f'ldl: pivoting is {pivoting!r}, but must be "auto" or "none"')
         self._pivots = pivoting == "auto"
-        self._factor, facts, self._is_in_graph, verdicts = _core.make_ldl(
-            k, (triangle, conjugate, self._pivots, zero_tolerance), check, (device, threads, None)
-        )
+        choices = triangle, conjugate, self._pivots, zero_tolerance
+        settings, made = (device, threads, None), None
+        self._threads = threads
+        self._style: Style | None = None  # It has one in multiple precision.
+        self._bits = 0
+        if precision is None:
+            with contextlib.suppress(NeedsPrecision):
+                made = _core.make_ldl(k, choices, check, settings)
+        if made is None:
+            work = Work("ldl", precision, threads)
+            work.add(k=k)
+            work.settle()
+            made = _core.make_ldl(work.packed("k"), choices, check, settings)
+            self._style, self._bits = work.style, work.bits
+        self._factor, facts, self._is_in_graph, verdicts = made
         self._shape, self._dtype, self._device, self._largest_good_error = facts
         self._is_hermitian = self.dtype.kind == "c" and bool(conjugate)
-        self._has_inertia = self.dtype.kind == "f" or self._is_hermitian
+        self._has_inertia = self.dtype.kind != "c" or self._is_hermitian
         self._known: dict[object, bytes] = {}
         self._turns = Turns("LdlFactor")
         self._judge("ldl", verdicts, stacklevel=3)
@@ -88,7 +104,21 @@ class LdlFactor:
         return summaries
 
     def _part(self, name: Literal["L", "D", "diagonal", "subdiagonal", "permutation"]) -> Array:
-        return self._turns.take(_core.ldl_part, self._factor, name)
+        part = self._turns.take(_core.ldl_part, self._factor, name)
+        return part if self._style is None or name == "permutation" else self._style.result(part)
+
+    def _work_with(self, call: str, name: str, given: Array, out: Array | None = None) -> Work:
+        """For an argument of a factor in multiple precision."""
+        work = Work(call, self._bits, self._threads, self._style)
+        work.add(**{name: given})
+        work.add_output("out", out)
+        work.settle()
+        if work.bits > self._bits:
+            raise TypeError(
+                f"{call}: an mp.Array has {work.bits} bits, but the factor has only {self._bits}; "
+                "convert it, or factor with more precision"
+            )
+        return work
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -97,8 +127,13 @@ class LdlFactor:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The type of the factors."""
+        """The type of the factors, which is `object` in multiple precision."""
         return np.dtype(self._dtype)
+
+    @property
+    def precision(self) -> int:
+        """The bits of the factors: 24, 53, or those of multiple precision."""
+        return self._bits or np.finfo(self.dtype).nmant + 1
 
     @property
     def device(self) -> str:
@@ -136,7 +171,7 @@ class LdlFactor:
 
         With the last three, which raise unless `check` is False, the factors mean nothing.
         """
-        return _per_matrix(np.array(checks.STATUSES)[self._summaries()["status"]])
+        return per_matrix(np.array(checks.STATUSES)[self._summaries()["status"]])
 
     @property
     def inertia(self) -> Inertia | None:
@@ -148,18 +183,18 @@ class LdlFactor:
         counts = self._summaries()["inertia"]
         if not self._has_inertia or (counts.ndim == 1 and counts[0] < 0):
             return None
-        return Inertia(*(_per_matrix(counts[..., i]) for i in range(3)))
+        return Inertia(*(per_matrix(counts[..., i]) for i in range(3)))
 
     @property
     def sign(self) -> PerMatrix:
         """det k = sign·exp(log_abs_det). It is 0 if k is singular, and real if k has an inertia."""
         sign = self._summaries()["sign"]
-        return _per_matrix(sign.real if self._has_inertia else sign)
+        return per_matrix(sign.real if self._has_inertia else sign)
 
     @property
     def log_abs_det(self) -> PerMatrix:
         """The natural logarithm of |det k|, which is -inf if k is singular."""
-        return _per_matrix(self._summaries()["log_abs_det"])
+        return per_matrix(self._summaries()["log_abs_det"])
 
     def slogdet(self) -> tuple[PerMatrix, PerMatrix]:
         """Give `sign` and `log_abs_det`, as `numpy.linalg.slogdet` does."""
@@ -168,15 +203,17 @@ class LdlFactor:
     @property
     def growth(self) -> PerMatrix:
         """The size of the terms of L·D·Lᴴ over the largest entry of k, after scaling."""
-        return _per_matrix(self._summaries()["growth"])
+        return per_matrix(self._summaries()["growth"])
 
     @property
     def condition(self) -> PerMatrix:
         """An estimate of `numpy.linalg.cond(k, 1)`, from below. It costs a few solves."""
-        return _per_matrix(self._unpacked(self._turns.take(self._recall, _core.ldl_conditions)))
+        return per_matrix(self._unpacked(self._turns.take(self._recall, _core.ldl_conditions)))
 
     def refactor(self, k: Array, *, check: bool = True) -> None:
         """Factor another k of the same shape, in the same memory and with the same options."""
+        if self._style is not None:
+            k = self._work_with("LdlFactor.refactor", "k", k).packed("k")
         self._turns.take(self._refactor, k, check)
 
     def _refactor(self, k: Array, check: bool) -> None:
@@ -214,9 +251,14 @@ class LdlFactor:
             LinAlgError: A matrix is singular, or its solution is poor.
             ValueError: b is not finite.
         """
+        work = None if self._style is None else self._work_with("LdlFactor.solve", "b", b, out)
+        if work is not None:
+            b, out = work.packed("b"), work.target("out")
         x, packed, bad_entry = self._turns.take(
             _core.ldl_solve, self._factor, b, out, refinements, check, return_error
         )
+        if work is not None:
+            x = work.result("out", x)
         if not (check or return_error):
             return x
         errors = self._unpacked(packed)
@@ -225,11 +267,12 @@ class LdlFactor:
             checks.check_entries(call, summaries, [], self._is_hermitian)
             checks.check_breakdown(call, summaries, self._pivots)
             checks.raise_for_solution(call, summaries, errors, is_poor, bad_entry, self._pivots)
-        return (x, _per_matrix(errors)) if return_error else x
+        return (x, per_matrix(errors)) if return_error else x
 
     def __repr__(self) -> str:
         shape = " x ".join(map(str, self._shape))
-        return f"<diatile.LdlFactor: {shape}, {self._dtype} on {self._device}>"
+        kind = f"{self._bits}-bit floats" if self._bits else self._dtype
+        return f"<diatile.LdlFactor: {shape}, {kind} on {self._device}>"
 
     def __reduce__(self) -> str:
         raise TypeError("an LdlFactor cannot be pickled or copied; make another from the matrix")
@@ -243,6 +286,7 @@ def ldl(
     pivoting: Pivoting = "auto",
     zero_tolerance: SupportsFloat | None = None,
     check: bool = True,
+    precision: Integer | None = None,
     device: object = None,
     threads: Integer | None = None,
 ) -> LdlFactor:
@@ -260,6 +304,8 @@ def ldl(
             formed it could have made it so. By default, 16 times the type's epsilon.
         check: Whether to wait for a GPU, and raise for a matrix that has no factors. With False,
             the factor's `status` tells.
+        precision: The least working precision, in bits. It makes the call one in multiple
+            precision, as do values such as Fractions; see `diatile.mp`.
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
 
@@ -280,6 +326,7 @@ def ldl(
         pivoting=pivoting,
         zero_tolerance=zero_tolerance,
         check=check,
+        precision=precision,
         device=device,
         threads=threads,
     )

@@ -1,12 +1,14 @@
 """Weighted and ridge least squares."""
 
+import contextlib
 import warnings
 from dataclasses import dataclass
 from typing import SupportsFloat
 
 from diatile import _core
-from diatile._errors import LinAlgError
+from diatile._errors import LinAlgError, NeedsPrecision
 from diatile._types import Array, Integer
+from diatile.mp._work import Work
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,7 @@ class LstsqResult:
             of those count for less than 1.
         digits: An estimate, from below, of the decimal digits that the worst coefficient shares
             with the exact solution for these very numbers.
+        precision: The bits that it worked with, which it raises where it must.
     """
 
     coefficients: Array
@@ -28,6 +31,7 @@ class LstsqResult:
     residual_norm: Array
     degrees_of_freedom: float
     digits: float
+    precision: int
 
 
 def _name_term(place: int, intercept: bool, degree: Integer | None) -> str:
@@ -65,6 +69,7 @@ def lstsq(
     intercept: bool = False,
     degree: Integer | None = None,
     ridge: SupportsFloat = 0,
+    precision: Integer | None = None,
     device: object = None,
     threads: Integer | None = None,
 ) -> LstsqResult:
@@ -80,6 +85,8 @@ def lstsq(
         intercept: Whether to put a column of ones before those of x. The ridge leaves it free.
         degree: Fit a polynomial in the one column of x: the coefficients of x⁰ to this power.
         ridge: Not negative, and in the units of the data.
+        precision: The least working precision, in bits. It makes the call one in multiple
+            precision, as do values such as Fractions; see `diatile.mp`.
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
 
@@ -91,13 +98,22 @@ def lstsq(
     >>> fit.coefficients.tolist()
     [0.7, 2.2]
     """
-    beta, errors, norms, freedom, digits, (status, row, column) = _core.lstsq(
-        x, y, weights, (intercept, degree, ridge), (device, threads, None)
-    )
+    model, settings, found = (intercept, degree, ridge), (device, threads, None), None
+    if precision is None:
+        with contextlib.suppress(NeedsPrecision):
+            found = _core.lstsq(x, y, weights, model, settings)
+    if found is None:
+        work = Work("lstsq", precision, threads)
+        work.add(x=x, y=y)
+        work.add_optional(weights=weights)
+        work.settle()
+        found = _core.lstsq(work.packed("x"), work.packed("y"), work.packed("weights"), model, settings)
+        found = [work.style.result(part) for part in found[0]], *found[1:]
+    (beta, errors, norms), freedom, digits, bits, (status, row, column) = found
     if status == "inaccurate":
         message = f"lstsq: only {digits} digits of the coefficients are sure"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     elif status != "ok":
         term = _name_term(column, bool(intercept), degree)
         _raise_for_fault(status, row, column, term, beta.shape[0])
-    return LstsqResult(beta, errors, norms, freedom, digits)
+    return LstsqResult(beta, errors, norms, freedom, digits, bits)

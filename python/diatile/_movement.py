@@ -1,13 +1,15 @@
 """Transposition, and the division that shares its kernels."""
 
+import contextlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from diatile import _core
-from diatile._errors import ZeroDiagonalError
+from diatile._errors import NeedsPrecision, ZeroDiagonalError
 from diatile._libraries import library_of
-from diatile._types import Array, Integer, Number, Triangle
+from diatile._types import Array, Integer, Number, Scalar, Triangle
+from diatile.mp import _operations
 
 
 def transpose(
@@ -15,8 +17,9 @@ def transpose(
     axes: Sequence[Integer] | None = None,
     *,
     out: Array | None = None,
-    scale: Number = 1,
+    scale: Scalar = 1,
     conjugate: bool = False,
+    precision: Integer | None = None,
     device: object = None,
     threads: Integer | None = None,
     workspace_limit: Integer | None = None,
@@ -32,6 +35,8 @@ def transpose(
         out: Of the result's shape and type, with any strides. It must not overlap a.
         scale: Multiplies each element. A type that cannot hold the product is promoted first.
         conjugate: Conjugates each element before it is scaled.
+        precision: The least working precision, in bits. It makes the call one in multiple
+            precision, as do values such as Fractions; see `diatile.mp`.
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
         workspace_limit: The most scratch memory to use, in bytes; 256 MiB by default.
@@ -42,7 +47,13 @@ def transpose(
     >>> transpose([[1, 2, 3], [4, 5, 6]]).tolist()
     [[1, 4], [2, 5], [3, 6]]
     """
-    return _core.transpose(a, axes, out, scale, conjugate, (device, threads, workspace_limit))
+    settings = device, threads, workspace_limit
+    if precision is None:
+        try:
+            return _core.transpose(a, axes, out, scale, conjugate, settings)
+        except NeedsPrecision:
+            pass
+    return _operations.transpose(a, axes, out, scale, conjugate, settings, precision)
 
 
 def transpose_in_place(
@@ -90,6 +101,7 @@ def ratios(
     transposed: Array | bool | None = None,
     first_zeros: Array | None = None,
     check: bool | None = None,
+    precision: Integer | None = None,
     device: object = None,
     threads: Integer | None = None,
     workspace_limit: Integer | None = None,
@@ -110,6 +122,8 @@ def ratios(
         check: Whether a zero on the diagonal raises, once the outputs hold its infinities and NaN.
             By default it does, except for PyTorch and CuPy arrays on a GPU: there True is
             needed, and waits for the stream.
+        precision: The least working precision, in bits. It makes the call one in multiple
+            precision, as do values such as Fractions; see `diatile.mp`.
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
         workspace_limit: The most scratch memory to use, in bytes; 256 MiB by default.
@@ -126,8 +140,12 @@ def ratios(
     """
     if isinstance(transposed, np.bool_):
         transposed = bool(transposed)
-    result, twin, zero = _core.ratios(
-        a, out, triangle, transposed, first_zeros, check, (device, threads, workspace_limit)
+    settings, found = (device, threads, workspace_limit), None
+    if precision is None:
+        with contextlib.suppress(NeedsPrecision):
+            found = _core.ratios(a, out, triangle, transposed, first_zeros, check, settings)
+    result, twin, zero = found or _operations.ratios(
+        a, out, triangle, transposed, first_zeros, check, settings, precision
     )
     if zero is not None:
         shape, matrix, index = zero

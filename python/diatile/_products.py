@@ -1,7 +1,9 @@
 """The weighted products."""
 
 from diatile import _core
-from diatile._types import Array, Integer, Number, Triangle
+from diatile._errors import NeedsPrecision
+from diatile._types import Array, Integer, Scalar, Triangle
+from diatile.mp import _operations
 
 
 def adb(
@@ -10,9 +12,10 @@ def adb(
     b: Array,
     *,
     out: Array | None = None,
-    alpha: Number = 1,
-    beta: Number = 0,
+    alpha: Scalar = 1,
+    beta: Scalar = 0,
     triangle: Triangle = "both",
+    precision: Integer | None = None,
     device: object = None,
     threads: Integer | None = None,
     workspace_limit: Integer | None = None,
@@ -20,7 +23,8 @@ def adb(
     """Compute c = alpha·a·diag(d)·b + beta·c, which by default is `(a * d) @ b`.
 
     Leading axes are batch axes, and broadcast. Types promote as in NumPy, to float32 at least;
-    integers alone give float64.
+    integers alone give float64. But if that might round a product of lists of Python ints, the
+    result is exact, in an array of ints.
 
     Args:
         a: Shape (..., m, k).
@@ -31,6 +35,8 @@ def adb(
         beta: If zero, `out` is not read. Any other value needs `out`.
         triangle: "lower" computes only entries with row >= column, and "upper" those with
             row <= column. The others keep their values in `out`, and are zero in a new array.
+        precision: The least working precision, in bits. It makes the call one in multiple
+            precision, as do values such as Fractions; see `diatile.mp`.
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
         workspace_limit: The most scratch memory to use, in bytes; 256 MiB by default.
@@ -40,8 +46,16 @@ def adb(
 
     >>> adb([[1, 2]], [10, 1], [[3], [4]])
     array([[38.]])
+    >>> adb([[10**20, 1]], None, [[10**20], [1]]).tolist()
+    [[10000000000000000000000000000000000000001]]
     """
-    return _core.adb(a, d, b, out, alpha, beta, triangle, (device, threads, workspace_limit))
+    settings = device, threads, workspace_limit
+    if precision is None:
+        try:
+            return _core.adb(a, d, b, out, alpha, beta, triangle, settings)
+        except NeedsPrecision:
+            pass
+    return _operations.adb(a, d, b, out, alpha, beta, triangle, settings, precision)
 
 
 def gram(
@@ -49,9 +63,10 @@ def gram(
     d: Array | None = None,
     *,
     out: Array | None = None,
-    alpha: Number = 1,
-    beta: Number = 0,
+    alpha: Scalar = 1,
+    beta: Scalar = 0,
     conjugate: bool = True,
+    precision: Integer | None = None,
     device: object = None,
     threads: Integer | None = None,
     workspace_limit: Integer | None = None,
@@ -68,6 +83,8 @@ def gram(
         beta: If not zero, the lower triangle of `out` is read.
         conjugate: For complex x. True is the Hermitian product, which needs real d, alpha and
             beta. False is the symmetric xᵀ·diag(d)·x.
+        precision: The least working precision, in bits. It makes the call one in multiple
+            precision, as do values such as Fractions; see `diatile.mp`.
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
         workspace_limit: The most scratch memory to use, in bytes; 256 MiB by default.
@@ -78,4 +95,10 @@ def gram(
     >>> gram([[1], [2]], [3, 1])
     array([[7.]])
     """
-    return _core.gram(x, d, out, alpha, beta, conjugate, (device, threads, workspace_limit))
+    settings = device, threads, workspace_limit
+    if precision is None:
+        try:
+            return _core.gram(x, d, out, alpha, beta, conjugate, settings)
+        except NeedsPrecision:
+            pass
+    return _operations.gram(x, d, out, alpha, beta, conjugate, settings, precision)

@@ -7,6 +7,8 @@ Array: TypeAlias = Any
 
 Integer: TypeAlias = SupportsIndex
 Number: TypeAlias = complex | SupportsFloat | SupportsComplex
+Scalar: TypeAlias = Number | str
+"""Text is for multiple precision."""
 
 FourierMethod: TypeAlias = Literal["auto", "direct", "separable", "nufft"]
 Pivoting: TypeAlias = Literal["auto", "none"]

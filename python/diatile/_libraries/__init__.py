@@ -5,9 +5,10 @@ import sys
 
 import numpy as np
 
+from diatile import _core
 from diatile._libraries.base import Library
 from diatile._libraries.for_dlpack import DLPack
-from diatile._libraries.for_numpy import NumPy, Sequences
+from diatile._libraries.for_numpy import Limbs, NumPy, Sequences
 
 # The module, its array class, and the adapter.
 _OPTIONAL = (("torch", "Tensor", "Torch"), ("cupy", "ndarray", "CuPy"), ("jax", "Array", "Jax"))
@@ -18,6 +19,8 @@ _adapters: dict[type[Library], Library] = {}
 def _adapter_class(array: object) -> type[Library]:
     if isinstance(array, np.ndarray):
         return NumPy
+    if isinstance(array, _core.Packed):
+        return Limbs
     for library, array_class, adapter in _OPTIONAL:
         if isinstance(array, getattr(sys.modules.get(library), array_class, ())):
             module = importlib.import_module(f"{__name__}.for_{library}")

@@ -9,7 +9,8 @@ from diatile._types import Array
 Shape: TypeAlias = tuple[int, ...]
 
 Shared: TypeAlias = tuple[Array, object, bool]
-"""The array, a DLPack capsule or exporter of it, and whether its values are conjugated."""
+"""The array, a DLPack capsule or exporter of it, and whether its values are conjugated. The
+extension's own arrays need no exporter."""
 
 NOT_CAPTURED = "is on the host, which a graph cannot capture"
 

@@ -1,9 +1,11 @@
 """NumPy, and whatever it can turn into an array."""
 
+import math
 from typing import Any
 
 import numpy as np
 
+from diatile._errors import NeedsPrecision
 from diatile._libraries.base import Library, Refusal, Shape, Shared
 from diatile._types import Array
 
@@ -29,13 +31,22 @@ def _common_type(table: Array) -> np.dtype[Any] | None:
     return np.result_type(*set(types)) if types and are_numbers else None
 
 
+def _were_integers(listed: Array, values: np.ndarray[Any, Any]) -> bool:
+    """NumPy makes floats of a list with one integer that needs uint64, and one that does not."""
+    if not isinstance(listed, list | tuple) or values.dtype != np.float64 or values.size < 2:
+        return False
+    return bool(values.max() >= 2.0**63) and all(
+        isinstance(entry, int | np.integer) for entry in np.array(listed, object).flat
+    )
+
+
 class NumPy(Library):
     priority = 1
 
     def share(self, array: Array, written: bool) -> Shared:
         if array.dtype.type not in _NUMBERS:
             raise Refusal(
-                TypeError,
+                NeedsPrecision if array.dtype.kind in "OUT" else TypeError,
                 f"has the type {array.dtype}, but must hold booleans, or integers, floats or "
                 "complex numbers of up to 64 bits",
             )
@@ -79,6 +90,8 @@ class Sequences(NumPy):
 
     def share(self, array: Array, written: bool) -> Shared:
         kind = type(array).__name__
+        if hasattr(array, "_packed"):
+            raise Refusal(NeedsPrecision, "is an mp.Array, but must be in machine precision")
         if written:
             raise Refusal(TypeError, f"must be an array to write to, but is of type {kind}")
         if hasattr(array, "toarray"):
@@ -88,5 +101,24 @@ class Sequences(NumPy):
         except (ValueError, TypeError, RuntimeError) as error:
             raise Refusal(ValueError, f"is a {kind} that makes no array: {error}") from error
         if values.ndim == 0 and values.dtype.type not in _NUMBERS:
-            raise Refusal(TypeError, f"must be an array or a list, but is of type {kind}")
+            raise Refusal(NeedsPrecision, f"must be an array or a list, but is of type {kind}")
+        if _were_integers(array, values):
+            raise Refusal(NeedsPrecision, "holds integers that no type of 64 bits can")
         return super().share(values, written)
+
+    def admit_product(self, factors: list[Array], terms: int, alpha: object) -> None:
+        """Refuse float64 for a sum of products of integers, unless it is sure to be exact."""
+        if not isinstance(alpha, int | np.integer):
+            return
+        sizes = (max(int(f.max(initial=1)), -int(f.min(initial=0))) for f in factors)
+        if terms * max(abs(int(alpha)), 1) * math.prod(sizes) > 1 << 53:
+            raise Refusal(NeedsPrecision, "holds integers whose products float64 might round")
+
+
+class Limbs(NumPy):
+    """The extension's own arrays, in multiple precision. Other results beside them are NumPy's."""
+
+    priority = 4
+
+    def share(self, array: Array, written: bool) -> Shared:
+        return super().share(array, written) if isinstance(array, np.ndarray) else (array, None, False)
