@@ -103,7 +103,9 @@ void Promotion::add(Element element) {
   is_wide_ = is_wide_ || element.bits > (is_complex(element) ? 64 : 32);
 }
 
-void Promotion::add(const Scalar& scalar) { is_complex_ = is_complex_ || scalar.to_complex().imag() != 0; }
+void Promotion::add(const Scalar& scalar) {
+  is_complex_ = is_complex_ || scalar.to_complex().imag() != 0;
+}
 
 DType Promotion::result() const {
   if (is_wide_ || !has_floating_) return is_complex_ ? c128 : f64;

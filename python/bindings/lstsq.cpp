@@ -49,7 +49,7 @@ nb::object run_lstsq(nb::handle x_array, nb::handle y_array, nb::handle weights_
   const Index columns = x.shape().size() == 2 ? x.shape()[1] : 1;
   Extents shape = y.shape();
   shape[0] = options.degree ? *options.degree + 1 : columns + options.intercept;
-  const Element real = element_of(type.real_part());
+  const Element real = element_of(type.is_mp() ? f64 : type.real_part());
   Operand& beta = call.output("coefficients", nullptr, shape, element_of(type));
   Operand& errors = call.output("standard_errors", nullptr, shape, real);
   Operand& norms = call.output("residual_norm", nullptr,
@@ -67,7 +67,7 @@ nb::object run_lstsq(nb::handle x_array, nb::handle y_array, nb::handle weights_
     deliver_figures(context, summary.residual_norms, norms.view());
   });
   return nb::make_tuple(beta.array(), errors.array(), norms.array(), summary.degrees_of_freedom,
-                        summary.digits,
+                        summary.digits, summary.precision,
                         nb::make_tuple(to_string(summary.status), summary.row, summary.column));
 }
 

@@ -186,8 +186,8 @@ nb::list unpack_exactly(nb::handle packed) {
 }
 
 nb::list unpack_as_text(nb::handle packed) {
-  return list_elements(packed,
-                       [](DType type, const Limb* element) { return mp::to_string(type, element); });
+  return list_elements(
+      packed, [](DType type, const Limb* element) { return mp::to_string(type, element); });
 }
 
 }  // namespace

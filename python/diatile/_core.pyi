@@ -31,14 +31,26 @@ class Packed:
     def device(self) -> str: ...
 
 def pack(
-    operation: str, name: str, values: list[Any], shape: tuple[int, ...], as_integers: bool, bits: int, /
+    operation: str,
+    name: str,
+    values: list[Any],
+    shape: tuple[int, ...],
+    as_integers: bool,
+    bits: int,
+    /,
 ) -> Packed: ...
 def unpack(packed: Packed, /) -> list[Any]: ...
 def unpack_text(packed: Packed, /) -> list[str]: ...
 def integer_bits(packed: Packed, /) -> int: ...
 def inspect(operation: str, name: str, array: Array, /) -> tuple[tuple[int, ...], bool]: ...
 def convert(
-    operation: str, name: str, array: Array, to_integers: bool, bits: int, threads: Integer | None, /
+    operation: str,
+    name: str,
+    array: Array,
+    to_integers: bool,
+    bits: int,
+    threads: Integer | None,
+    /,
 ) -> Packed: ...
 def move(operation: str, packed: Packed, device: object, /) -> Packed: ...
 def make_gso(
@@ -102,7 +114,7 @@ def lstsq(
     options: tuple[object, object, object],
     settings: _Settings,
     /,
-) -> tuple[Sequence[Array], float, float, int, tuple[str, int, int]]: ...
+) -> tuple[Array, Array, Array, float, float, int, tuple[str, int, int]]: ...
 def make_ldl(
     k: Array,
     choices: tuple[Triangle, bool, bool, SupportsFloat | None],

@@ -47,7 +47,9 @@ class GramSchmidt:
         # The library has the basis times `factor`, which clears its denominators.
         self._style, self._home, self._factor = Style().joined(source), packed.device, factor
         self._parts: dict[object, Array] = {}
-        shape, self._precision, self._good_bits, self._device, ranks, logs = _core.gso_figures(self._found)
+        shape, self._precision, self._good_bits, self._device, ranks, logs = _core.gso_figures(
+            self._found
+        )
         self._ranks = np.frombuffer(ranks, np.int64).reshape(shape[:-1])
         shift = math.log(factor) / (2 if self._is_gram else 1)
         self._profile = np.frombuffer(logs, np.float64).reshape(shape) - shift

@@ -15,6 +15,8 @@ from diatile.mp._work import Work
 class LstsqResult:
     """What `lstsq` found. The arrays are of the inputs' library, and on their device.
 
+    In multiple precision, `standard_errors` and `residual_norm` are NumPy arrays of float64.
+
     Attributes:
         coefficients: A row for each, the intercept first, and as many axes as y.
         standard_errors: For each coefficient. They are NaN with no degrees of freedom.
@@ -23,7 +25,8 @@ class LstsqResult:
             of those count for less than 1.
         digits: An estimate, from below, of the decimal digits that the worst coefficient shares
             with the exact solution for these very numbers.
-        precision: The bits that it worked with, which it raises where it must.
+        precision: The bits in which the normal equations were solved: 53, 106 for double-double,
+            or more. It is raised where it must be.
     """
 
     coefficients: Array
@@ -107,9 +110,11 @@ def lstsq(
         work.add(x=x, y=y)
         work.add_optional(weights=weights)
         work.settle()
-        found = _core.lstsq(work.packed("x"), work.packed("y"), work.packed("weights"), model, settings)
-        found = [work.style.result(part) for part in found[0]], *found[1:]
-    (beta, errors, norms), freedom, digits, bits, (status, row, column) = found
+        found = _core.lstsq(
+            work.packed("x"), work.packed("y"), work.packed("weights"), model, settings
+        )
+        found = work.style.result(found[0]), *found[1:]
+    beta, errors, norms, freedom, digits, bits, (status, row, column) = found
     if status == "inaccurate":
         message = f"lstsq: only {digits} digits of the coefficients are sure"
         warnings.warn(message, RuntimeWarning, stacklevel=2)

@@ -25,3 +25,8 @@ def side(request):
 @pytest.fixture(params=_parameters(lambda side: side.is_mutable))
 def mutable(request):
     return request.param()
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request):
+    return request.param

@@ -46,8 +46,8 @@ VALUE_ERRORS = {
 
 TYPE_ERRORS = {
     "gram: x must be an array or a list, but is of type NoneType": lambda: gram(None),
-    "gram: x has the type <U1": lambda: gram([["a"]]),
-    "gram: x has the type object": lambda: gram([[None]]),
+    "gram: x has the type |S1": lambda: gram([[b"a"]]),
+    "gram: x[0, 0] must be a number, but is of type NoneType": lambda: gram([[None]]),
     "gram: x has the type float128": lambda: gram(A.astype(np.longdouble)),
     "gram: out is float32, but must be float64": lambda: gram(A, out=SQUARE.astype("f4")),
     "gram: out must be an array to write to, but is of type list": lambda: gram(A, out=[[0]]),

@@ -223,8 +223,10 @@ def test_the_cpu_needs_neither_cuda_nor_other_array_libraries(tmp_path):
         """
         import sys, diatile
         diatile.gram([[1.0]])
+        diatile.gram([["0.1"]], precision=200)
+        optional = "torch", "jax", "cupy", "mpmath", "gmpy2"
         print([line for line in open("/proc/self/maps") if "/libcu" in line and "curl" not in line])
-        print([name for name in ("torch", "jax", "cupy") if name in sys.modules])
+        print([name for name in optional if name in sys.modules])
         """,
         LD_LIBRARY_PATH=f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', '')}",
     )
@@ -235,7 +237,7 @@ def test_the_package_is_typed_and_documented():
     files = importlib.resources.files("diatile")
     assert files.joinpath("py.typed").is_file() and files.joinpath("_core.pyi").is_file()
     runner = doctest.DocTestRunner()
-    for item in [diatile, *(getattr(diatile, name) for name in diatile.__all__)]:
+    for item in [diatile, diatile.mp.Array, *(getattr(diatile, name) for name in diatile.__all__)]:
         assert item.__doc__
         names = {**vars(diatile), "np": np}
         runner.run(doctest.DocTestParser().get_doctest(item.__doc__, names, item.__name__, None, 0))

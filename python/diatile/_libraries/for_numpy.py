@@ -121,4 +121,6 @@ class Limbs(NumPy):
     priority = 4
 
     def share(self, array: Array, written: bool) -> Shared:
-        return super().share(array, written) if isinstance(array, np.ndarray) else (array, None, False)
+        return (
+            super().share(array, written) if isinstance(array, np.ndarray) else (array, None, False)
+        )

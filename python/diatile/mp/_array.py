@@ -57,7 +57,9 @@ class Array:
         if device is not None:
             packed = _core.move("mp.Array", packed, device)
         if packed is source.stored:  # It can be written to, as `out`.
-            packed = _core.convert("mp.Array", "values", packed, packed.is_integer, packed.bits, None)
+            packed = _core.convert(
+                "mp.Array", "values", packed, packed.is_integer, packed.bits, None
+            )
         self._packed: _core.Packed = packed
         self._family: Family = source.family
 

@@ -80,7 +80,9 @@ def gram(
     _add_scaling(work, out, alpha, beta)
     p = _pack_factors(work, ("x", "d", "x"), -2)
     target, sized = work.target("out"), (*settings[:3], work.bits)
-    return work.result("out", _core.gram(p["x"], p["d"], target, p["alpha"], p["beta"], conjugate, sized))
+    return work.result(
+        "out", _core.gram(p["x"], p["d"], target, p["alpha"], p["beta"], conjugate, sized)
+    )
 
 
 def _transpose_objects(

@@ -67,7 +67,9 @@ class Source:
 
     def _take_objects(self, given: Any) -> None:
         if np.ma.is_masked(given):
-            raise ValueError(f"{self._subject()} has masked entries; give them values with .filled()")
+            raise ValueError(
+                f"{self._subject()} has masked entries; give them values with .filled()"
+            )
         self.objects, self.shape = _nesting.flatten(self._operation, self._name, given)
         readers = {}
         for kind in set(map(type, self.objects)):
@@ -100,7 +102,9 @@ class Source:
         if hasattr(value, "_packed"):
             return TypeError(f"{subject} is an mp.Array, which must be an argument by itself")
         if hasattr(value, "toarray"):
-            return TypeError(f"{subject} is a {kind}, not a dense array; make it one with .toarray()")
+            return TypeError(
+                f"{subject} is a {kind}, not a dense array; make it one with .toarray()"
+            )
         if _nesting.rows_of(value) is not None:
             operation, first = self._operation, self.objects[0]
             return _nesting.ragged(operation, self._name, self.shape, place, first, value)
@@ -124,11 +128,16 @@ class Source:
         if as_integers:
             bits = max(bits, max(map(int.bit_length, values), default=0) + 1)
         if bits > _core.most_bits:
-            raise ValueError(f"{self._subject()} needs {bits} bits, but the most is {_core.most_bits}")
+            raise ValueError(
+                f"{self._subject()} needs {bits} bits, but the most is {_core.most_bits}"
+            )
         return _core.pack(self._operation, self._name, values, self.shape, as_integers, bits)
 
     def _convert(self, stored: Any, as_integers: bool, bits: int) -> _core.Packed:
-        if isinstance(stored, _core.Packed) and (stored.is_integer, stored.bits) == (as_integers, bits):
+        if isinstance(stored, _core.Packed) and (stored.is_integer, stored.bits) == (
+            as_integers,
+            bits,
+        ):
             return stored
         return _core.convert(self._operation, self._name, stored, as_integers, bits, self._threads)
 

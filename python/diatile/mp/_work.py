@@ -32,7 +32,13 @@ class Style(NamedTuple):
 class Work:
     """Name the arguments with `add` and `add_output`, then `settle`, and then pack them."""
 
-    def __init__(self, operation: str, precision: Integer | None, threads: Integer | None, style: Style | None = None) -> None:
+    def __init__(
+        self,
+        operation: str,
+        precision: Integer | None,
+        threads: Integer | None,
+        style: Style | None = None,
+    ) -> None:
         self._operation, self._threads = operation, threads
         self._precision = 0 if precision is None else read_bits(operation, "precision", precision)
         self._outputs: dict[str, Array] = {}
@@ -55,7 +61,9 @@ class Work:
                 self.add(**{name: given})
             if given is None or self.sources[name].shape:
                 kind = type(given).__name__
-                raise TypeError(f"{self._operation}: {name} must be one number, but is of type {kind}")
+                raise TypeError(
+                    f"{self._operation}: {name} must be one number, but is of type {kind}"
+                )
 
     def add_output(self, name: str, given: Array | None, is_read: bool = False) -> None:
         """Take an array to write to, or None."""
