@@ -75,8 +75,8 @@ DType Call::promote(std::initializer_list<const Operand*> operands,
 
 Operand& Call::output(std::string_view name, Operand* given, const Extents& shape, Element element,
                       bool zeroed) {
-  if (const DType type = dtype_for(element); given == nullptr && type.is_mp()) {
-    const nb::object packed = new_packed(lead_->device(), type, shape, zeroed);
+  if (given == nullptr && dtype_for(element).is_mp()) {
+    const nb::object packed = new_packed(lead_->device(), dtype_for(element), shape, zeroed);
     given = &operands_.emplace_back(Adapter(operation_, name, packed), packed, Role::new_output);
   } else if (given == nullptr) {
     const Adapter adapter = lead_->adapter().for_argument(name);

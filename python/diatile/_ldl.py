@@ -141,12 +141,12 @@ class LdlFactor:
         return self._device
 
     @property
-    def L(self) -> Array:  # noqa: N802
+    def L(self) -> Array:
         """The unit lower triangle, of shape (..., n, n)."""
         return self._part("L")
 
     @property
-    def D(self) -> Array:  # noqa: N802
+    def D(self) -> Array:
         """The block-diagonal matrix of pivots with one or two rows, of shape (..., n, n)."""
         return self._part("D")
 

@@ -21,11 +21,6 @@ POSITIONS = 2 * random((40, 3))
 WEIGHTS = random((40,), "complex128")
 
 
-@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
-def device(request):
-    return request.param
-
-
 @pytest.fixture
 def cloud():
     return Antenna(POSITIONS, wavelength=1, weights=WEIGHTS)

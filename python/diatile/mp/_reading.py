@@ -2,7 +2,6 @@
 
 import decimal
 import enum
-import functools
 import math
 import numbers
 import sys
@@ -95,7 +94,6 @@ def _read_long_double(value: Any) -> Exact:
     return _read_ratio(*value.as_integer_ratio()) if value and np.isfinite(value) else float(value)
 
 
-@functools.lru_cache(maxsize=64)
 def reader_for(kind: type) -> Reader | None:
     """None unless the type is that of a real number, or a string."""
     packages = {base.__module__.partition(".")[0] for base in kind.__mro__}

@@ -45,11 +45,11 @@ class Source:
         self._operation, self._name, self._threads = operation, name, threads
         self.is_array = hasattr(given, "_packed")
         self.family: Family = given._family if self.is_array else Family.PLAIN
-        self.stored = given._packed if self.is_array else None
+        self.stored: Any = given._packed if self.is_array else None
         self.objects: list[Any] = []
         self._values: list[Exact] = []
         if self.is_array:
-            self.shape, self.is_integer = self.stored.shape, self.stored.is_integer
+            self.shape, self.is_integer = given.shape, given.is_integer
         elif not self._take_numeric(given):
             self._take_objects(given)
 
@@ -71,12 +71,11 @@ class Source:
                 f"{self._subject()} has masked entries; give them values with .filled()"
             )
         self.objects, self.shape = _nesting.flatten(self._operation, self._name, given)
-        readers = {}
-        for kind in set(map(type, self.objects)):
-            if (reader := reader_for(kind)) is not None:
-                readers[kind] = reader
-            else:
-                return self._take_scalar_arrays()
+        kinds = set(map(type, self.objects))
+        readers = {kind: reader for kind in kinds if (reader := reader_for(kind)) is not None}
+        if len(readers) < len(kinds):
+            self._unwrap_scalars(kinds - readers.keys())
+            return self._take_objects(np.fromiter(self.objects, object).reshape(self.shape))
         self.is_integer = all(reader.is_integer for reader in readers.values())
         self.family = max((reader.family for reader in readers.values()), default=Family.PLAIN)
         if readers.keys() <= {int, float}:
@@ -84,16 +83,15 @@ class Source:
         else:
             self._values = self._each(lambda value: readers[type(value)].read(value), self.objects)
 
-    def _take_scalar_arrays(self) -> None:
-        """Arrays with no axes are the only other entries that will do."""
+    def _unwrap_scalars(self, strangers: set[type]) -> None:
+        """Arrays with no axes are the only entries but numbers that will do."""
         for place, value in enumerate(self.objects):
-            if reader_for(type(value)) is not None:
+            if type(value) not in strangers:
                 continue
             if getattr(value, "ndim", None) == 0 and not isinstance(value, np.generic):
                 self.objects[place] = value = value.tolist()
             if reader_for(type(value)) is None:
                 raise self._refusal(place, value)
-        self._take_objects(np.fromiter(self.objects, object).reshape(self.shape))
 
     def _refusal(self, place: int, value: Any) -> Exception:
         subject, kind = self._subject(place), type(value).__name__

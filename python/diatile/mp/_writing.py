@@ -38,7 +38,7 @@ def _rationals(packed: _core.Packed, kind: Callable[..., Any]) -> Iterable[Any]:
     def build(mantissa: int, power: int) -> Any:
         if power >= 0:
             return kind(mantissa << power)
-        terms = _LowestTerms(mantissa, 1 << -power)
+        terms: Any = _LowestTerms(mantissa, 1 << -power)
         return kind(terms) if kind is Fraction else kind(*terms)
 
     return _built(packed, build, lambda value: value or kind(0))
