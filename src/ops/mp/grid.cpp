@@ -1,6 +1,7 @@
 #include "ops/mp/grid.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/backend.hpp"
 #include "core/fail.hpp"
@@ -76,7 +77,7 @@ Grid dense_grid(const void* data, DType type, Index count, Index rows, Index col
 }
 
 Owned::Owned(Context& context, DType type, Index count, Index rows, Index columns)
-    : memory_(context.backend().allocate(dense_bytes(type, {count, rows, columns}))) {
+    : memory_(context.backend().temporary_memory(dense_bytes(type, {count, rows, columns}))) {
   static_cast<Grid&>(*this) = dense_grid(memory_.get(), type, count, rows, columns);
 }
 
@@ -129,6 +130,13 @@ void for_each_batch(std::span<const ConstView> views,
     }
     body(placed, call * count);
   }
+}
+
+Grid only_matrix(const ConstView& matrix) {
+  Grid grid;
+  for_each_batch(std::array{matrix},
+                 [&](std::span<const Grid> grids, Index /*first*/) { grid = grids[0]; });
+  return grid;
 }
 
 ConstView with_unit_axis(const ConstView& view, bool is_row) {
