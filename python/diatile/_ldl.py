@@ -107,6 +107,12 @@ class LdlFactor:
         part = self._turns.take(_core.ldl_part, self._factor, name)
         return part if self._style is None or name == "permutation" else self._style.result(part)
 
+    def _take_turn(self, call: Callable[..., Array], *arguments: object) -> Array:
+        try:
+            return self._turns.take(call, *arguments)
+        except NeedsPrecision as error:
+            raise TypeError(f"{error}; for multiple precision, give ldl a precision") from None
+
     def _work_with(self, call: str, name: str, given: Array, out: Array | None = None) -> Work:
         """For an argument of a factor in multiple precision."""
         work = Work(call, self._bits, self._threads, self._style)
@@ -214,7 +220,7 @@ class LdlFactor:
         """Factor another k of the same shape, in the same memory and with the same options."""
         if self._style is not None:
             k = self._work_with("LdlFactor.refactor", "k", k).packed("k")
-        self._turns.take(self._refactor, k, check)
+        self._take_turn(self._refactor, k, check)
 
     def _refactor(self, k: Array, check: bool) -> None:
         self._known.clear()
@@ -254,7 +260,7 @@ class LdlFactor:
         work = None if self._style is None else self._work_with("LdlFactor.solve", "b", b, out)
         if work is not None:
             b, out = work.packed("b"), work.target("out")
-        x, packed, bad_entry = self._turns.take(
+        x, packed, bad_entry = self._take_turn(
             _core.ldl_solve, self._factor, b, out, refinements, check, return_error
         )
         if work is not None:

@@ -1,6 +1,5 @@
 """Transposition, and the division that shares its kernels."""
 
-import contextlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -142,8 +141,10 @@ def ratios(
         transposed = bool(transposed)
     settings, found = (device, threads, workspace_limit), None
     if precision is None:
-        with contextlib.suppress(NeedsPrecision):
+        try:
             found = _core.ratios(a, out, triangle, transposed, first_zeros, check, settings)
+        except NeedsPrecision:
+            found = None
     result, twin, zero = found or _operations.ratios(
         a, out, triangle, transposed, first_zeros, check, settings, precision
     )

@@ -86,6 +86,7 @@ def test_results_are_like_the_operands(device):
         assert result.dtype == object and {type(x) for x in result.flat} == {expected}
         assert_within(result, [[1], [Fraction(-1, 3)]], 510)
     assert type(gram([[gmpy2.mpz(3)]]).item()) is gmpy2.mpz
+    assert type(gram([np.ones(1), [gmpy2.mpz(3)]]).item()) is gmpy2.mpfr
     assert type(gram([[Fraction(1, 3), "0.1"]])[0, 0]) is Decimal
     assert type(gram([["0.1"]], [mpmath.mpf(2)]).item()) is mpmath.mpf
     assert (mpmath.mp.prec, gmpy2.get_context().precision) == (53, 53)
@@ -235,7 +236,7 @@ TYPE_ERRORS = {
     "kind is <class 'complex'>, but must be one of": lambda: Array([1]).tolist(complex),
     "it holds floats": lambda: Array([1.0]).tolist(int),
     "a is an mp.Array, but must be in machine": lambda: diatile.transpose_in_place(Array([[1]])),
-    "b has the type object": lambda: ldl([[1]]).solve([THIRD]),
+    "for multiple precision, give ldl a precision": lambda: ldl([[1]]).solve([THIRD]),
     "has 512 bits, but the factor has only 256": lambda: ldl([[THIRD]]).solve(Array([0.5], 512)),
 }
 

@@ -1,6 +1,9 @@
 """NumPy, and whatever it can turn into an array."""
 
+import itertools
 import math
+import sys
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -31,13 +34,24 @@ def _common_type(table: Array) -> np.dtype[Any] | None:
     return np.result_type(*set(types)) if types and are_numbers else None
 
 
-def _were_integers(listed: Array, values: np.ndarray[Any, Any]) -> bool:
-    """NumPy makes floats of a list with one integer that needs uint64, and one that does not."""
-    if not isinstance(listed, list | tuple) or values.dtype != np.float64 or values.size < 2:
+def _hides_big_integers(listed: Array, values: np.ndarray[Any, Any]) -> bool:
+    """NumPy makes int64 of a small mpz, and floats of ints if only some of them need uint64."""
+    if not isinstance(listed, list | tuple) or values.dtype.kind not in "iuf" or not values.size:
         return False
-    return bool(values.max() >= 2.0**63) and all(
-        isinstance(entry, int | np.integer) for entry in np.array(listed, object).flat
-    )
+    mpz = getattr(sys.modules.get("gmpy2"), "mpz", None)
+    may_be_rounded = values.dtype == np.float64 and values.max() >= 2.0**63
+    if mpz is None and not may_be_rounded:
+        return False
+    entries = [listed]
+    for _ in range(values.ndim):  # Rows that are arrays have a type of their own.
+        rows = (row if isinstance(row, list | tuple) else _first_of(row) for row in entries)
+        entries = list(itertools.chain.from_iterable(rows))
+    kinds = set(map(type, entries))
+    return mpz in kinds or (may_be_rounded and all(issubclass(kind, Integral) for kind in kinds))
+
+
+def _first_of(row: Array) -> list[Any]:
+    return list(np.asarray(row)[:1])
 
 
 class NumPy(Library):
@@ -102,13 +116,13 @@ class Sequences(NumPy):
             raise Refusal(ValueError, f"is a {kind} that makes no array: {error}") from error
         if values.ndim == 0 and values.dtype.type not in _NUMBERS:
             raise Refusal(NeedsPrecision, f"must be an array or a list, but is of type {kind}")
-        if _were_integers(array, values):
-            raise Refusal(NeedsPrecision, "holds integers that no type of 64 bits can")
+        if _hides_big_integers(array, values):
+            raise Refusal(NeedsPrecision, "holds integers of gmpy2, or too large for int64")
         return super().share(values, written)
 
     def admit_product(self, factors: list[Array], terms: int, alpha: object) -> None:
         """Refuse float64 for a sum of products of integers, unless it is sure to be exact."""
-        if not isinstance(alpha, int | np.integer):
+        if not isinstance(alpha, Integral):
             return
         sizes = (max(int(f.max(initial=1)), -int(f.min(initial=0))) for f in factors)
         if terms * max(abs(int(alpha)), 1) * math.prod(sizes) > 1 << 53:
