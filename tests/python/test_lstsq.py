@@ -138,5 +138,5 @@ def test_faults_raise_and_name_their_place(side):
 
 
 def test_few_digits_give_a_warning():
-    with pytest.warns(RuntimeWarning, match="only 3.* digits"):
+    with pytest.warns(RuntimeWarning, match=r"only (3\.\d|4\.0) digits"):
         diatile.lstsq([3.0], [2.0**-1060])

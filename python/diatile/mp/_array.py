@@ -31,7 +31,7 @@ class Array:
         device: "cpu", "cuda" or "cuda:N". By default, where the values are.
 
     >>> import diatile
-    >>> third = Array([["1/3"]], 128)
+    >>> third = diatile.mp.Array([["1/3"]], 128)
     >>> diatile.gram(third, [18]).tolist(float)
     [[2.0]]
     """
