@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <cstring>
 #include <vector>
 
@@ -29,9 +30,25 @@ nb::object owned_or_raise(PyObject* result) {
   return nb::steal(result);
 }
 
-void hear_signals() {
-  if (enter_python(PyErr_CheckSignals) != 0) throw nb::python_error();
-}
+// Lets signal handlers and other threads run during a long loop. A thread asks for the GIL only
+// once it has waited 5 ms undisturbed, so pauses must be further apart than that.
+class Pauses {
+ public:
+  void take_if_due() {
+    if (Clock::now() < next_) return;
+    {
+      const WithoutGil unlocked;
+    }
+    if (enter_python(PyErr_CheckSignals) != 0) throw nb::python_error();
+    next_ = Clock::now() + interval;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds interval{20};
+
+  Clock::time_point next_ = Clock::now() + interval;
+};
 
 // Python's ints and two's-complement limbs. Only int's methods do this in every version.
 class IntegerBytes {
@@ -141,8 +158,9 @@ nb::object pack_values(const std::string& operation, const std::string& name,
   nb::object packed = new_packed(Device::cpu(), type, shape);
   const View elements = nb::cast<Packed&>(packed).array;
   ElementWriter writer(type);
+  Pauses pauses;
   for (Index place = 0; place < elements.size(); ++place) {
-    hear_signals();
+    pauses.take_if_due();
     try {
       writer.store(values[place], static_cast<Limb*>(elements.data()) + place * (type.size / 8));
     } catch (const ValueError& error) {
@@ -159,8 +177,9 @@ nb::list list_elements(nb::handle packed, const Read& read) {
   const ConstView elements = nb::cast<const Packed&>(on_host).array;
   const DType type = elements.dtype();
   nb::list values;
+  Pauses pauses;
   for (Index place = 0; place < elements.size(); ++place) {
-    hear_signals();
+    pauses.take_if_due();
     values.append(read(type, static_cast<const Limb*>(elements.data()) + place * (type.size / 8)));
   }
   return values;

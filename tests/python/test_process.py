@@ -30,6 +30,7 @@ ENDLESS_CALLS = {
     "a long sum": "diatile.gram(np.broadcast_to(1.0, (1 << 50, 8)), threads={})",
     "a wide one": "diatile.gram(np.broadcast_to(np.ones(1500), (1 << 40, 1500)), threads={})",
     "a batch": "diatile.gram(np.broadcast_to(1.0, (1 << 24, 1 << 20, 1)), threads={})",
+    "packing": "diatile.gram([['0.1']] * 2000, precision=1 << 22, threads={})",
     "waves": "x = np.arange(4e6); diatile.fourier_sum(x, x, x / 1e9, method='direct', threads={})",
     "waves on a grid": "x = np.arange(2000.0); r = np.random.rand(4_000_000, 2); "
     "diatile.fourier_sum(r, r[:, 0], diatile.Grid(x, x), method='separable', threads={})",
