@@ -27,6 +27,7 @@ Extents permuted_shape(const Extents& shape, const Extents& axes) {
 // Whether the library can apply the options to the elements as they are.
 bool applies_directly(const TransposeOptions& options, Element element) {
   const DType type = dtype_for(element);
+  if (type.is_mp()) return true;
   if (options.conjugate && is_complex(element) && !type.is_complex()) return false;
   const std::complex<double> scale = options.scale.to_complex();
   return scale == 1.0 || type.is_complex() || (type.kind == Kind::real && scale.imag() == 0);
@@ -39,9 +40,9 @@ TransposeOptions transpose_options(const Call& call, nb::handle scale, nb::handl
 nb::object run_transpose(nb::handle a_array, nb::handle given_axes, nb::handle out_array,
                          nb::handle scale, nb::handle conjugate, const nb::tuple& settings) {
   Call call("transpose", settings);
-  const TransposeOptions options = transpose_options(call, scale, conjugate);
   Operand& a = call.input("a", a_array);
   Operand* const given = call.given("out", out_array);
+  const TransposeOptions options = transpose_options(call, scale, conjugate);
 
   Extents axes;
   if (given_axes.is_none()) {
