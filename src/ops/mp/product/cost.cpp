@@ -7,15 +7,16 @@
 
 namespace diatile::detail::big {
 
-int compiled_limbs(const Multiplication& problem) {
+int compiled_limbs(const Context& context, const Multiplication& problem) {
   const int n = problem.c.limbs();
   const bool is_uniform = problem.left.limbs() == n && problem.right.limbs() == n;
-  return is_uniform && (n == 2 || n == 4 || n == 8) ? n : 0;
+  return context.device().is_cuda() && is_uniform && (n == 2 || n == 4 || n == 8) ? n : 0;
 }
 
 Costs::Costs(const Context& context, const Multiplication& problem)
     : problem_(problem),
       on_gpu_(context.device().is_cuda()),
+      is_compiled_(compiled_limbs(context, problem) > 0),
       processors_(context.backend().processors()) {
   const Grid& c = problem.c;
   const auto above = static_cast<double>(std::clamp<Index>(c.columns + problem.band.least, 0, c.columns));
@@ -26,22 +27,21 @@ Costs::Costs(const Context& context, const Multiplication& problem)
 double Costs::direct(double entries, Index left_bits, Index right_bits) const {
   if (entries == 0) return 0;
   const double n = problem_.c.limbs();
-  const bool is_compiled = compiled_limbs(problem_) > 0;
   const auto limbs_of = [&](Index bits) {
-    return is_compiled ? n : std::min(std::ceil(static_cast<double>(bits) / 64), n + 1);
+    return is_compiled_ ? n : std::min(std::ceil(static_cast<double>(bits) / 64), n + 1);
   };
   const double shorter = limbs_of(std::min(left_bits, right_bits));
   const double longer = limbs_of(std::max(left_bits, right_bits));
   const auto k = static_cast<double>(problem_.left.columns);
   if (on_gpu_) {
     // A thread's sum is serial, so a few entries take as long as a GPU full of them.
-    const double cycles = is_compiled ? 400 + 12 * n * n : 600 + 20 * shorter * longer + 120 * n;
-    const double at_once = processors_ * (is_compiled ? 384 : std::clamp(6000 / n, 4.0, 256.0));
+    const double cycles = is_compiled_ ? 400 + 12 * n * n : 600 + 20 * shorter * longer + 120 * n;
+    const double at_once = processors_ * (is_compiled_ ? 384 : std::clamp(6000 / n, 4.0, 256.0));
     return 5e-6 + (k + 1) * cycles / 1.7e9 * std::max(1.0, entries / at_once);
   }
   // GMP's faster methods start near 30 limbs.
   const double products = longer * shorter * std::pow(std::max(shorter / 30, 1.0), -0.45);
-  const double term = (is_compiled ? 6 : 20) + 1.5 * n + 0.4 * products;
+  const double term = 20 + 1.5 * n + 0.4 * products;
   return 1e-9 * term * (k + 1) * std::max(1.0, entries / processors_);
 }
 

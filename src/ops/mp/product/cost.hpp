@@ -18,11 +18,11 @@ class Costs {
 
  private:
   const Multiplication& problem_;
-  bool on_gpu_;
+  bool on_gpu_, is_compiled_;
   double processors_, entries_ = 0;
 };
 
-/// The N of the Direct pass for this problem.
-int compiled_limbs(const Multiplication& problem);
+/// The N of the Direct pass for this problem. On a CPU, GMP is as fast at any width.
+int compiled_limbs(const Context& context, const Multiplication& problem);
 
 }  // namespace diatile::detail::big

@@ -12,13 +12,13 @@ namespace diatile::detail::big {
 namespace {
 
 void multiply_directly(Context& context, const Multiplication& problem, const Coverage& done) {
-  switch (compiled_limbs(problem)) {
+  switch (compiled_limbs(context, problem)) {
     case 2:
-      return run(context, Direct<2>{problem, done});
+      return run_on_gpu(context, Direct<2>{problem, done});
     case 4:
-      return run(context, Direct<4>{problem, done});
+      return run_on_gpu(context, Direct<4>{problem, done});
     case 8:
-      return run(context, Direct<8>{problem, done});
+      return run_on_gpu(context, Direct<8>{problem, done});
     default:
       return run(context, Direct<0>{problem, done});
   }

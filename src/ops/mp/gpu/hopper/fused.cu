@@ -1,5 +1,7 @@
 // A warp takes 32 entries. Each lane cuts or carries the digits of one, in shared memory, and the
 // tensor cores turn digits into residues or back.
+#include <optional>
+
 #include "core/arithmetic.hpp"
 #include "cuda/check.hpp"
 #include "cuda/launch.hpp"
