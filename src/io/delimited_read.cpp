@@ -2,6 +2,7 @@
 
 #include "io/decimal_marks.hpp"
 #include "io/elements.hpp"
+#include "io/exact_file.hpp"
 #include "io/formats.hpp"
 #include "io/labels.hpp"
 #include "io/number.hpp"
@@ -39,10 +40,7 @@ class RowReader {
     auto* out = static_cast<double*>(storage.view().data());
 
     Index rows = 0;
-    while (const auto line = lines.next_content()) {
-      split_cells(line->text, layout_.separator, cells_);
-      if (cells_.empty()) continue;
-      check_width(*line);
+    while (const auto line = next_row(lines)) {
       for (std::size_t column = 0; column < layout_.columns; ++column) {
         const Number number = number_in(*line, column);
         if (number.is_complex && !type.is_complex()) return nullptr;
@@ -60,6 +58,41 @@ class RowReader {
         warn(rounding_);
       }
     }
+    return std::make_unique<DelimitedFile>(conclude(type, rows, warn), std::move(storage));
+  }
+
+  std::unique_ptr<MatrixFile> read_exactly(const Warn& warn) {
+    Spellings spellings(file_.name);
+    Lines lines = layout_.rows;
+    Index rows = 0;
+    for (; const auto line = next_row(lines); ++rows) {
+      for (std::size_t column = 0; column < layout_.columns; ++column) {
+        const Cell& cell = cells_[layout_.indent + column];
+        if (!file_.reading.takes(cell.text)) refuse_cell(*line, column, cell.text);
+        check_marks(*line, cell);
+        spellings.add(rows, static_cast<Index>(column), cell.text, line->number);
+      }
+    }
+    return std::make_unique<ExactFile>(conclude(f64, rows, warn), std::move(spellings),
+                                       file_.reading);
+  }
+
+ private:
+  static std::string comma_advice() { return fmt::format("; {}", decimal_comma_remedy); }
+
+  // Fills `cells_`.
+  std::optional<Line> next_row(Lines& lines) {
+    while (const auto line = lines.next_content()) {
+      split_cells(line->text, layout_.separator, cells_);
+      if (cells_.empty()) continue;
+      check_width(*line);
+      return line;
+    }
+    return {};
+  }
+
+  // The checks that need the whole table.
+  [[nodiscard]] FileInfo conclude(DType type, Index rows, const Warn& warn) const {
     marks_.conclude(warn);
     check_numeric_labels(file_, layout_, warn);
     warn_of_skipped_rows(file_, layout_, warn);
@@ -69,22 +102,11 @@ class RowReader {
             ? ""
             : fmt::format("skipped {} of text above line {}", counted(layout_.title_lines, "line"),
                           layout_.first_row.number);
-    return std::make_unique<DelimitedFile>(FileInfo{file_.name,
-                                                    type,
-                                                    {rows, columns},
-                                                    remark,
-                                                    advice,
-                                                    {layout_.names.begin(), layout_.names.end()}},
-                                           std::move(storage));
+    const Extents shape{rows, static_cast<Index>(layout_.columns)};
+    return {file_.name, type, shape, remark, advice, {layout_.names.begin(), layout_.names.end()}};
   }
 
- private:
-  static std::string comma_advice() { return fmt::format("; {}", decimal_comma_remedy); }
-
-  Number number_in(const Line& line, std::size_t column) {
-    const Cell& cell = cells_[layout_.indent + column];
-    const auto number = parse_number(cell.text);
-    if (!number) refuse_cell(line, column, cell.text);
+  void check_marks(const Line& line, const Cell& cell) {
     // In a single column, nothing tells 1,5 from a row that is too long.
     if (layout_.columns == 1 && layout_.separator == Separator::blanks && !cell.quoted &&
         cell.text.find(',') != std::string_view::npos) {
@@ -92,11 +114,18 @@ class RowReader {
               excerpt(cell.text), layout_.first_row.number, decimal_comma_remedy);
     }
     marks_.observe(cell.text, line.number);
+  }
+
+  Number number_in(const Line& line, std::size_t column) {
+    const Cell& cell = cells_[layout_.indent + column];
+    const auto number = parse_number(cell.text);
+    if (!number) refuse_cell(line, column, cell.text);
+    check_marks(line, cell);
     if (rounding_.empty() && is_rounded_integer(cell.text, number->value.real())) {
       rounding_ = fmt::format(
           "{}:{}: the integer {} is rounded to f64, since not all of the numbers fit one 64-bit "
-          "integer type",
-          file_.name, line.number, excerpt(cell.text));
+          "integer type{}",
+          file_.name, line.number, excerpt(cell.text), file_.reading.remedy);
     }
     return *number;
   }
@@ -141,7 +170,7 @@ class RowReader {
 
     const std::size_t found = cells_.size();
     for (std::size_t column = 0; column < found; ++column) {
-      if (!parse_number(cells_[column].text)) refuse_cell(line, column, cells_[column].text);
+      if (!file_.reading.takes(cells_[column].text)) refuse_cell(line, column, cells_[column].text);
     }
     // A separator at the end of the shorter line means that a value is missing there.
     const Line& shorter = found < width ? line : layout_.first_row;
@@ -158,7 +187,7 @@ class RowReader {
 
   [[noreturn]] void refuse_cell(const Line& line, std::size_t column, std::string_view text) const {
     fail_at(file_.name, line.number, "{} {}", layout_.describe_column(column),
-            why_not_a_number(text));
+            file_.reading.why_not(text));
   }
 
   const InputFile& file_;
@@ -173,6 +202,7 @@ class RowReader {
 std::unique_ptr<MatrixFile> open_delimited(const InputFile& text, const Warn& warn) {
   check_octave_comments(text);
   const TableLayout layout = find_layout(text, warn);
+  if (text.reading.is_exact()) return RowReader(text, layout).read_exactly(warn);
   auto real = RowReader(text, layout).read(f64, warn);
   return real ? std::move(real) : RowReader(text, layout).read(c128, warn);
 }

@@ -9,6 +9,9 @@
 
 #include "core/dispatch.hpp"
 #include "core/layout.hpp"
+#include "diatile/convert.hpp"
+#include "diatile/mp/text.hpp"
+#include "diatile/scalar.hpp"
 
 namespace diatile::io {
 namespace {
@@ -43,15 +46,29 @@ Value widened(T value) {
   return static_cast<double>(value);
 }
 
-using Widen = void (*)(const std::byte* from, std::span<Value> to);
+using Widen = void (*)(const std::byte* from, DType type, std::span<Value> to);
 
 template <class T>
-void widen(const std::byte* from, std::span<Value> to) {
+void widen(const std::byte* from, DType /*type*/, std::span<Value> to) {
   for (Value& value : to) {
     T element;
     std::memcpy(&element, from, sizeof(T));
     value = widened(element);
     from += sizeof(T);
+  }
+}
+
+void widen_mp(const std::byte* from, DType type, std::span<Value> to) {
+  using Limits = std::numeric_limits<double>;
+  for (Value& value : to) {
+    const Scalar number(type, from);
+    double rounded = number.to_complex().real();
+    if (!number.exact().empty()) {
+      const double size = std::clamp(std::abs(rounded), Limits::denorm_min(), Limits::max());
+      rounded = std::copysign(size, rounded);
+    }
+    value = rounded;
+    from += type.size;
   }
 }
 
@@ -63,6 +80,7 @@ Widen widener_among(DType type) {
 }
 
 Widen widener(DType type) {
+  if (type.is_mp()) return &widen_mp;
   if (type == f16) return &widen<Half>;
   if (type == dtype_of<bool>) return &widen<Boolean>;
   return widener_among<std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
@@ -88,7 +106,7 @@ std::optional<Index> scan(const ConstView& array, Visit visit) {
   std::array<Value, 512> block;
   for (Index start = 0; start < size; start += std::ssize(block)) {
     const Index count = std::min(std::ssize(block), size - start);
-    widen_block(bytes + start * array.dtype().size, {block.data(), block.data() + count});
+    widen_block(bytes + start * array.dtype().size, array.dtype(), {block.data(), block.data() + count});
     for (Index i = 0; i < count; ++i) {
       if (visit(start + i, block[i])) return start + i;
     }
@@ -106,8 +124,12 @@ std::optional<std::string> describe(const ConstView& array, std::optional<Index>
   for (int axis = 0; axis < array.rank(); ++axis)
     index.push_back(index_along(array, axis, *offset));
   const std::string place = describe_place(index);
-  const Value value = value_at(
-      static_cast<const std::byte*>(array.data()) + *offset * array.dtype().size, array.dtype());
+  const void* const element =
+      static_cast<const std::byte*>(array.data()) + *offset * array.dtype().size;
+  if (array.dtype().is_mp()) {
+    return fmt::format("{} is {}", place, mp::to_string(array.dtype(), element, 17));
+  }
+  const Value value = value_at(element, array.dtype());
   return array.dtype().is_complex()
              ? fmt::format("{} is {}{:+}j", place, value.real(), value.imag())
              : fmt::format("{} is {}", place, value.real());
@@ -115,7 +137,18 @@ std::optional<std::string> describe(const ConstView& array, std::optional<Index>
 
 }  // namespace
 
-bool is_file_type(DType type) { return widener(type) != nullptr; }
+bool is_file_type(DType type) { return !type.is_mp() && widener(type) != nullptr; }
+
+Array zeros(DType type, const Extents& shape) {
+  Array array(type, shape);
+  std::fill_n(static_cast<char*>(array.view().data()), array.view().size() * type.size, 0);
+  return array;
+}
+
+const void* element_of(const ConstView& matrix, Index row, Index column) {
+  const Index offset = row * matrix.stride(0) + column * matrix.stride(1);
+  return static_cast<const std::byte*>(matrix.data()) + offset * matrix.dtype().size;
+}
 
 double array_bytes(DType type, const Extents& shape) {
   double bytes = type.size;
@@ -125,11 +158,12 @@ double array_bytes(DType type, const Extents& shape) {
 
 std::complex<double> value_at(const void* element, DType type) {
   Value value;
-  widener(type)(static_cast<const std::byte*>(element), {&value, 1});
+  widener(type)(static_cast<const std::byte*>(element), type, {&value, 1});
   return value;
 }
 
 Array convert(const ConstView& from, DType type, std::string_view name, const Warn& warn) {
+  if (type.is_mp()) return convert_to_mp(from, type);
   if (!detail::is_floating(type)) fail<TypeError>("cannot convert to {}", to_string(type));
   Array result(type, from.shape(), order_of(from));
   std::optional<Index> vanished;
@@ -158,6 +192,28 @@ Array convert(const ConstView& from, DType type, std::string_view name, const Wa
     warn(fmt::format("{}: {}, which becomes zero in {}", name, *entry, to_string(type)));
   }
   return result;
+}
+
+Array convert_to_mp(const ConstView& from, DType type) {
+  std::optional<Array> singles;
+  if (needs_widening(from.dtype())) {
+    auto* const out = singles.emplace(f32, from.shape(), order_of(from)).data<float>();
+    scan(from, [&](Index offset, Value value) {
+      out[offset] = static_cast<float>(value.real());
+      return false;
+    });
+  }
+  Context host;
+  return convert_to(host, singles ? singles->view() : from, type);
+}
+
+std::optional<std::int64_t> whole_bits(const ConstView& array) {
+  double largest = 1;
+  const auto fraction = scan(array, [&](Index, Value value) {
+    largest = std::max(largest, std::abs(value.real()));
+    return !std::isfinite(value.real()) || value.real() != std::trunc(value.real());
+  });
+  return fraction ? std::nullopt : std::optional<std::int64_t>(std::ilogb(largest) + 1);
 }
 
 std::string describe_place(const Extents& index) {

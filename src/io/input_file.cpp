@@ -128,7 +128,7 @@ InputFile narrowed(const InputFile& file, WideEncoding encoding) {
     append_utf8(*text, code > 0x10FFFF ? 0xFFFD : code);
     previous = code;
   }
-  return {file.name, *text, text};
+  return {file.name, *text, text, false, file.reading};
 }
 
 }  // namespace

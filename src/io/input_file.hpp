@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "io/reading.hpp"
+
 namespace diatile::io {
 
 /// All the bytes of a file. Writing to them never changes the file.
@@ -12,6 +14,7 @@ struct InputFile {
   std::string_view bytes;
   std::shared_ptr<void> owner;
   bool is_mapped = false;
+  Reading reading{};  ///< For whichever reader gets the file.
 };
 
 /// Maps a regular file, and reads a pipe to its end. "-" is standard input.

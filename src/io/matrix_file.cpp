@@ -5,6 +5,7 @@
 #include "diatile/copy.hpp"
 #include "io/columns.hpp"
 #include "io/elements.hpp"
+#include "io/exact_file.hpp"
 #include "io/formats.hpp"
 #include "io/lines.hpp"
 
@@ -40,7 +41,7 @@ Array MatrixFile::load_diagonal() const {
 
 std::unique_ptr<MatrixFile> open_if_self_describing(InputFile& file, const Warn& warn) {
   if (file.bytes.empty()) fail("{}: the file is empty", file.name);
-  if (is_npy(file)) return open_npy(file, warn);
+  if (is_npy(file)) return read_as(open_npy(file, warn), file.reading);
 
   file = as_text(file);
   if (is_matrix_market(file)) return open_matrix_market(file, warn);
@@ -59,7 +60,10 @@ std::unique_ptr<MatrixFile> open_if_self_describing(InputFile& file, const Warn&
 
 std::unique_ptr<MatrixFile> open_matrix(const std::string& path, const Warn& warn,
                                         const Columns& columns) {
-  InputFile file = open_input(path);
+  return open_matrix(open_input(path), warn, columns);
+}
+
+std::unique_ptr<MatrixFile> open_matrix(InputFile file, const Warn& warn, const Columns& columns) {
   if (auto matrix = open_if_self_describing(file, warn)) {
     return keep_columns(std::move(matrix), columns);
   }

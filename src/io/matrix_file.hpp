@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "diatile/array.hpp"
+#include "io/input_file.hpp"
 #include "io/messages.hpp"
 
 namespace diatile::io {
@@ -62,6 +63,9 @@ struct Columns {
 
 /// Tells the format by content. "-" is standard input. Delimited text is parsed at once.
 std::unique_ptr<MatrixFile> open_matrix(const std::string& path, const Warn& warn,
+                                        const Columns& columns = {});
+/// The same, by the file's Reading. Chosen columns need one that is not exact.
+std::unique_ptr<MatrixFile> open_matrix(InputFile file, const Warn& warn,
                                         const Columns& columns = {});
 
 }  // namespace diatile::io

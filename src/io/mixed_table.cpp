@@ -6,6 +6,7 @@
 #include "io/columns.hpp"
 #include "io/decimal_marks.hpp"
 #include "io/elements.hpp"
+#include "io/exact_file.hpp"
 #include "io/formats.hpp"
 #include "io/number.hpp"
 #include "io/skipped_lines.hpp"
@@ -130,18 +131,85 @@ void MixedTable::check_values_occur() const {
   }
 }
 
+// Calls visit(line, text, number), and gives the count of rows, or null once it returns false.
+template <class Visit>
+std::optional<Index> MixedTable::for_each_number(const std::vector<std::size_t>& places,
+                                                 Visit visit) const {
+  const bool may_have_tabs =
+      survey_.separator == Separator::blanks && trimmed(survey_.example.text).find('\t') != npos;
+  DecimalMarks marks(name(), may_have_tabs ? Separator::tab : survey_.separator);
+  const bool is_lone_column =
+      survey_.contents.size() == 1 && survey_.separator == Separator::blanks;
+  Index rows = 0;
+  bool fits = true;
+  for_each_row([&](const Line& line, const std::vector<Cell>& row) {
+    if (!keeps(row)) return true;
+    check_row_label(name(), line, row.front().text);
+    for (const std::size_t place : places) {
+      const Cell cell = cell_at(row, place);
+      auto number = parse_number(cell.text);
+      if (!number && text_.reading.takes(cell.text)) number.emplace();  // Finite, but no f64.
+      if (!number || !std::isfinite(number->value.real()) || !std::isfinite(number->value.imag())) {
+        std::string why = number ? "holds " + excerpt(cell.text) + ", but must be finite"
+                                 : text_.reading.why_not(cell.text);
+        if (why.ends_with(", or nan")) why.resize(why.rfind(','));
+        fail_at(name(), line.number, "{} {}{}", describe_column(place), why, title_advice(line));
+      }
+      if (is_lone_column && !cell.quoted && cell.text.find(',') != npos) {
+        fail_at(name(), line.number, "{} may be two numbers; {}", excerpt(cell.text),
+                decimal_comma_remedy);
+      }
+      fits = visit(line, cell.text, *number);
+      if (!fits) return false;
+      marks.observe(cell.text, line.number);
+    }
+    ++rows;
+    return true;
+  });
+  if (!fits) return {};
+  marks.conclude(warn_);
+  return rows;
+}
+
+// Null if `type` is real and a number is not.
+std::optional<Array> MixedTable::read_as(DType type, const std::vector<std::size_t>& places) const {
+  const auto values = std::make_shared<std::vector<double>>();
+  const auto rows =
+      for_each_number(places, [&](const Line&, std::string_view, const Number& number) {
+        values->push_back(number.value.real());
+        if (type.is_complex()) values->push_back(number.value.imag());
+        return type.is_complex() || !number.is_complex;
+      });
+  if (!rows) return {};
+  return Array({Device::cpu(), values->data(), type, {*rows, std::ssize(places)}}, values);
+}
+
+Array MixedTable::read_exactly(const std::vector<std::size_t>& places) const {
+  Spellings spellings(name());
+  const Index width = std::ssize(places);
+  const auto rows =
+      for_each_number(places, [&](const Line& line, std::string_view text, const Number&) {
+        const Index count = std::ssize(spellings.entries());
+        spellings.add(count / width, count % width, text, line.number);
+        return true;
+      });
+  const FileInfo info{name(), f64, {rows.value_or(0), width}, {}};
+  return ExactFile(info, std::move(spellings), text_.reading).load();
+}
+
 Array MixedTable::read(const std::vector<std::size_t>& places) const {
   // With nothing but numbers, the reader of matrices knows more ways to misread them.
   if (survey_.names.empty() && filters_.empty() && places.size() == survey_.contents.size() &&
       std::ranges::is_sorted(places)) {
     Array whole = open_delimited(text_, warn_)->load();
     if (whole.shape()[1] == std::ssize(places) && !find_non_finite(whole)) {
-      if (whole.dtype() == f64 || whole.dtype() == c128) return whole;
+      if (whole.dtype() == f64 || whole.dtype() == c128 || whole.dtype().is_mp()) return whole;
       return convert(whole, f64, name(), warn_);
     }
   }
   check_values_occur();
-  std::optional<Array> numbers = read_as(f64, places);
+  std::optional<Array> numbers =
+ text_.reading.is_exact() ? read_exactly(places) : read_as(f64, places);
   if (!numbers) numbers = read_as(c128, places);
   if (!numbers || numbers->shape()[0] == 0) {
     fail("{}: no row meets all of the conditions at once, though each is met by some", name());
@@ -151,46 +219,6 @@ Array MixedTable::read(const std::vector<std::size_t>& places) const {
   layout.last_title_line = survey_.first_line - 1;
   warn_of_skipped_rows(text_, layout, warn_);
   return std::move(*numbers);
-}
-
-// Null if `type` is real and a number is not.
-std::optional<Array> MixedTable::read_as(DType type, const std::vector<std::size_t>& places) const {
-  const bool may_have_tabs =
-      survey_.separator == Separator::blanks && trimmed(survey_.example.text).find('\t') != npos;
-  DecimalMarks marks(name(), may_have_tabs ? Separator::tab : survey_.separator);
-  const bool is_lone_column =
-      survey_.contents.size() == 1 && survey_.separator == Separator::blanks;
-  const auto values = std::make_shared<std::vector<double>>();
-  Index rows = 0;
-  bool fits = true;
-  for_each_row([&](const Line& line, const std::vector<Cell>& row) {
-    if (!keeps(row)) return true;
-    check_row_label(name(), line, row.front().text);
-    for (const std::size_t place : places) {
-      const Cell cell = cell_at(row, place);
-      const auto number = parse_number(cell.text);
-      if (!number || !std::isfinite(number->value.real()) || !std::isfinite(number->value.imag())) {
-        std::string why = number ? "holds " + excerpt(cell.text) + ", but must be finite"
-                                 : why_not_a_number(cell.text);
-        if (why.ends_with(", or nan")) why.resize(why.rfind(','));
-        fail_at(name(), line.number, "{} {}{}", describe_column(place), why, title_advice(line));
-      }
-      if (is_lone_column && !cell.quoted && cell.text.find(',') != npos) {
-        fail_at(name(), line.number, "{} may be two numbers; {}", excerpt(cell.text),
-                decimal_comma_remedy);
-      }
-      fits = type.is_complex() || !number->is_complex;
-      if (!fits) return false;
-      marks.observe(cell.text, line.number);
-      values->push_back(number->value.real());
-      if (type.is_complex()) values->push_back(number->value.imag());
-    }
-    ++rows;
-    return true;
-  });
-  if (!fits) return {};
-  marks.conclude(warn_);
-  return Array({Device::cpu(), values->data(), type, {rows, std::ssize(places)}}, values);
 }
 
 Index MixedTable::line_of(Index row) const {

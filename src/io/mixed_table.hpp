@@ -27,8 +27,8 @@ class MixedTable {
   /// ignored, and 7 is 7.0.
   void keep_rows_where(std::string_view flag, std::string_view condition);
 
-  /// The kept rows of these columns, as row-major f64, or c128 if a number has an imaginary part.
-  /// Each must be finite. Other columns may hold anything.
+  /// The kept rows of these columns, as row-major f64, or c128 if a number has an imaginary part,
+  /// or as an exact Reading asks. Each must be finite. Other columns may hold anything.
   [[nodiscard]] Array read(const std::vector<std::size_t>& places) const;
 
   /// The line of a kept row, counted from 0.
@@ -46,6 +46,9 @@ class MixedTable {
 
   template <class Visit>
   void for_each_row(Visit visit) const;
+  template <class Visit>
+  std::optional<Index> for_each_number(const std::vector<std::size_t>& places, Visit visit) const;
+  [[nodiscard]] Array read_exactly(const std::vector<std::size_t>& places) const;
   [[nodiscard]] bool keeps(const std::vector<Cell>& row) const;
   [[nodiscard]] std::optional<Array> read_as(DType type,
                                              const std::vector<std::size_t>& places) const;

@@ -78,6 +78,17 @@ bool strip_to_digits(std::string_view& text) {
   return !consume(text, "+") && (consume(text, "-") || consume(text, typographic_minus));
 }
 
+// With a zero in front, as in 03/2024, it is more likely a date.
+bool is_fraction(std::string_view text) {
+  if (!consume(text, "-")) consume(text, "+");
+  const auto is_count = [](std::string_view part) {
+    return !part.empty() && part.front() != '0' && std::ranges::all_of(part, is_digit);
+  };
+  const std::size_t slash = text.find('/');
+  return slash != npos && (text.starts_with("0/") || is_count(text.substr(0, slash))) &&
+         is_count(text.substr(slash + 1));
+}
+
 bool marks_missing_value(std::string_view text) {
   static constexpr std::array<std::string_view, 10> marks{"na", "n/a",  "n.a.", "<na>", "null",
                                                           "?",  "none", "--",   "—",    "missing"};
@@ -111,6 +122,18 @@ std::optional<double> parse_real(std::string_view text) {
   const auto number = parse_number(text);
   if (!number || number->is_complex || text.find(',') != std::string_view::npos) return {};
   return number->value.real();
+}
+
+std::optional<std::string> exact_spelling(std::string_view text) {
+  std::string plain = lowercase(respelled(text));
+  if (!is_fraction(plain)) {
+    std::string_view rest = plain;
+    double rounded = 0;
+    if (take_real(rest, rounded) == std::errc::invalid_argument || !rest.empty()) return {};
+    if (std::isnan(rounded)) return "nan";
+  }
+  if (plain.starts_with('+')) plain.erase(0, 1);
+  return plain;
 }
 
 std::optional<std::uint64_t> parse_integer_bits(std::string_view text, DType type) {

@@ -23,6 +23,10 @@ std::optional<Number> parse_number(std::string_view text);
 /// The same for one real number with a decimal point.
 std::optional<double> parse_real(std::string_view text);
 
+/// A real number of any size, or a fraction such as -1/3, as mp::parse takes it: in lower case, and
+/// with no plus in front. Null for anything else.
+std::optional<std::string> exact_spelling(std::string_view text);
+
 /// The bits of an integer such as -12 or 12.0 as `type`, i64 or u64. Null if it cannot hold it.
 std::optional<std::uint64_t> parse_integer_bits(std::string_view text, DType type);
 

@@ -56,20 +56,23 @@ void write_with_any_strides(OutputFile& file, Format format, const ConstView& ar
 Destination::Destination(const std::string& path)
     : path_(path), format_(format_for(path, path_.is_stream())) {}
 
-void Destination::check_holds(const Extents& shape) const {
+void Destination::check_holds(const Extents& shape, bool is_mp) const {
+  if (is_mp && format_ == Format::npy) {
+    fail("{}: .npy has no type for multiple precision; use .csv, .tsv, .txt or .mtx", path_.name());
+  }
   const bool for_display = path_.is_stream() && format_ != Format::matrix_market;
   if (shape.size() > 2 && format_ != Format::npy && !for_display) {
-    fail("{}: this format holds one matrix, but the result is a batch, {}; write it to .npy",
-         path_.name(), to_string(shape));
+    fail("{}: this format holds one matrix, but the result is a batch, {}; {}",
+         path_.name(), to_string(shape), is_mp ? "give - to print it" : "write it to .npy");
   }
 }
 
 void Destination::save(const ConstView& array) const { save_together({{this, array}}); }
 
-void save_together(const std::vector<Delivery>& deliveries) {
+void save_together(const std::vector<Delivery>& deliveries, const std::vector<Attachment>& attachments) {
   for (const auto& [destination, array] : deliveries) {
-    destination->check_holds(array.shape());
-    if (array.device().is_cuda() || !is_file_type(array.dtype())) {
+    destination->check_holds(array.shape(), array.dtype().is_mp());
+    if (array.device().is_cuda() || !(is_file_type(array.dtype()) || array.dtype().is_mp())) {
       fail<TypeError>("{}: cannot save {} values that are on {}", destination->path().name(),
                       to_string(array.dtype()), to_string(array.device()));
     }
@@ -77,12 +80,20 @@ void save_together(const std::vector<Delivery>& deliveries) {
   std::list<OutputFile> files;
   std::vector<OutputFile*> closed;
   for (const bool streams : {false, true}) {
-    for (const auto& [destination, array] : deliveries) {
-      if (destination->path().is_stream() != streams) continue;
-      OutputFile& file = files.emplace_back(destination->path());
-      write_with_any_strides(file, destination->format(), array);
+    const auto fill = [&](const OutputPath& path, const auto& write_to) {
+      if (path.is_stream() != streams) return;
+      OutputFile& file = files.emplace_back(path);
+      write_to(file);
       file.close();
       closed.push_back(&file);
+    };
+    for (const Attachment& attachment : attachments) {
+      fill(attachment.path, [&](OutputFile& file) { file.write(attachment.content); });
+    }
+    for (const Delivery& delivery : deliveries) {
+      fill(delivery.destination->path(), [&](OutputFile& file) {
+        write_with_any_strides(file, delivery.destination->format(), delivery.array);
+      });
     }
   }
   OutputFile::commit(closed);

@@ -19,8 +19,9 @@ class Destination {
   [[nodiscard]] const OutputPath& path() const { return path_; }
   [[nodiscard]] Format format() const { return format_; }
 
-  /// Throws unless the format can keep this shape. Only .npy and text on a stream take a batch.
-  void check_holds(const Extents& shape) const;
+  /// Throws unless the format can keep such an array. Only .npy and text on a stream take a batch,
+  /// and only text takes an mp type.
+  void check_holds(const Extents& shape, bool is_mp = false) const;
 
   /// Writes a host array with any strides. Text has the fewest digits that read back exactly, and
   /// shows a vector as a column.
@@ -36,8 +37,15 @@ struct Delivery {
   ConstView array;
 };
 
-/// Saves each array, or after a failure leaves every file as it was. Streams, which cannot be taken
+/// The whole of a file that is no array, such as a picture.
+struct Attachment {
+  OutputPath path;
+  std::string content;
+};
+
+/// Saves them all, or after a failure leaves every file as it was. Streams, which cannot be taken
 /// back, are written once the files are on the disk.
-void save_together(const std::vector<Delivery>& deliveries);
+void save_together(const std::vector<Delivery>& deliveries,
+ const std::vector<Attachment>& attachments = {});
 
 }  // namespace diatile::io

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include "io/number.hpp"
-
 namespace diatile::io {
 namespace {
 
 bool is_overflow(const Cell& cell) { return cell.text.size() >= 3 && is_hashes(cell.text); }
 
-bool could_be_row_with_overflow(std::string_view line, const TableLayout& layout) {
+bool could_be_row_with_overflow(std::string_view line, const TableLayout& layout, const Reading& reading) {
   std::vector<Cell> cells;
   const std::size_t width = split_cells(trimmed(line), layout.separator, cells);
   // A comment has words between blanks, but hardly a row's commas or semicolons.
@@ -18,8 +16,8 @@ bool could_be_row_with_overflow(std::string_view line, const TableLayout& layout
     return true;
   }
   return cells.size() >= layout.columns && std::ranges::any_of(cells, is_overflow) &&
-         std::ranges::all_of(cells, [](const Cell& cell) {
-           return is_overflow(cell) || parse_number(cell.text).has_value();
+         std::ranges::all_of(cells, [&](const Cell& cell) {
+           return is_overflow(cell) || reading.takes(cell.text);
          });
 }
 
@@ -29,7 +27,7 @@ void warn_of_overflow(const InputFile& text, const TableLayout& layout, const Wa
   Lines lines(text.bytes);
   while (const auto line = lines.next()) {
     if (line->text.find('#') == npos) continue;
-    if (could_be_row_with_overflow(line->text, layout)) {
+    if (could_be_row_with_overflow(line->text, layout, text.reading)) {
       if (!suspect) suspect = line;
     } else if (trimmed(line->text).starts_with('#')) {
       return;  // No spreadsheet wrote this comment, so the others are rules round it.

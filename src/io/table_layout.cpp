@@ -12,7 +12,9 @@ namespace {
 // In this order, 1,5;2,5 has two cells, 1,5 has two, and 1,5 2,5 has two.
 constexpr std::array separators{Separator::comma, Separator::semicolon, Separator::blanks};
 
-bool is_number(const Cell& cell) { return parse_number(cell.text).has_value(); }
+auto is_number_by(const Reading& reading) {
+  return [&reading](const Cell& cell) { return reading.takes(cell.text); };
+}
 bool is_value(const Cell& cell) { return looks_like_value(cell.text); }
 
 bool holds(std::string_view text, Separator separator) {
@@ -26,8 +28,9 @@ std::vector<Cell> cells_of(const Line& line, Separator separator) {
 }
 
 // "7 x" and "x 7 8" are, but "Run 7" is not.
-bool is_mostly_numbers(const std::vector<Cell>& cells) {
+bool is_mostly_numbers(const std::vector<Cell>& cells, const Reading& reading) {
   if (cells.empty()) return false;
+  const auto is_number = is_number_by(reading);
   const auto numbers = std::ranges::count_if(cells, is_number);
   return 2 * numbers + (is_number(cells.front()) ? 1 : 0) > std::ssize(cells);
 }
@@ -47,7 +50,7 @@ Separator likely_separator(std::string_view line) {
 }
 
 std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& line,
-                                              std::optional<Separator> declared) {
+                                              std::optional<Separator> declared, const Reading& reading) {
   for (const Separator separator : separators) {
     if (declared ? separator != *declared
                  : separator != Separator::blanks && !holds(line.text, separator)) {
@@ -58,7 +61,7 @@ std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& li
     while (separator == Separator::blanks && !numbers.empty() && numbers.front().is_absent()) {
       numbers = numbers.subspan(1);
     }
-    if (!numbers.empty() && std::ranges::all_of(numbers, is_number)) {
+    if (!numbers.empty() && std::ranges::all_of(numbers, is_number_by(reading))) {
       return TableLayout{place,          line, separator, cells.size() - numbers.size(),
                          numbers.size(), 0,    {}};
     }
@@ -69,15 +72,15 @@ std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& li
 [[noreturn]] void refuse_row(
     const InputFile& file, const Line& line, std::span<const Cell> cells,
     std::string_view advice = " (if this line is a title or header, start it with #)") {
-  const auto bad = std::ranges::find_if_not(cells, is_number);
+  const auto bad = std::ranges::find_if_not(cells, is_number_by(file.reading));
   if (bad == cells.end()) fail_at(file.name, line.number, "the line mixes kinds of separator");
   const bool unnamed_index = bad == cells.begin() && bad->text.empty() && cells.size() > 1 &&
                              (cells[1].text == "0" || !is_value(cells[1]));
   fail_at(file.name, line.number, "column {} {}{}", bad - cells.begin() + 1,
-          why_not_a_number(bad->text),
+          file.reading.why_not(bad->text),
           unnamed_index ? "; if that column holds row labels, as pandas and R write them, save "
                           "the table without them"
-          : bad->text.empty() || is_hashes(bad->text) ? ""
+          : bad->text.empty() || is_hashes(bad->text) || (!file.reading.remedy.empty() && exact_spelling(bad->text)) ? ""
                                                       : advice);
 }
 
@@ -138,7 +141,7 @@ class Heading {
       last = line;
       // With another separator, it may be the first row that is the odd one.
       const std::vector<Cell> otherwise = cells_of(*line, likely_separator(line->text));
-      if (could_be_row(cells) || is_mostly_numbers(otherwise)) {
+      if (could_be_row(cells) || is_mostly_numbers(otherwise, file_.reading)) {
         if (!suspect) suspect = {*line, could_be_row(cells) ? cells : otherwise};
       } else if (cells.size() >= layout_.columns && std::ranges::none_of(cells, is_value)) {
         suspect.reset();
@@ -158,7 +161,7 @@ class Heading {
   [[nodiscard]] bool could_be_row(const std::vector<Cell>& cells) const {
     if (row_.size() == 1 && cells.size() == 1 && cells.front().text.empty()) return true;
     if (cells.size() == row_.size()) return std::ranges::any_of(cells, is_value);
-    return is_mostly_numbers(cells) || (cells.size() > 1 && std::ranges::all_of(cells, is_value));
+    return is_mostly_numbers(cells, file_.reading) || (cells.size() > 1 && std::ranges::all_of(cells, is_value));
   }
 
   void check_header(const Line& line) {
@@ -195,7 +198,7 @@ class Heading {
                         counted(std::ssize(names), "name")));
     }
     // Above a single column, "about 1.5" cannot be told from "Sensor 2".
-    if (row_.size() == 1 && names.size() <= 2 && std::ranges::any_of(names, is_number)) {
+    if (row_.size() == 1 && names.size() <= 2 && std::ranges::any_of(names, is_number_by(file_.reading))) {
       warn_(fmt::format("{}:{}: {} is skipped as a header", file_.name, line.number,
                         excerpt(line.text)));
     }
@@ -233,7 +236,7 @@ TableLayout find_layout(const InputFile& text, const Warn& warn) {
     const auto line = lines.next_content();
     if (!line) refuse_text_without_rows(text);
     if (!declared) declared = declared_separator(line->text);
-    if (auto layout = layout_starting_at(place, *line, declared)) {
+    if (auto layout = layout_starting_at(place, *line, declared, text.reading)) {
       layout->separator_is_declared = declared.has_value();
       Heading(text, *layout, warn).check();
       check_spaces_between_tabs(text, *layout, warn);

@@ -24,14 +24,14 @@ struct SplitLine {
   }
 };
 
-Content content_of(const Cell& cell) {
-  if (parse_number(cell.text)) return Content::number;
+Content content_of(const Cell& cell, const Reading& reading) {
+  if (reading.takes(cell.text)) return Content::number;
   return cell.text.empty() || looks_like_value(cell.text) ? Content::other : Content::text;
 }
 
-std::vector<Content> contents_of(std::string_view line, Separator separator) {
+std::vector<Content> contents_of(std::string_view line, Separator separator, const Reading& reading) {
   std::vector<Content> contents;
-  for (const Cell& cell : SplitLine(line, separator).cells) contents.push_back(content_of(cell));
+  for (const Cell& cell : SplitLine(line, separator).cells) contents.push_back(content_of(cell, reading));
   return contents;
 }
 
@@ -70,7 +70,7 @@ struct RowKind {
   }
 };
 
-RowKind commonest_row(const std::vector<Line>& sample, Separator separator, bool is_declared) {
+RowKind commonest_row(const std::vector<Line>& sample, Separator separator, bool is_declared, const Reading& reading) {
   std::map<std::vector<Content>, RowKind> kinds;
   RowKind best;
   for (const Line& line : sample) {
@@ -78,7 +78,7 @@ RowKind commonest_row(const std::vector<Line>& sample, Separator separator, bool
         line.text.find(static_cast<char>(separator)) == npos) {
       continue;
     }
-    const std::vector<Content> contents = contents_of(line.text, separator);
+    const std::vector<Content> contents = contents_of(line.text, separator, reading);
     RowKind& kind = kinds.try_emplace(contents, RowKind{separator, contents}).first->second;
     ++kind.lines;
     if (kind.score() >= best.score()) best = kind;
@@ -89,11 +89,11 @@ RowKind commonest_row(const std::vector<Line>& sample, Separator separator, bool
 RowKind find_row_kind(const InputFile& text) {
   const std::vector<Line> sample = sample_lines(text);
   if (const auto declared = separator_in_sep_line(text)) {
-    return commonest_row(sample, *declared, true);
+    return commonest_row(sample, *declared, true, text.reading);
   }
   RowKind best;
   for (const Separator separator : surest_separators_first) {
-    const RowKind kind = commonest_row(sample, separator, false);
+    const RowKind kind = commonest_row(sample, separator, false, text.reading);
     // Blanks would also find the number in "Tile 7", and commas two in "1,5".
     const bool is_settled = 2 * best.lines >= kind.lines && best.count(Content::other) == 0 &&
                             best.count(Content::number) > 1;
@@ -182,7 +182,7 @@ class Surveyor {
   }
 
   [[nodiscard]] bool is_whole_row(std::string_view line) const {
-    const std::vector<Content> contents = contents_of(line, survey_.separator);
+    const std::vector<Content> contents = contents_of(line, survey_.separator, text_.reading);
     for (std::size_t i = 0; i < survey_.contents.size(); ++i) {
       if (survey_.contents[i] != Content::number) continue;
       if (i >= contents.size() || contents[i] != Content::number) return false;
@@ -197,11 +197,11 @@ class Surveyor {
     if (is_rule(line)) return false;
     if (survey_.header_line != 0) return has_value || !is_line_of_units(line);
     if (split.cells.size() == survey_.contents.size()) return has_value;
-    const std::vector<Content> start = contents_of(line, survey_.separator);
+    const std::vector<Content> start = contents_of(line, survey_.separator, text_.reading);
     if (has_value && std::ranges::mismatch(start, survey_.contents).in1 == start.end()) return true;
     // With another separator, or with a cell too few or too many.
     return std::ranges::any_of(surest_separators_first, [&](Separator separator) {
-      const std::vector<Content> contents = contents_of(line, separator);
+      const std::vector<Content> contents = contents_of(line, separator, text_.reading);
       return 2 * std::ranges::count(contents, Content::number) > std::ssize(contents);
     });
   }

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <span>
 
+#include "diatile/mp/text.hpp"
 #include "io/elements.hpp"
 #include "io/formats.hpp"
 
@@ -58,6 +59,10 @@ void write_element(OutputFile& file, const ConstView& matrix, Index offset, Comp
                    char after) {
   const DType type = matrix.dtype();
   const auto* const element = static_cast<const std::byte*>(matrix.data()) + offset * type.size;
+  if (type.is_mp()) {
+    file.write(mp::to_string(type, element) + after);
+    return;
+  }
   const std::complex<double> value = value_at(element, type);
   NumberText text;
   if (type.kind == Kind::real || type.is_complex()) {
@@ -104,7 +109,7 @@ void write_matrices(OutputFile& file, const ConstView& array, char separator,
 std::string_view matrix_market_field(const ConstView& dense) {
   const DType type = dense.dtype();
   if (type.is_complex()) return "complex";
-  if (type.kind == Kind::real) return "real";
+  if (type.kind == Kind::real || type.kind == Kind::mp_real) return "real";
   if (type != u64) return "integer";
   // Few programs know SciPy's field, so it is only for values that need it.
   const std::span values(static_cast<const std::uint64_t*>(dense.data()), dense.size());
