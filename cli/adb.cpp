@@ -10,7 +10,8 @@ constexpr const char* examples = R"(  diatile adb a.npy d.npy b.npy -o c.npy
   diatile adb a.csv b.csv                              A·B, printed as text
   diatile adb v.npy lambda.txt v.npy --adjoint-b       V·diag(lambda)·Vᴴ
   diatile adb l.mtx d.mtx l.mtx --transpose-b --alpha -1 --initial k.mtx
-                                                       K − L·diag(d)·Lᵀ)";
+                                                       K − L·diag(d)·Lᵀ
+  diatile adb a.csv b.csv --precision 256              exact for integers, or else to 256 bits)";
 
 struct Arguments {
   std::string a, second;

@@ -41,6 +41,7 @@ Command transpose_command();
 Command ratios_command();
 Command ldl_command();
 Command lstsq_command();
+Command gso_command();
 Command fourier_sum_command();
 Command layout_command();
 Command pattern_command();

@@ -8,7 +8,8 @@ namespace {
 constexpr const char* examples = R"(  diatile gram x.npy --weights w.npy -o g.npy
   diatile gram x.csv                                   Xᵀ·X, printed as text
   diatile gram a.mtx --adjoint-x --weights d.txt       A·diag(d)·Aᴴ
-  diatile gram more.npy --initial g.npy -o g.npy       add more rows to G)";
+  diatile gram more.npy --initial g.npy -o g.npy       add more rows to G
+  diatile gram x.csv --precision 256                   exact for integers, or else to 256 bits)";
 
 struct Arguments {
   std::string x;

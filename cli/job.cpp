@@ -12,14 +12,16 @@ namespace {
 using io::fail;
 
 std::vector<std::optional<io::Destination>> destinations_for(
-    const std::vector<OutputArgument>& outputs, bool json) {
+    const std::vector<OutputArgument>& outputs, bool json, bool is_mp) {
   std::vector<std::optional<io::Destination>> destinations(outputs.size());
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (!outputs[i].path && (json || i > 0 || !outputs[i].is_printed)) continue;
-    const io::OutputPath& path = destinations[i].emplace(outputs[i].path.value_or("-")).path();
+    const io::Destination& destination = destinations[i].emplace(outputs[i].path.value_or("-"));
+    const io::OutputPath& path = destination.path();
     if (json && path.is_standard_output()) {
       fail("--json keeps standard output for its report; give {} a file", outputs[i].flag);
     }
+    destination.check_holds({}, is_mp && outputs[i].takes_precision);
     for (std::size_t earlier = 0; earlier < i; ++earlier) {
       const auto& other = destinations[earlier];
       if (other && other->path().is_same_as(path)) {
@@ -58,20 +60,22 @@ void check_memory(const std::vector<MemoryUse>& uses) {
 }
 
 Job::Job(std::string name, std::vector<OutputArgument> outputs, const Settings& settings,
-         Console& console)
+         Console& console, const io::Reading& reading)
     : name_(std::move(name)),
       outputs_(std::move(outputs)),
       json_(settings.json),
       console_(console),
-      destinations_(destinations_for(outputs_, json_)),
+      reading_(reading),
+      destinations_(destinations_for(outputs_, json_, reading.is_exact())),
       executor_(settings, console) {}
 
 Source& Job::open(const std::string& path, const io::Columns& columns) {
-  return sources_.try_emplace({path, columns}, path, console_, columns).first->second;
+  return sources_.try_emplace({path, columns}, path, console_, columns, reading_).first->second;
 }
 
 // As NumPy promotes, except that f16 is computed as f32, and integers alone as f64.
 DType Job::promoted_type(bool complex) const {
+  if (reading_.is_exact()) return mp::real(reading_.bits);
   bool any_floating = false;
   bool needs_double = false;
   for (const auto& [key, source] : sources_) {
@@ -87,7 +91,9 @@ DType Job::promoted_type(bool complex) const {
 
 void Job::check_outputs_hold(const std::vector<Extents>& shapes) const {
   for (std::size_t i = 0; i < shapes.size(); ++i) {
-    if (const auto& destination = destinations_[i]) destination->check_holds(shapes[i]);
+    if (const auto& destination = destinations_[i]) {
+      destination->check_holds(shapes[i], reading_.is_exact() && outputs_[i].takes_precision);
+    }
   }
 }
 
@@ -146,7 +152,7 @@ void Job::save(const std::vector<ConstView>& results) {
   } else {
     console_.progress("writing " + names);
   }
-  io::save_together(deliveries);
+  io::save_together(deliveries, attachments_);
 }
 
 Json Job::report(const ConstView& result, const Outcome& outcome, bool saved) const {
@@ -169,14 +175,17 @@ Json Job::report(const ConstView& result, const Outcome& outcome, bool saved) co
 void Job::summarise(const ConstView& result, const Outcome& outcome) {
   bool printed = false;
   std::string written;
-  for (const auto& destination : destinations_) {
-    if (!destination) continue;
-    if (destination->path().is_standard_output()) {
+  const auto name = [&](const io::OutputPath& path) {
+    if (path.is_standard_output()) {
       printed = true;
     } else {
-      written += (written.empty() ? ", written to " : " and ") + destination->path().name();
+      written += (written.empty() ? ", written to " : " and ") + path.name();
     }
+  };
+  for (const auto& destination : destinations_) {
+    if (destination) name(destination->path());
   }
+  for (const io::Attachment& file : attachments_) name(file.path);
   const Device device = outcome.context->device();
   console_.summary(
       fmt::format("{}{}: {} {} in {} on {} ({}{}){}\n", remarks_as_text() + findings_, name_,
@@ -191,9 +200,7 @@ std::vector<std::string> Job::remarks() const {
   std::vector<std::string> lines = added_remarks_;
   for (const auto& [key, source] : sources_) {
     const io::FileInfo& file = source.info();
-    if (!file.remark.empty()) {
-      lines.push_back(fmt::format("{}: {}; {}", file.name, to_string(file.shape), file.remark));
-    }
+    if (!file.remark.empty()) lines.push_back(io::describe_reading(file));
   }
   return lines;
 }

@@ -20,6 +20,7 @@ struct OutputArgument {
   std::string key;  ///< In the JSON report.
   std::optional<std::string> path;
   bool is_printed = true;  ///< For the first: whether it goes to standard output if it has no path.
+  bool takes_precision = true;  ///< Whether an exact Reading makes it of an mp type.
 };
 
 /// "0.512 ms" or "3.20 s".
@@ -40,7 +41,7 @@ class Job {
   /// Checks the settings and the outputs' names, before any file is read. The first output goes to
   /// standard output if it has no path.
   Job(std::string name, std::vector<OutputArgument> outputs, const Settings& settings,
-      Console& console);
+      Console& console, const io::Reading& reading = {});
 
   Source& open(const std::string& path, const io::Columns& columns = {});
   /// The floating type that the open files call for.
@@ -55,6 +56,9 @@ class Job {
   void add_remark(std::string line) { added_remarks_.push_back(std::move(line)); }
   /// Lines for the summary, and keys for the JSON report.
   void add_findings(std::string text, std::function<void(Json&)> add_keys);
+
+  /// One more file, to be saved with the results.
+  void attach(io::Attachment file) { attachments_.push_back(std::move(file)); }
 
   /// Saves a result for each output, all or none, and reports.
   ExitStatus finish(const std::vector<ConstView>& results, const Outcome& outcome);
@@ -73,9 +77,11 @@ class Job {
   std::vector<OutputArgument> outputs_;
   bool json_;
   Console& console_;
+  io::Reading reading_;
   std::vector<std::optional<io::Destination>> destinations_;  // One for each output.
   Executor executor_;
   std::map<std::pair<std::string, io::Columns>, Source> sources_;
+  std::vector<io::Attachment> attachments_;
   std::vector<std::string> added_remarks_;
   std::string findings_;
   std::function<void(Json&)> add_keys_;

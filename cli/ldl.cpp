@@ -17,13 +17,14 @@ constexpr const char* examples =
     R"(  diatile ldl k.mtx                         inertia, determinant and condition
   diatile ldl k.npy --rhs b.npy -o x.npy    solve K·X = B
   diatile ldl k.csv --save-l l.csv --save-d d.csv --save-permutation p.csv
+  diatile ldl hilbert.csv --rhs b.csv --precision 1024      entries may be fractions, as 1/3
 
 Solving a singular system, or a breakdown, gives exit status 1, and nothing is written.)";
 
 struct Arguments {
   std::string k;
   std::optional<std::string> rhs, output, l, d, permutation;
-  std::optional<std::string> pivot, triangle, zero_tolerance, refinements, dtype;
+  std::optional<std::string> pivot, triangle, zero_tolerance, refinements, dtype, precision;
   bool symmetric = false;
 };
 
@@ -142,13 +143,14 @@ Work work_of(const ConstView& k, const std::vector<Result>& results, int refinem
 ExitStatus run(const Arguments& arguments, const Settings& settings, Console& console) {
   LdlOptions options = factor_options(arguments);
   const SolveOptions solving = solve_options(arguments);
-  const std::optional<DType> dtype = parse_dtype(arguments.dtype);
+  const io::Reading reading = parse_precision(arguments.precision, Integers::as_reals);
+  const std::optional<DType> dtype = parse_dtype(arguments.dtype, reading);
   Job job("ldl",
           {{"-o", "output", arguments.output, arguments.rhs.has_value()},
            {"--save-l", "l", arguments.l},
            {"--save-d", "d", arguments.d},
-           {"--save-permutation", "permutation", arguments.permutation}},
-          settings, console);
+           {"--save-permutation", "permutation", arguments.permutation, false, false}},
+          settings, console, reading);
   const Operand k("K", job.open(arguments.k), {}, VectorIs::column);
   const io::FileInfo& file = k.source().info();
   if (k.rows() != k.columns()) fail("{} must be square{}", k.describe(), file.advice);
@@ -233,7 +235,8 @@ Command ldl_command() {
       {"--save-d", "FILE", "Write D, as a block-diagonal matrix", &arguments->d},
       {"--save-permutation", "FILE", "Write the row of K, from 0, for each row of the factors",
        &arguments->permutation},
-      dtype_option(arguments->dtype)};
+      dtype_option(arguments->dtype),
+      precision_option(arguments->precision)};
   return {"ldl", "Factor P·K·Pᵀ = L·D·Lᴴ: inertia, determinant and solutions", examples, options,
           [arguments](const Settings& settings, Console& console) {
             return run(*arguments, settings, console);

@@ -6,6 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "diatile/mp/text.hpp"
 #include "io/elements.hpp"
 #include "ops/ldl/conveniences.hpp"
 
@@ -20,13 +21,21 @@ double epsilon_of(DType type) {
                                  : std::numeric_limits<double>::epsilon();
 }
 
+// −log₁₀ of epsilon, which for an mp type may itself be too small for a double.
+double digits_of(DType type) {
+  return type.is_mp() ? (type.bits() - 1) * std::log10(2.0) : -std::log10(epsilon_of(type));
+}
+
 Number entry_of(const ConstView& matrix, Index i, Index j) {
-  const Index offset = (i * matrix.stride(0) + j * matrix.stride(1)) * matrix.dtype().size;
-  return io::value_at(static_cast<const std::byte*>(matrix.data()) + offset, matrix.dtype());
+  return io::value_at(io::element_of(matrix, i, j), matrix.dtype());
 }
 
 // With the fewest digits that tell it from its neighbours in the type.
 std::string entry_as_text(const ConstView& matrix, Index i, Index j) {
+  if (matrix.dtype().is_mp()) {
+    return fmt::format("{} is {}", io::describe_place({i, j}),
+                       mp::to_string(matrix.dtype(), io::element_of(matrix, i, j)));
+  }
   const auto text = [&](auto value) {
     return matrix.dtype().is_complex() ? fmt::format("{}{:+}j", value.real(), value.imag())
                                        : fmt::format("{}", value.real());
@@ -209,16 +218,25 @@ void LdlFindings::warn(Console& console) const {
                     "may be wrong; use --pivot auto",
                     name_of(unstable - summaries.begin()), unstable->growth));
   }
-  const double epsilon = epsilon_of(k.dtype());
+  const double all_digits = digits_of(k.dtype());
   Index worst = -1;
-  double largest = 1 / std::sqrt(epsilon);  // Which costs half of the digits.
+  // It costs half of the digits, or else is the last that a double can tell.
+  double largest = std::min(std::pow(10, all_digits / 2), std::numeric_limits<double>::max());
   for (Index matrix = 0; matrix < std::ssize(summaries); ++matrix) {
     if (summaries[matrix].status > LdlStatus::unstable || conditions[matrix] <= largest) continue;
     worst = matrix;
     largest = conditions[matrix];
   }
   if (worst < 0) return;
-  const double digits = -std::log10(largest * std::max(epsilon, errors ? (*errors)[worst] : 0));
+  if (k.dtype().is_mp() && std::isinf(largest)) {
+    console.warn(
+        fmt::format("{} has a condition number above 1e308; compare with a higher --precision to "
+                    "see which digits are right",
+                    name_of(worst)));
+    return;
+  }
+  const double digits =
+      std::min(all_digits, -std::log10(errors ? (*errors)[worst] : 0)) - std::log10(largest);
   console.warn(fmt::format(
       "{} has a condition number of about {:.2g}, so a solution may have {}", name_of(worst),
       largest,

@@ -1,7 +1,8 @@
+#include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "cli/job.hpp"
+#include "cli/lstsq_findings.hpp"
 #include "cli/observations.hpp"
 #include "cli/options.hpp"
 #include "io/elements.hpp"
@@ -23,7 +24,7 @@ Columns that depend on each other, or too few rows, give exit status 1, and noth
 
 struct Arguments {
   ObservationFiles files;
-  std::optional<std::string> output, degree, ridge;
+  std::optional<std::string> output, degree, ridge, precision;
   bool intercept = false;
 };
 
@@ -60,108 +61,6 @@ std::vector<std::string> term_names(const Variables& x, const LstsqOptions& opti
   return names;
 }
 
-std::complex<double> entry_of(const ConstView& matrix, Index row, Index column) {
-  return io::value_at(matrix.selected(0, row).sliced(0, column, column + 1).data(), matrix.dtype());
-}
-
-// The fit, in words and in JSON.
-struct Findings {
-  const Observations& data;
-  std::vector<std::string> terms;
-  ConstView beta;
-  LstsqSummary summary{};
-
-  void check_input() const {
-    const auto refuse = [&](const Variables& variables, std::string_view rule) {
-      const Index column = std::max<Index>(summary.column, 0);
-      fail("{}: {}, but row {} of {} is {}", variables.file, rule, summary.row + 1,
-           variables.names[column], shown(entry_of(variables.values, summary.row, column), 6));
-    };
-    if (summary.status == LstsqStatus::x_not_finite) refuse(data.x, "X must be finite");
-    if (summary.status == LstsqStatus::y_not_finite) refuse(data.y, "Y must be finite");
-    if (summary.status == LstsqStatus::bad_weight) {
-      refuse(*data.weights, "weights must be finite and not negative");
-    }
-  }
-
-  [[nodiscard]] std::string refusal() const {
-    if (summary.status == LstsqStatus::too_few_rows) {
-      return fmt::format(
-          "{} need as many rows{}, but {}; leave some out, or use --ridge",
-          io::counted(std::ssize(terms), "coefficient"), data.weights ? " with weight" : "",
-          data.weights ? "there are fewer" : fmt::format("{} has {}", data.x.file, data.x.rows()));
-    }
-    const std::string term =
-        fmt::format("term {} ({})", summary.column + 1, io::excerpt(terms[summary.column]));
-    if (summary.status == LstsqStatus::out_of_range) {
-      return fmt::format("{} or its coefficient is outside the range of {}; change the units", term,
-                         to_string(beta.dtype()));
-    }
-    return fmt::format(
-        "the model is rank deficient: {} is zero or a combination of the terms "
-        "before it, within rounding; leave it out, or use a larger --ridge",
-        term);
-  }
-
-  [[nodiscard]] std::string as_text() const {
-    const int digits = std::max(1, static_cast<int>(summary.digits));
-    std::size_t width = 4;
-    for (const std::string& term : terms) width = std::max(width, term.size());
-    const int value_width = (beta.dtype().is_complex() ? 2 : 1) * (std::max(digits, 4) + 8);
-    std::string text;
-    for (Index k = 0; k < beta.extent(1); ++k) {
-      if (beta.extent(1) > 1) text += data.y.names[k] + ":\n";
-      text += fmt::format("{:<{}} {:>{}} {:>15}\n", "term", width, "coefficient", value_width,
-                          "standard error");
-      for (Index j = 0; j < beta.extent(0); ++j) {
-        text += fmt::format("{:<{}} {:>{}} {:>15.5g}\n", terms[j], width,
-                            shown(entry_of(beta, j, k), digits), value_width, error_at(j, k));
-      }
-      text += fmt::format(
-          "residual norm {:.6g}; standard deviation {:.6g} on {:.10g} degrees of freedom\n",
-          summary.residual_norms[k], deviation(k), summary.degrees_of_freedom);
-    }
-    return text + fmt::format("the coefficients are right to {:.1f} digits\n", summary.digits);
-  }
-
-  void add_to(Json& report) const {
-    // With one response, its figure stands alone.
-    const auto for_responses = [&](const auto& figure) {
-      Json list = Json::array();
-      for (Index k = 0; k < beta.extent(1); ++k) list.push_back(figure(k));
-      return list.size() == 1 ? list[0] : list;
-    };
-    report["status"] = to_string(summary.status);
-    report["rows"] = data.x.rows();
-    report["terms"] = terms;
-    if (summary.status > LstsqStatus::inaccurate) return;
-    for (Index j = 0; j < beta.extent(0); ++j) {
-      report["coefficients"].push_back(for_responses([&](Index k) {
-        const std::complex<double> value = entry_of(beta, j, k);
-        return beta.dtype().is_complex() ? Json{value.real(), value.imag()} : Json(value.real());
-      }));
-      report["standard_errors"].push_back(for_responses([&](Index k) { return error_at(j, k); }));
-    }
-    report["residual_norm"] = for_responses([&](Index k) { return summary.residual_norms[k]; });
-    report["residual_standard_deviation"] = for_responses([&](Index k) { return deviation(k); });
-    report["degrees_of_freedom"] = summary.degrees_of_freedom;
-    report["digits"] = summary.digits;
-  }
-
- private:
-  [[nodiscard]] double error_at(Index j, Index k) const {
-    return summary.standard_errors[j * beta.extent(1) + k];
-  }
-  [[nodiscard]] double deviation(Index k) const {
-    if (summary.degrees_of_freedom == 0) return std::nan("");
-    return summary.residual_norms[k] / std::sqrt(summary.degrees_of_freedom);
-  }
-  static std::string shown(std::complex<double> value, int digits) {
-    return fmt::format("{:.{}g}", value.real(), digits) +
-           (value.imag() == 0 ? "" : fmt::format("{:+.{}g}j", value.imag(), digits));
-  }
-};
-
 // The Gram matrix, and about two steps of refinement at 20 operations for each product.
 Work work_of(const Observations& data, Index terms, const std::vector<ConstView>& inputs) {
   const auto n = static_cast<double>(terms);
@@ -169,54 +68,128 @@ Work work_of(const Observations& data, Index terms, const std::vector<ConstView>
       static_cast<double>(data.x.rows()) * n * (n + 80 * static_cast<double>(data.y.columns()));
   double bytes = 0;
   for (const ConstView& input : inputs) bytes += io::array_bytes(input.dtype(), input.shape());
-  return {f64, flops * (data.x.values.dtype().is_complex() ? 4 : 1), bytes};
+  const DType type = data.x.values.dtype();
+  return {type.is_mp() ? type : f64, flops * (type.is_complex() ? 4 : 1), bytes};
 }
 
-ExitStatus run(const Arguments& arguments, const Settings& settings, Console& console) {
-  const LstsqOptions options = model_options(arguments);
-  Job job("lstsq", {{"-o", "output", arguments.output}}, settings, console);
-  const Observations data = read_observations(arguments.files, console);
-  for (const std::string& remark : data.remarks) job.add_remark(remark);
-  std::vector<std::string> terms = term_names(data.x, options);
-  if (data.y.columns() == 0) fail("{}: Y has no columns", data.y.file);
-  Array beta(data.x.values.dtype(), {std::ssize(terms), data.y.columns()});
-  Findings findings{data, std::move(terms), beta};
+struct Fit {
+  Observations data;
+  std::vector<std::string> terms;
+  Array beta;
+  LstsqSummary summary{};
+  Outcome outcome{};
+};
+
+Fit fit_to(Observations observations, LstsqOptions options, Job& job) {
+  std::vector<std::string> terms = term_names(observations.x, options);
+  if (observations.y.columns() == 0) fail("{}: Y has no columns", observations.y.file);
+  const DType type = observations.x.values.dtype();
+  Array beta(type, {std::ssize(terms), observations.y.columns()});
+  Fit fit{std::move(observations), std::move(terms), std::move(beta)};
+  const Observations& data = fit.data;
 
   // Text means the decimals that it shows, which an ill-conditioned fit can tell from their f64.
   std::vector<ConstView> inputs{data.x.values, data.y.values};
   if (data.weights) inputs.push_back(data.weights->values.view().selected(1, 0));
   std::vector<Array> remainders;
   for (const Variables* variables : {&data.x, &data.y}) {
-    if (!variables->is_text) continue;
+    if (!variables->is_text || type.is_mp()) continue;
     remainders.push_back(detail::lstsq::decimal_remainders(variables->values));
     inputs.push_back(remainders.back());
   }
+  if (type.is_mp()) options.precision = type.bits();
   const auto compute = [&](Context& context, std::span<const ConstView> in,
                            std::span<const View> out) {
     detail::lstsq::Problem problem{in[0], in[1], {}, options};
     std::size_t next = 2;
     if (data.weights) problem.weights = in[next++];
+    if (type.is_mp()) {
+      fit.summary = lstsq(context, problem.x, problem.y, problem.weights, out[0], options);
+      return;
+    }
     if (data.x.is_text) problem.x_low = in[next++];
     if (data.y.is_text) problem.y_low = in[next++];
-    findings.summary = solve(context, problem, out[0], detail::lstsq::plan_for(context));
+    fit.summary = solve(context, problem, out[0], detail::lstsq::plan_for(context));
   };
-  const Outcome outcome =
-      job.compute({work_of(data, beta.shape()[0], inputs), inputs, {beta}, false, compute});
+  fit.outcome = job.compute(
+      {work_of(data, std::ssize(fit.terms), inputs), inputs, {fit.beta}, false, compute});
+  return fit;
+}
 
+// Past this, text was not written from an f64: numpy.savetxt gives 19 digits.
+constexpr Index most_digits_of_f64 = 19;
+// A fit with fewer does not round to the 15 digits that f64 can show.
+constexpr double enough_digits = 15.5;
+
+// The bits at which to read the text of an f64 fit again, if that would give a better one.
+std::optional<int> better_precision(const Fit& fit, const ObservationSource& source) {
+  const LstsqSummary& summary = fit.summary;
+  if (fit.beta.dtype() != f64 || summary.status > LstsqStatus::rank_deficient) return {};
+  const Index digits = source.most_digits();
+  if (digits == 0) return {};
+  // Columns that were rounded to f64 and are dependent within that rounding must stay so.
+  const bool will_do = summary.status == LstsqStatus::rank_deficient ||
+                       (summary.digits >= enough_digits && summary.precision <= 106);
+  if (will_do && digits <= most_digits_of_f64) return {};
+  // Rounding the data is magnified by at most the square of the condition number.
+  const auto bits = std::max<Index>({256, summary.precision + 128, 7 * digits + 64});
+  return mp::real(std::min<Index>(bits, mp::most_bits)).bits();
+}
+
+// So that a higher precision, which was not asked for, does not change the type of the result.
+void round_to_f64(Fit& fit) {
+  Array rounded(f64, fit.beta.shape());
+  const Index columns = rounded.shape()[1];
+  for (Index i = 0; i < rounded.view().size(); ++i) {
+    const Scalar exact(fit.beta.dtype(), io::element_of(fit.beta, i / columns, i % columns));
+    const double value = rounded.data<double>()[i] = exact.to_complex().real();
+    if (std::isnormal(value) || exact.exact().empty()) continue;
+    fit.summary = {LstsqStatus::out_of_range, -1, i / columns};
+    break;
+  }
+  fit.beta = std::move(rounded);
+  fit.summary.digits = std::min(fit.summary.digits, 15.9);
+}
+
+void raise_precision(Fit& fit, int bits, ObservationSource& source, const LstsqOptions& options,
+                     Job& job, Console& console) {
+  try {
+    Fit better = fit_to(source.read({bits}), options, job);
+    better.outcome.seconds += fit.outcome.seconds;
+    fit = std::move(better);
+    round_to_f64(fit);
+  } catch (const MemoryError& error) {
+    console.warn(
+        fmt::format("the text was rounded to f64, since at {} bits {}", bits, error.what()));
+  }
+}
+
+ExitStatus run(const Arguments& arguments, const Settings& settings, Console& console) {
+  const LstsqOptions options = model_options(arguments);
+  const io::Reading reading = parse_precision(arguments.precision, Integers::as_reals);
+  Job job("lstsq", {{"-o", "output", arguments.output}}, settings, console, reading);
+  ObservationSource source(arguments.files, console);
+  Fit fit = fit_to(source.read(reading), options, job);
+  if (const auto bits = better_precision(fit, source)) {
+    raise_precision(fit, *bits, source, options, job, console);
+  }
+  for (const std::string& remark : fit.data.remarks) job.add_remark(remark);
+
+  const LstsqSummary& summary = fit.summary;
+  const LstsqFindings findings{fit.data, fit.terms, fit.beta, summary, summary.precision};
   findings.check_input();
-  const LstsqSummary& summary = findings.summary;
-  const ConstView result = data.y.is_vector ? findings.beta.selected(1, 0) : findings.beta;
+  const ConstView result = fit.data.y.is_vector ? findings.beta.selected(1, 0) : findings.beta;
   const auto add_keys = [&](Json& report) { findings.add_to(report); };
   if (summary.status > LstsqStatus::inaccurate) {
     job.add_findings("", add_keys);
-    return job.answer_no(result, outcome, findings.refusal(),
+    return job.answer_no(result, fit.outcome, findings.refusal(),
                          summary.column < 0 ? Extents{} : Extents{summary.column});
   }
   if (summary.status == LstsqStatus::inaccurate) {
     console.warn(fmt::format("only {:.1f} digits of the coefficients are sure", summary.digits));
   }
   job.add_findings(findings.as_text(), add_keys);
-  return job.finish({result}, outcome);
+  return job.finish({result}, fit.outcome);
 }
 
 }  // namespace
@@ -239,6 +212,7 @@ Command lstsq_command() {
       {"--degree", "N", "Fit a polynomial in the one predictor: powers 0 to N", &arguments->degree},
       {"--ridge", "NUMBER", "Add this times |β|² to the sum of squares, the intercept apart",
        &arguments->ridge},
+      precision_option(arguments->precision),
       output_option("the coefficients", arguments->output)};
   return {"lstsq", "Least squares: coefficients, standard errors and the digits achieved", examples,
           options, [arguments](const Settings& settings, Console& console) {

@@ -104,8 +104,13 @@ struct Choice {
 
 class ObservationReader {
  public:
-  ObservationReader(const ObservationFiles& files, Console& console)
-      : files_(files), console_(console), warn_(console.warner()) {}
+  ObservationReader(const ObservationFiles& files, const io::Reading& reading,
+                    std::map<std::string, io::InputFile>& inputs, Console& console)
+      : files_(files),
+        reading_(reading),
+        inputs_(inputs),
+        console_(console),
+        warn_(console.warner()) {}
 
   Observations read() {
     Observations all = files_.response ? from_table() : from_two_files();
@@ -128,7 +133,10 @@ class ObservationReader {
     } else {
       console_.progress("reading " + path);
     }
-    return io::open_input(path);
+    if (!inputs_.contains(path)) inputs_.emplace(path, io::open_input(path));
+    io::InputFile input = inputs_.at(path);
+    input.reading = reading_;
+    return input;
   }
 
   Variables load(const io::MatrixFile& file, bool is_text) {
@@ -138,9 +146,7 @@ class ObservationReader {
       fail("{}: it is {}, but must be a vector or a matrix", info.name, to_string(info.shape));
     }
     check_memory({memory_of_file(info, file.load_bytes() + io::array_bytes(f64, info.shape))});
-    if (!info.remark.empty()) {
-      remarks_.push_back(fmt::format("{}: {}; {}", info.name, to_string(info.shape), info.remark));
-    }
+    if (!info.remark.empty()) remarks_.push_back(io::describe_reading(info));
     advice_ += info.advice;
     Variables all{info.name, file.load(), {}, is_text, rank == 1};
     if (rank == 1) reshape(all, {info.shape[0], 1});
@@ -232,6 +238,7 @@ class ObservationReader {
   }
 
   void convert(Observations& all) const {
+    if (reading_.is_exact()) return;
     const DType x = all.x.values.dtype();
     const DType y = all.y.values.dtype();
     const auto is_single = [](DType type) { return type == f16 || type.real_part() == f32; };
@@ -253,6 +260,8 @@ class ObservationReader {
   }
 
   const ObservationFiles& files_;
+  io::Reading reading_;
+  std::map<std::string, io::InputFile>& inputs_;
   Console& console_;
   io::Warn warn_;
   std::vector<std::string> remarks_;
@@ -262,7 +271,8 @@ class ObservationReader {
 
 }  // namespace
 
-Observations read_observations(const ObservationFiles& files, Console& console) {
+ObservationSource::ObservationSource(const ObservationFiles& files, Console& console)
+    : files_(files), console_(console) {
   if (files.y && files.response) fail("give either Y or --response, but not both");
   if (!files.y && !files.response) {
     fail("give the responses: a second file Y, or --response with a column of {}", files.x);
@@ -271,7 +281,18 @@ Observations read_observations(const ObservationFiles& files, Console& console) 
   if (files.weight_column && !files.response) fail("--weight-column needs --response");
   if (files.weight_column && files.weights)
     fail("give either --weights or --weight-column, but not both");
-  return ObservationReader(files, console).read();
+}
+
+Observations ObservationSource::read(const io::Reading& reading) {
+  return ObservationReader(files_, reading, inputs_, console_).read();
+}
+
+Index ObservationSource::most_digits() const {
+  Index most = 0;
+  for (const auto& [path, input] : inputs_) {
+    if (!io::is_npy(input)) most = std::max(most, io::most_digits_in(io::as_text(input).bytes));
+  }
+  return most;
 }
 
 }  // namespace diatile::cli

@@ -1,12 +1,14 @@
 // The data of a least-squares fit: from files of their own, or from the columns of one table.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/console.hpp"
 #include "diatile/array.hpp"
+#include "io/input_file.hpp"
 
 namespace diatile::cli {
 
@@ -34,6 +36,19 @@ struct Observations {
   std::vector<std::string> remarks;  ///< How the files were understood.
 };
 
-Observations read_observations(const ObservationFiles& files, Console& console);
+/// It keeps what it has read, so that even a pipe can be read again in another way.
+class ObservationSource {
+ public:
+  ObservationSource(const ObservationFiles& files, Console& console);
+
+  Observations read(const io::Reading& reading);
+  /// Of the numbers in the text that has been read, the most significant digits.
+  [[nodiscard]] Index most_digits() const;
+
+ private:
+  const ObservationFiles& files_;
+  Console& console_;
+  std::map<std::string, io::InputFile> inputs_;  // By path.
+};
 
 }  // namespace diatile::cli

@@ -7,7 +7,8 @@
 
 namespace diatile::cli {
 
-Source::Source(const std::string& path, Console& console, const io::Columns& columns)
+Source::Source(const std::string& path, Console& console, const io::Columns& columns,
+               const io::Reading& reading)
     : console_(console) {
   // Someone may be typing the numbers.
   if (path == "-") {
@@ -15,21 +16,23 @@ Source::Source(const std::string& path, Console& console, const io::Columns& col
   } else {
     console.progress("reading " + path);
   }
-  file_ = io::open_matrix(path, console.warner(), columns);
+  io::InputFile input = io::open_input(path);
+  input.reading = reading;
+  file_ = io::open_matrix(std::move(input), console.warner(), columns);
 }
 
 ConstView Source::load(DType type) {
   for (const Array& array : loaded_) {
     if (array.dtype() == type) return array;
   }
-  Array array = load_to_overwrite();
-  if (array.dtype() != type) array = io::convert(array, type, info().name, console_.warner());
-  return loaded_.emplace_back(std::move(array)).view();
+  return loaded_.emplace_back(load_to_overwrite(type)).view();
 }
 
-Array Source::load_to_overwrite() {
+Array Source::load_to_overwrite(DType type) {
   console_.progress("reading " + info().name);
-  return file_->load();
+  Array array = file_->load();
+  if (array.dtype() != type) array = io::convert(array, type, info().name, console_.warner());
+  return array;
 }
 
 double Source::load_bytes(DType type) const {
@@ -78,6 +81,10 @@ ConstView Operand::viewed(const ConstView& stored) const {
   if (stored.rank() == 1) view = {stored.device(), stored.data(), stored.dtype(), matrix_shape_};
   if (transposed_) view = view.transposed();
   return conjugated_ ? view.conjugated() : view;
+}
+
+DType operand_type(const io::FileInfo& file, DType type) {
+  return type.kind == Kind::mp_integer ? file.dtype : type;
 }
 
 Extents leading_axes(const Extents& shape, int count) {

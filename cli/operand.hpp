@@ -15,15 +15,16 @@ namespace diatile::cli {
 /// An open file. Operands that name the same path share one, so it is read and converted once.
 class Source {
  public:
-  Source(const std::string& path, Console& console, const io::Columns& columns);
+  Source(const std::string& path, Console& console, const io::Columns& columns,
+         const io::Reading& reading);
 
   [[nodiscard]] const io::FileInfo& info() const { return file_->info(); }
   [[nodiscard]] const io::MatrixFile& file() const { return *file_; }
 
   /// The whole array, which lives as long as this does.
   ConstView load(DType type);
-  /// The array in the file's type. Writing to it spoils later loads, but never the file.
-  Array load_to_overwrite();
+  /// Writing to this array spoils later loads, but never the file.
+  Array load_to_overwrite(DType type);
   [[nodiscard]] double load_bytes(DType type) const;
 
  private:
@@ -64,6 +65,10 @@ class Operand {
   Extents matrix_shape_;  // The file's, with a vector made a matrix.
   Extents shape_;         // After transposing.
 };
+
+/// The type in which a file's numbers enter a product of `type`. Integers need not be as wide as
+/// it.
+DType operand_type(const io::FileInfo& file, DType type);
 
 /// All but the last `count` axes.
 Extents leading_axes(const Extents& shape, int count);

@@ -3,6 +3,8 @@
 #include <charconv>
 #include <limits>
 
+#include "io/elements.hpp"
+#include "io/exact_file.hpp"
 #include "io/lines.hpp"
 #include "io/messages.hpp"
 
@@ -20,8 +22,30 @@ Option dtype_option(std::optional<std::string>& target) {
           &target};
 }
 
-std::optional<DType> parse_dtype(const std::optional<std::string>& text) {
+Option precision_option(std::optional<std::string>& target) {
+  return {"--precision", "BITS", "Read, compute and write real numbers with at least so many bits",
+          &target};
+}
+
+int parse_bits(std::string_view flag, const std::optional<std::string>& text) {
+  if (!text) return 0;
+  const std::uint64_t bits = io::parse_integer_bits(*text, io::u64).value_or(0);
+  if (bits < 1 || bits > mp::most_bits) {
+    fail("{} is {}, but must be a number of bits from 1 to {}", flag, io::excerpt(*text),
+         mp::most_bits);
+  }
+  return static_cast<int>(bits);
+}
+
+io::Reading parse_precision(const std::optional<std::string>& text, Integers integers) {
+  if (!text) return {.remedy = "; give --precision to read it in full"};
+  return {mp::real(parse_bits("--precision", text)).bits(), integers == Integers::kept};
+}
+
+std::optional<DType> parse_dtype(const std::optional<std::string>& text,
+                                 const io::Reading& reading) {
   if (!text) return {};
+  if (reading.is_exact()) fail("give either --dtype or --precision, but not both");
   for (const DType type : {f32, f64, c64, c128}) {
     if (to_string(type) == *text) return type;
   }
@@ -36,6 +60,22 @@ io::Number parse_scalar(std::string_view flag, const std::optional<std::string>&
     fail("{} is {}, but must be a number such as -0.5 or 1+2j", flag, io::excerpt(*text));
   }
   return *number;
+}
+
+Factor parse_factor(const std::string& flag, const std::optional<std::string>& text, int otherwise,
+                    const io::Reading& reading) {
+  const std::string given = text.value_or(std::to_string(otherwise));
+  if (given.find(',') == std::string::npos) {
+    if (reading.is_exact() && reading.takes(given)) {
+      const Array number = io::exact_number(flag, given, reading);
+      return {{number.dtype(), number.view().data()}, number.dtype()};
+    }
+    if (!reading.takes(given) && io::exact_spelling(given)) {
+      fail("{} {}", flag, reading.why_not(given));
+    }
+  }
+  const io::Number number = parse_scalar(flag, text, otherwise);
+  return {number.value, number.is_complex ? c128 : f64};
 }
 
 std::int64_t parse_bytes(std::string_view flag, const std::optional<std::string>& text,

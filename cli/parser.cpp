@@ -16,6 +16,7 @@ constexpr const char* overview = R"(  diatile adb a.npy d.npy b.npy -o c.npy    
   diatile transpose a.npy -o at.npy          Aᵀ, in the type of A
   diatile ratios a.mtx -o l.mtx              the lower triangle over the diagonal
   diatile lstsq x.csv y.csv --intercept      least squares, with standard errors
+  diatile gso basis.txt --plot profile.png   Gram-Schmidt of a lattice basis
   diatile fourier-sum r.csv c.csv s.csv      Σ c·exp(2πi·r·s) for each direction s
   diatile layout grid 16x16 -o grid.csv      the positions of an antenna array
   diatile pattern grid.csv --freq 160MHz     an array's directivity, beam and sidelobes

@@ -13,15 +13,20 @@ constexpr double bus_bytes_per_second = 8e9;   // From pageable memory.
 constexpr double gpu_start_seconds = 1;        // The driver, a context and cuBLAS.
 constexpr double gpu_reserved_bytes = 0x1p30;  // The context, cuBLAS and the workspace.
 
-bool is_double(const Work& work) { return work.type.real_part() == f64; }
+bool is_double(const Work& work) { return work.type.real_part() == f64 || work.type.is_mp(); }
+
+// An mp product becomes about six in f64 for each limb.
+double machine_flops(const Work& work) {
+  return work.type.is_mp() ? work.flops * 6 * work.type.limbs() : work.flops;
+}
 
 // Streaming the operands from memory is left out, since the bus is slower still.
 double cpu_seconds(const Work& work, int threads) {
-  return work.flops / (threads * thread_f64_flops * (is_double(work) ? 1 : 2));
+  return machine_flops(work) / (threads * thread_f64_flops * (is_double(work) ? 1 : 2));
 }
 
 double gpu_seconds(const Work& work, double flops_per_second) {
-  return work.bytes / bus_bytes_per_second + work.flops / flops_per_second;
+  return work.bytes / bus_bytes_per_second + machine_flops(work) / flops_per_second;
 }
 
 bool has_fast_f64(const DeviceInfo& gpu) {

@@ -1,9 +1,9 @@
 #include "cli/product_job.hpp"
 
 #include <algorithm>
-#include <set>
+#include <bit>
+#include <map>
 
-#include "cli/options.hpp"
 #include "diatile/copy.hpp"
 #include "io/elements.hpp"
 
@@ -12,9 +12,9 @@ namespace {
 
 using io::fail;
 
-io::Number parse_beta(const ProductArguments& arguments) {
-  const io::Number beta = parse_scalar("--beta", arguments.beta, arguments.initial ? 1 : 0);
-  if (beta.value != 0.0 && !arguments.initial) {
+Factor parse_beta(const ProductArguments& arguments, const io::Reading& reading) {
+  Factor beta = parse_factor("--beta", arguments.beta, arguments.initial ? 1 : 0, reading);
+  if (!beta.equals(0) && !arguments.initial) {
     fail("--beta scales the matrix that the product is added to; name that with --initial");
   }
   return beta;
@@ -35,6 +35,7 @@ void ProductArguments::add_options(std::vector<Option>& options, const std::stri
   options.insert(options.end(),
                  {output_option(letter, output),
                   dtype_option(dtype),
+                  precision_option(precision),
                   {"--alpha", "NUMBER", "Scale the product, by a real or complex number", &alpha},
                   {"--initial", "FILE", "Add the product to this matrix", &initial},
                   {"--beta", "NUMBER", "Scale the initial matrix (default: 1)", &beta}});
@@ -44,20 +45,23 @@ ProductJob::ProductJob(std::string name, const ProductArguments& arguments,
                        const Settings& settings, Console& console)
     : arguments_(arguments),
       console_(console),
-      dtype_(parse_dtype(arguments.dtype)),
-      alpha_(parse_scalar("--alpha", arguments.alpha, 1)),
-      beta_(parse_beta(arguments)),
-      job_(std::move(name), {{"-o", "output", arguments.output}}, settings, console) {}
+      reading_(parse_precision(arguments.precision, Integers::kept)),
+      dtype_(parse_dtype(arguments.dtype, reading_)),
+      alpha_(parse_factor("--alpha", arguments.alpha, 1, reading_)),
+      beta_(parse_beta(arguments, reading_)),
+      job_(std::move(name), {{"-o", "output", arguments.output}}, settings, console, reading_) {}
 
 void ProductJob::run(const Product& product) {
-  if (product.hermitian && (alpha_.value.imag() != 0 || beta_.value.imag() != 0)) {
+  const bool is_alpha_real = alpha_.value.to_complex().imag() == 0;
+  if (product.hermitian && (!is_alpha_real || beta_.value.to_complex().imag() != 0)) {
     fail(
         "{} must be real, since Xᴴ·diag(d)·X is Hermitian; use --unconjugated for Xᵀ·diag(d)·X, or "
         "adb with --adjoint-a",
-        alpha_.value.imag() != 0 ? "--alpha" : "--beta");
+        is_alpha_real ? "--beta" : "--alpha");
   }
   const Extents shape = open_weights_and_initial(product);
-  const DType type = dtype_.value_or(job_.promoted_type(alpha_.is_complex || beta_.is_complex));
+  const DType type = exact_type(product).value_or(
+      dtype_.value_or(job_.promoted_type(alpha_.type.is_complex() || beta_.type.is_complex())));
   job_.check_outputs_hold({shape});
   check_memory(memory_uses(product, type, shape));
 
@@ -96,29 +100,53 @@ Extents ProductJob::open_weights_and_initial(const Product& product) {
   return shape;
 }
 
+// If every number is an mp::integer, one that holds any result.
+std::optional<DType> ProductJob::exact_type(const Product& product) const {
+  bool is_whole = true;
+  const auto bits_of = [&](DType type, const Factor* factor = nullptr) -> std::int64_t {
+    is_whole = is_whole && type.kind == Kind::mp_integer;
+    return factor != nullptr && factor->equals(1) ? 0 : type.bits() - 1;
+  };
+  std::int64_t term = bits_of(alpha_.type, &alpha_) + std::bit_width<std::uint64_t>(product.k);
+  // In a Gram matrix they are one.
+  for (const Operand* matrix : {&product.matrices.front(), &product.matrices.back()}) {
+    term += bits_of(matrix->source().info().dtype);
+  }
+  if (weights_) term += bits_of(weights_->info().dtype);
+  const std::int64_t added =
+      initial_ ? bits_of(beta_.type, &beta_) + bits_of(initial_->source().info().dtype) : 0;
+  if (!is_whole) return {};
+  const std::int64_t bits = std::max(term, added) + 2;
+  if (bits > mp::most_bits) {
+    fail("the exact result may need {} bits, but there can be at most {}", bits, mp::most_bits);
+  }
+  return mp::integer(bits);
+}
+
 std::vector<MemoryUse> ProductJob::memory_uses(const Product& product, DType type,
                                                const Extents& shape) const {
-  std::set<const Source*> loaded;
-  for (const Operand& matrix : product.matrices) loaded.insert(&matrix.source());
-  if (initial_) loaded.insert(&initial_->source());
+  std::map<const Source*, DType> loaded;
+  for (const Operand& matrix : product.matrices) {
+    loaded[&matrix.source()] = operand_type(matrix.source().info(), type);
+  }
+  if (initial_) loaded[&initial_->source()] = type;
 
   std::vector uses{memory_of_array("the result", type, shape)};
-  for (const Source* source : loaded) {
-    uses.push_back(memory_of_file(source->info(), source->load_bytes(type)));
+  for (const auto& [source, own_type] : loaded) {
+    uses.push_back(memory_of_file(source->info(), source->load_bytes(own_type)));
   }
-  if (weights_) uses.push_back(memory_of_file(weights_->info(), weights_->load_bytes(type)));
+  if (weights_) {
+    const io::FileInfo& file = weights_->info();
+    uses.push_back(memory_of_file(file, weights_->load_bytes(operand_type(file, type))));
+  }
   return uses;
 }
 
 Array ProductJob::starting_result(DType type, const Extents& shape) {
+  if (!initial_) return io::zeros(type, shape);
   Array result(type, shape);
-  const View view = result.view();
-  if (initial_) {
-    Context host;
-    copy(host, broadcast_to(initial_->viewed(initial_->source().load(type)), shape), view);
-  } else {
-    std::fill_n(static_cast<char*>(view.data()), view.size() * type.size, 0);
-  }
+  Context host;
+  copy(host, broadcast_to(initial_->viewed(initial_->source().load(type)), shape), result);
   return result;
 }
 
@@ -126,10 +154,12 @@ Outcome ProductJob::compute(const Product& product, const View& result) {
   const DType type = result.dtype();
   std::vector<ConstView> inputs;
   inputs.reserve(product.matrices.size() + 1);
-  for (const Operand& matrix : product.matrices) inputs.push_back(matrix.source().load(type));
+  for (const Operand& matrix : product.matrices) {
+    inputs.push_back(matrix.source().load(operand_type(matrix.source().info(), type)));
+  }
   if (weights_) {
-    inputs.push_back(
-        weights_->load(type, product.hermitian && type.is_complex(), console_.warner()));
+    inputs.push_back(weights_->load(operand_type(weights_->info(), type),
+                                    product.hermitian && type.is_complex(), console_.warner()));
   }
 
   const double terms = static_cast<double>(result.size()) * static_cast<double>(product.k);

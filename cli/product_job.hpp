@@ -9,14 +9,14 @@
 
 #include "cli/job.hpp"
 #include "cli/operand.hpp"
+#include "cli/options.hpp"
 #include "cli/weights.hpp"
 #include "diatile/scalar.hpp"
-#include "io/number.hpp"
 
 namespace diatile::cli {
 
 struct ProductArguments {
-  std::optional<std::string> weights, output, dtype, alpha, beta, initial;
+  std::optional<std::string> weights, output, dtype, precision, alpha, beta, initial;
 
   /// Adds all but the weights, for a result called `letter`.
   void add_options(std::vector<Option>& options, const std::string& letter);
@@ -52,6 +52,7 @@ class ProductJob {
 
  private:
   [[nodiscard]] Extents open_weights_and_initial(const Product& product);
+  [[nodiscard]] std::optional<DType> exact_type(const Product& product) const;
   [[nodiscard]] std::vector<MemoryUse> memory_uses(const Product& product, DType type,
                                                    const Extents& shape) const;
   [[nodiscard]] Array starting_result(DType type, const Extents& shape);
@@ -59,8 +60,9 @@ class ProductJob {
 
   const ProductArguments& arguments_;
   Console& console_;
+  io::Reading reading_;
   std::optional<DType> dtype_;
-  io::Number alpha_, beta_;
+  Factor alpha_, beta_;
   Job job_;
   std::optional<Weights> weights_;
   std::optional<Operand> initial_;

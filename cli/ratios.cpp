@@ -15,7 +15,7 @@ A zero on the diagonal gives exit status 1, and nothing is written.)";
 
 struct Arguments {
   std::string a;
-  std::optional<std::string> output, transposed, triangle, dtype;
+  std::optional<std::string> output, transposed, triangle, dtype, precision;
 };
 
 Extents index_of(DiagonalZero zero, const Extents& batch) {
@@ -48,11 +48,12 @@ std::vector<Extents> result_shapes(const Operand& a, Triangle triangle, bool tra
 
 ExitStatus run(const Arguments& arguments, const Settings& settings, Console& console) {
   const Triangle triangle = parse_triangle(arguments.triangle.value_or("lower"));
-  const std::optional<DType> dtype = parse_dtype(arguments.dtype);
+  const io::Reading reading = parse_precision(arguments.precision, Integers::as_reals);
+  const std::optional<DType> dtype = parse_dtype(arguments.dtype, reading);
   Job job(
       "ratios",
       {{"-o", "output", arguments.output}, {"--transposed", "transposed", arguments.transposed}},
-      settings, console);
+      settings, console, reading);
   const Operand a("A", job.open(arguments.a), {}, VectorIs::column);
   const DType type = dtype.value_or(job.promoted_type());
   const std::vector<Extents> shapes = result_shapes(a, triangle, arguments.transposed.has_value());
@@ -101,7 +102,8 @@ Command ratios_command() {
       {"--transposed", "LT", "Also write the transpose of the result", &arguments->transposed},
       {"--triangle", "PART", "Divide lower (the default), upper or both; the rest is copied",
        &arguments->triangle},
-      dtype_option(arguments->dtype)};
+      dtype_option(arguments->dtype),
+      precision_option(arguments->precision)};
   return {"ratios", "Divide by the diagonal: L[i][j] = A[i][j] / A[j][j] for i ≥ j", examples,
           options, [arguments](const Settings& settings, Console& console) {
             return run(*arguments, settings, console);

@@ -25,7 +25,7 @@ constexpr const char* examples = R"(  diatile transpose a.npy -o at.npy
 
 struct Arguments {
   std::string input;
-  std::optional<std::string> output, axes, scale;
+  std::optional<std::string> output, axes, scale, precision;
   bool conjugate = false, in_place = false;
 };
 
@@ -80,23 +80,32 @@ Extents last_two_exchanged(const io::FileInfo& file, Console& console) {
   return axes;
 }
 
-void check_scale(const io::Number& scale, const io::FileInfo& file) {
+void check_scale(const Scalar& factor, const io::FileInfo& file) {
   const DType type = file.dtype;
-  if (type.real_part().kind != Kind::real) {
+  const std::complex<double> scale = factor.to_complex();
+  if (type.real_part().kind != Kind::real && !type.is_mp()) {
     fail(
         "--scale needs floating-point numbers, but {} holds {}, and transpose keeps the type; "
-        "convert the file first, as NumPy's astype does",
+        "convert the file first, as NumPy's astype does, or give --precision",
         file.name, to_string(type));
   }
-  if (!std::isfinite(scale.value.real()) || !std::isfinite(scale.value.imag()))
+  if (factor.exact().empty() && (!std::isfinite(scale.real()) || !std::isfinite(scale.imag()))) {
     fail("--scale must be a finite number");
-  if (scale.value.imag() != 0 && !type.is_complex()) {
+  }
+  if (scale.imag() != 0 && !type.is_complex()) {
     fail("--scale is complex, but {} holds {}, and transpose keeps the type", file.name,
          to_string(type));
   }
-  if (type.real_part() != f64 && detail::is_lost_in_f32(scale.value)) {
+  if (type.real_part() != f64 && !type.is_mp() && detail::is_lost_in_f32(scale)) {
     fail("--scale is outside the range of f32, in which {} is multiplied", to_string(type));
   }
+}
+
+// Only reals can be scaled, so integers pass through ones that hold their products.
+DType moving_type(DType stored, const Factor& scale, const io::Reading& reading) {
+  if (stored.kind != Kind::mp_integer || scale.equals(1)) return stored;
+  return mp::real(scale.type.kind == Kind::mp_integer ? stored.bits() + scale.type.bits()
+                                                      : reading.bits);
 }
 
 // Reorders `memory`, which holds an array of this shape and order, into the row-major result.
@@ -135,6 +144,7 @@ void permute_in_place(Context& context, const View& memory, const Extents& shape
 }
 
 struct Request {
+  DType type;
   Extents axes, shape;  // Of the result.
   TransposeOptions options;
 };
@@ -145,59 +155,64 @@ struct Moved {
 };
 
 // Work with no arithmetic never makes `auto` take a GPU.
-Work moving(const io::FileInfo& file) {
-  return {file.dtype, 0, 2 * io::array_bytes(file.dtype, file.shape)};
+Work moving(const Request& request) {
+  return {request.type, 0, 2 * io::array_bytes(request.type, request.shape)};
 }
 
 Moved move_to_new_memory(Job& job, Source& source, const Request& request) {
   const io::FileInfo& file = source.info();
-  check_memory({memory_of_array("the result", file.dtype, request.shape),
-                memory_of_file(file, source.load_bytes(file.dtype))});
-  const ConstView input = source.load(file.dtype);
-  Array result(file.dtype, request.shape);
+  check_memory({memory_of_array("the result", request.type, request.shape),
+                memory_of_file(file, source.load_bytes(request.type))});
+  const ConstView input = source.load(request.type);
+  Array result(request.type, request.shape);
   const auto compute = [&](Context& context, std::span<const ConstView> inputs,
                            std::span<const View> outputs) {
     permute(context, inputs[0], request.axes, outputs[0], request.options);
   };
-  Outcome outcome = job.compute({moving(file), {input}, {result.view()}, false, compute});
+  Outcome outcome = job.compute({moving(request), {input}, {result.view()}, false, compute});
   return {std::move(result), std::move(outcome)};
 }
 
 Moved move_in_place(Job& job, Source& source, const Request& request) {
   const io::FileInfo& file = source.info();
   // A mapped file counts here, since each page that is written becomes a private copy.
-  const double bytes = io::array_bytes(file.dtype, file.shape);
-  check_memory({memory_of_file(file, std::max(bytes, source.load_bytes(file.dtype))),
+  const double bytes = io::array_bytes(request.type, file.shape);
+  check_memory({memory_of_file(file, std::max(bytes, source.load_bytes(request.type))),
                 {"the workspace", bytes / 20}});
-  const auto loaded = std::make_shared<Array>(source.load_to_overwrite());
+  const auto loaded = std::make_shared<Array>(source.load_to_overwrite(request.type));
   const View input = loaded->view();
   const Order order =
       detail::is_dense(input, Order::row_major) ? Order::row_major : Order::column_major;
-  const View result(Device::cpu(), input.data(), file.dtype, request.shape);
+  const View result(Device::cpu(), input.data(), request.type, request.shape);
   const auto compute = [&](Context& context, std::span<const ConstView> /*inputs*/,
                            std::span<const View> outputs) {
     permute_in_place(context, outputs[0], file.shape, order, request.axes, request.options);
   };
-  return {Array(result, loaded), job.compute({moving(file), {}, {result}, true, compute})};
+  return {Array(result, loaded), job.compute({moving(request), {}, {result}, true, compute})};
 }
 
 ExitStatus run(const Arguments& arguments, const Settings& settings, Console& console) {
   const std::vector<int> axes = parse_axes(arguments.axes.value_or(""));
-  const io::Number scale = parse_scalar("--scale", arguments.scale, 1);
-  Job job("transpose", {{"-o", "output", arguments.output}}, settings, console);
+  const io::Reading reading = parse_precision(arguments.precision, Integers::kept);
+  const Factor scale = parse_factor("--scale", arguments.scale, 1, reading);
+  Job job("transpose", {{"-o", "output", arguments.output}}, settings, console, reading);
   Source& source = job.open(arguments.input);
   const io::FileInfo& file = source.info();
 
-  if (arguments.scale) check_scale(scale, file);
-  Request request{arguments.axes ? checked_axes(axes, file) : last_two_exchanged(file, console),
+  if (arguments.scale) check_scale(scale.value, file);
+  Request request{moving_type(file.dtype, scale, reading),
+                  arguments.axes ? checked_axes(axes, file) : last_two_exchanged(file, console),
                   {},
                   {.scale = scale.value, .conjugate = arguments.conjugate}};
   for (const Index axis : request.axes) request.shape.push_back(file.shape[static_cast<int>(axis)]);
   job.check_outputs_hold({request.shape});
 
-  const auto [result, outcome] = arguments.in_place ? move_in_place(job, source, request)
-                                                    : move_to_new_memory(job, source, request);
-  if (scale.value != 1.0) job.warn_if_not_finite(result);
+  auto [result, outcome] = arguments.in_place ? move_in_place(job, source, request)
+                                              : move_to_new_memory(job, source, request);
+  if (!scale.equals(1)) job.warn_if_not_finite(result);
+  if (result.dtype() != file.dtype && scale.type.kind == Kind::mp_integer) {
+    result = io::convert_to_mp(result, mp::integer(request.type.bits()));
+  }
   return job.finish({result.view()}, outcome);
 }
 
@@ -210,11 +225,12 @@ Command transpose_command() {
       output_option("OUT", arguments->output),
       {"--axes", "LIST", "IN's axes in their new order, from 0 (default: exchange the last two)",
        &arguments->axes},
-      {"--scale", "NUMBER", "Multiply by a real or complex number; not for integers",
+      {"--scale", "NUMBER", "Multiply by a real or complex number; integers need --precision",
        &arguments->scale},
       {"--conjugate", "", "Conjugate each element, before the scale", &arguments->conjugate},
       {"--in-place", "", "Hold one copy in memory instead of two; IN is not changed",
-       &arguments->in_place}};
+       &arguments->in_place},
+      precision_option(arguments->precision)};
   return {"transpose", "Transpose a matrix, or reorder the axes of an array", examples, options,
           [arguments](const Settings& settings, Console& console) {
             return run(*arguments, settings, console);

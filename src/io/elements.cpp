@@ -106,7 +106,8 @@ std::optional<Index> scan(const ConstView& array, Visit visit) {
   std::array<Value, 512> block;
   for (Index start = 0; start < size; start += std::ssize(block)) {
     const Index count = std::min(std::ssize(block), size - start);
-    widen_block(bytes + start * array.dtype().size, array.dtype(), {block.data(), block.data() + count});
+    widen_block(bytes + start * array.dtype().size, array.dtype(),
+                {block.data(), block.data() + count});
     for (Index i = 0; i < count; ++i) {
       if (visit(start + i, block[i])) return start + i;
     }

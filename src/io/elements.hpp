@@ -35,11 +35,12 @@ double array_bytes(DType type, const Extents& shape);
 /// so, at the end of f64's range if need be.
 std::complex<double> value_at(const void* element, DType type);
 
-/// A copy in the same order, as f32, f64, c64, c128 or an mp type. Dropping an imaginary part and
-/// overflowing are errors, and underflow to zero gets a warning; each names `name` and the entry.
+/// A copy in the same order as f32, f64, c64 or c128, or row-major as an mp type. Dropping an
+/// imaginary part and overflowing are errors, and underflow to zero gets a warning; each names
+/// `name` and the entry.
 Array convert(const ConstView& from, DType type, std::string_view name, const Warn& warn);
 
-/// A copy of real numbers, which must be whole for an mp::integer.
+/// A row-major copy of real numbers, which must be whole for an mp::integer.
 Array convert_to_mp(const ConstView& from, DType type);
 
 /// If all of these built-in numbers are whole, bits that hold each without its sign.

@@ -11,8 +11,7 @@ namespace {
 
 // `width` is that of the numbers, less the sign, if they are to be integers.
 DType type_for(std::optional<std::int64_t> width, const Reading& reading) {
-  return width && *width < mp::most_bits ? mp::integer(*width + 1)
-                                                   : mp::real(reading.bits);
+  return width && *width < mp::most_bits ? mp::integer(*width + 1) : mp::real(reading.bits);
 }
 
 std::optional<std::int64_t> bits_if_whole(const Spellings& spellings) {

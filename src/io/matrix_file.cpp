@@ -28,6 +28,10 @@ std::optional<Format> format_of_name(const std::string& path) {
   return {};
 }
 
+std::string describe_reading(const FileInfo& file) {
+  return fmt::format("{}: {}; {}", file.name, to_string(file.shape), file.remark);
+}
+
 double MatrixFile::load_bytes() const { return array_bytes(info_.dtype, info_.shape); }
 
 Array MatrixFile::load_diagonal() const {

@@ -30,6 +30,9 @@ struct FileInfo {
   bool is_symmetric = false;         ///< By its header, as opposed to Hermitian.
 };
 
+/// "a.csv: 3×4; skipped 1 line of text above line 2", for a file with a remark.
+std::string describe_reading(const FileInfo& file);
+
 class MatrixFile {
  public:
   explicit MatrixFile(FileInfo info) : info_(std::move(info)) {}

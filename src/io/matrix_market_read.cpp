@@ -146,7 +146,9 @@ struct ParsedValue {
   Index integer = 0;
   std::string spelling{};  // In place of those, for an exact Reading.
 
-  [[nodiscard]] bool is_zero() const { return number == 0.0 && integer == 0 && spells_zero(spelling); }
+  [[nodiscard]] bool is_zero() const {
+    return number == 0.0 && integer == 0 && spells_zero(spelling);
+  }
 };
 
 struct Entry {
@@ -158,7 +160,11 @@ struct Entry {
 class EntryReader {
  public:
   EntryReader(const InputFile& file, const Header& header, const Lines& lines)
-      : file_(file.name), reading_(file.reading), header_(header), lines_(lines), next_row_(first_row_of(0)) {}
+      : file_(file.name),
+        reading_(file.reading),
+        header_(header),
+        lines_(lines),
+        next_row_(first_row_of(0)) {}
 
   std::optional<Entry> next() {
     const auto line = lines_.next_content();
@@ -299,7 +305,8 @@ class Assembly {
 
  private:
   [[nodiscard]] Index offset_of(Place place) const {
- return place.row + place.column * column_stride_; }
+    return place.row + place.column * column_stride_;
+  }
 
   template <class T>
   void add_integer(Index offset, T value, Index line) {

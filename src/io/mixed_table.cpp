@@ -209,7 +209,7 @@ Array MixedTable::read(const std::vector<std::size_t>& places) const {
   }
   check_values_occur();
   std::optional<Array> numbers =
- text_.reading.is_exact() ? read_exactly(places) : read_as(f64, places);
+      text_.reading.is_exact() ? read_exactly(places) : read_as(f64, places);
   if (!numbers) numbers = read_as(c128, places);
   if (!numbers || numbers->shape()[0] == 0) {
     fail("{}: no row meets all of the conditions at once, though each is met by some", name());

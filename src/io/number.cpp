@@ -154,6 +154,21 @@ bool is_rounded_integer(std::string_view text, double value) {
   return text.substr(text.find_first_not_of('0')) != fmt::format("{:.0f}", std::abs(value));
 }
 
+std::int64_t most_digits_in(std::string_view text) {
+  std::int64_t most = 0;
+  std::int64_t run = 0;
+  for (const char c : text) {
+    if (c == '0') {
+      run += run > 0 ? 1 : 0;
+    } else if (is_digit(c)) {
+      most = std::max(most, ++run);
+    } else if (c != '.') {
+      run = 0;
+    }
+  }
+  return most;
+}
+
 bool looks_like_value(std::string_view text) {
   if (parse_number(text) || marks_missing_value(text) || is_hashes(text)) return true;
   static constexpr std::array<std::string_view, 15> prefixes{

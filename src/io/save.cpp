@@ -62,14 +62,15 @@ void Destination::check_holds(const Extents& shape, bool is_mp) const {
   }
   const bool for_display = path_.is_stream() && format_ != Format::matrix_market;
   if (shape.size() > 2 && format_ != Format::npy && !for_display) {
-    fail("{}: this format holds one matrix, but the result is a batch, {}; {}",
-         path_.name(), to_string(shape), is_mp ? "give - to print it" : "write it to .npy");
+    fail("{}: this format holds one matrix, but the result is a batch, {}; {}", path_.name(),
+         to_string(shape), is_mp ? "give - to print it" : "write it to .npy");
   }
 }
 
 void Destination::save(const ConstView& array) const { save_together({{this, array}}); }
 
-void save_together(const std::vector<Delivery>& deliveries, const std::vector<Attachment>& attachments) {
+void save_together(const std::vector<Delivery>& deliveries,
+                   const std::vector<Attachment>& attachments) {
   for (const auto& [destination, array] : deliveries) {
     destination->check_holds(array.shape(), array.dtype().is_mp());
     if (array.device().is_cuda() || !(is_file_type(array.dtype()) || array.dtype().is_mp())) {

@@ -46,6 +46,6 @@ struct Attachment {
 /// Saves them all, or after a failure leaves every file as it was. Streams, which cannot be taken
 /// back, are written once the files are on the disk.
 void save_together(const std::vector<Delivery>& deliveries,
- const std::vector<Attachment>& attachments = {});
+                   const std::vector<Attachment>& attachments = {});
 
 }  // namespace diatile::io

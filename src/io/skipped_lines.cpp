@@ -7,7 +7,8 @@ namespace {
 
 bool is_overflow(const Cell& cell) { return cell.text.size() >= 3 && is_hashes(cell.text); }
 
-bool could_be_row_with_overflow(std::string_view line, const TableLayout& layout, const Reading& reading) {
+bool could_be_row_with_overflow(std::string_view line, const TableLayout& layout,
+                                const Reading& reading) {
   std::vector<Cell> cells;
   const std::size_t width = split_cells(trimmed(line), layout.separator, cells);
   // A comment has words between blanks, but hardly a row's commas or semicolons.

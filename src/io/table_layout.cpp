@@ -50,7 +50,8 @@ Separator likely_separator(std::string_view line) {
 }
 
 std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& line,
-                                              std::optional<Separator> declared, const Reading& reading) {
+                                              std::optional<Separator> declared,
+                                              const Reading& reading) {
   for (const Separator separator : separators) {
     if (declared ? separator != *declared
                  : separator != Separator::blanks && !holds(line.text, separator)) {
@@ -80,8 +81,10 @@ std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& li
           file.reading.why_not(bad->text),
           unnamed_index ? "; if that column holds row labels, as pandas and R write them, save "
                           "the table without them"
-          : bad->text.empty() || is_hashes(bad->text) || (!file.reading.remedy.empty() && exact_spelling(bad->text)) ? ""
-                                                      : advice);
+          : bad->text.empty() || is_hashes(bad->text) ||
+                  (!file.reading.remedy.empty() && exact_spelling(bad->text))
+              ? ""
+              : advice);
 }
 
 [[noreturn]] void refuse_text_without_rows(const InputFile& file) {
@@ -161,7 +164,8 @@ class Heading {
   [[nodiscard]] bool could_be_row(const std::vector<Cell>& cells) const {
     if (row_.size() == 1 && cells.size() == 1 && cells.front().text.empty()) return true;
     if (cells.size() == row_.size()) return std::ranges::any_of(cells, is_value);
-    return is_mostly_numbers(cells, file_.reading) || (cells.size() > 1 && std::ranges::all_of(cells, is_value));
+    return is_mostly_numbers(cells, file_.reading) ||
+           (cells.size() > 1 && std::ranges::all_of(cells, is_value));
   }
 
   void check_header(const Line& line) {
@@ -198,7 +202,8 @@ class Heading {
                         counted(std::ssize(names), "name")));
     }
     // Above a single column, "about 1.5" cannot be told from "Sensor 2".
-    if (row_.size() == 1 && names.size() <= 2 && std::ranges::any_of(names, is_number_by(file_.reading))) {
+    if (row_.size() == 1 && names.size() <= 2 &&
+        std::ranges::any_of(names, is_number_by(file_.reading))) {
       warn_(fmt::format("{}:{}: {} is skipped as a header", file_.name, line.number,
                         excerpt(line.text)));
     }

@@ -29,9 +29,11 @@ Content content_of(const Cell& cell, const Reading& reading) {
   return cell.text.empty() || looks_like_value(cell.text) ? Content::other : Content::text;
 }
 
-std::vector<Content> contents_of(std::string_view line, Separator separator, const Reading& reading) {
+std::vector<Content> contents_of(std::string_view line, Separator separator,
+                                 const Reading& reading) {
   std::vector<Content> contents;
-  for (const Cell& cell : SplitLine(line, separator).cells) contents.push_back(content_of(cell, reading));
+  for (const Cell& cell : SplitLine(line, separator).cells)
+    contents.push_back(content_of(cell, reading));
   return contents;
 }
 
@@ -70,7 +72,8 @@ struct RowKind {
   }
 };
 
-RowKind commonest_row(const std::vector<Line>& sample, Separator separator, bool is_declared, const Reading& reading) {
+RowKind commonest_row(const std::vector<Line>& sample, Separator separator, bool is_declared,
+                      const Reading& reading) {
   std::map<std::vector<Content>, RowKind> kinds;
   RowKind best;
   for (const Line& line : sample) {

@@ -62,6 +62,7 @@ std::vector<Tick> upright_ticks(const Axis& axis, double height) {
 std::vector<Tick> level_ticks(const Axis& axis, double width) {
   const double per_pixel = axis.range.span() / width;
   double step = round_step(per_pixel * std::max(60.0, width / 12), axis.is_angle);
+  if (axis.is_count) step = std::max(step, 1.0);
   while (widest_label(ticks_at_step(axis, step)) + 18 > step / per_pixel) {
     step = round_step(step * 1.01, axis.is_angle);
   }

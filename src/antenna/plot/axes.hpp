@@ -19,6 +19,7 @@ struct Axis {
   bool is_angle = false;  ///< Ticks then prefer multiples of 15°.
   /// Labels are brought into the turn that ends here.
   std::optional<double> turn_ends{};
+  bool is_count = false;  ///< Ticks along the bottom are then at whole numbers.
 };
 
 /// A box, and the values along its sides.
