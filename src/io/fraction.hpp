@@ -17,7 +17,7 @@ inline constexpr int most_exact_exponent = 100'000;
 
 /// In lowest terms, with a positive denominator.
 struct Fraction {
-  BigInteger numerator, denominator{1};
+  BigInteger numerator{0}, denominator{1};
 
   [[nodiscard]] bool is_whole() const { return mpz_cmp_ui(denominator, 1) == 0; }
 };
