@@ -8,6 +8,7 @@
 #include "io/elements.hpp"
 #include "ops/lstsq/decimals.hpp"
 #include "ops/lstsq/problem.hpp"
+#include "ops/mp/numbers.hpp"
 
 namespace diatile::cli {
 namespace {
@@ -122,30 +123,37 @@ constexpr Index most_digits_of_f64 = 19;
 constexpr double enough_digits = 15.5;
 
 // The bits at which to read the text of an f64 fit again, if that would give a better one.
-std::optional<int> better_precision(const Fit& fit, const ObservationSource& source) {
+std::optional<int> better_precision(const Fit& fit, const LstsqOptions& options,
+                                    const ObservationSource& source) {
   const LstsqSummary& summary = fit.summary;
   if (fit.beta.dtype() != f64 || summary.status > LstsqStatus::rank_deficient) return {};
   const Index digits = source.most_digits();
   if (digits == 0) return {};
-  // Columns that were rounded to f64 and are dependent within that rounding must stay so.
-  const bool will_do = summary.status == LstsqStatus::rank_deficient ||
-                       (summary.digits >= enough_digits && summary.precision <= 106);
+  // Columns that look dependent may have been so before they were rounded; powers never were.
+  const bool will_do = summary.status == LstsqStatus::rank_deficient
+                           ? !options.degree
+                           : summary.digits >= enough_digits && summary.precision <= 106;
   if (will_do && digits <= most_digits_of_f64) return {};
-  // Rounding the data is magnified by at most the square of the condition number.
-  const auto bits = std::max<Index>({256, summary.precision + 128, 7 * digits + 64});
-  return mp::real(std::min<Index>(bits, mp::most_bits)).bits();
+  // Close numbers magnify rounding by their own length: twice, or once for each power.
+  const Index magnified = std::max(2, options.degree.value_or(0)) * (10 * digits / 3 + 2);
+  return static_cast<int>(std::clamp<Index>(magnified + 128, 256, mp::most_bits / 8));
 }
 
-// So that a higher precision, which was not asked for, does not change the type of the result.
-void round_to_f64(Fit& fit) {
+// A higher precision that was not asked for does not change the type of the result. A coefficient
+// that shrinks with more bits is only the rounding of decimals such as 0.1, and is zero.
+void round_to_f64(Fit& fit, const ConstView& coarser) {
   Array rounded(f64, fit.beta.shape());
   const Index columns = rounded.shape()[1];
   for (Index i = 0; i < rounded.view().size(); ++i) {
-    const Scalar exact(fit.beta.dtype(), io::element_of(fit.beta, i / columns, i % columns));
-    const double value = rounded.data<double>()[i] = exact.to_complex().real();
-    if (std::isnormal(value) || exact.exact().empty()) continue;
-    fit.summary = {LstsqStatus::out_of_range, -1, i / columns};
-    break;
+    using detail::big::Real;
+    const Real fine(fit.beta.dtype(), io::element_of(fit.beta, i / columns, i % columns));
+    const Real coarse(coarser.dtype(), io::element_of(coarser, i / columns, i % columns));
+    const bool is_zero = !mpfr_regular_p(fine.get()) || !mpfr_regular_p(coarse.get()) ||
+                         mpfr_get_exp(fine.get()) < mpfr_get_exp(coarse.get()) - 64;
+    const double value = is_zero ? 0 : mpfr_get_d(fine.get(), MPFR_RNDN);
+    rounded.data<double>()[i] = value;
+    if (!is_zero && !std::isnormal(value))
+      fit.summary = {LstsqStatus::out_of_range, -1, i / columns};
   }
   fit.beta = std::move(rounded);
   fit.summary.digits = std::min(fit.summary.digits, 15.9);
@@ -155,9 +163,11 @@ void raise_precision(Fit& fit, int bits, ObservationSource& source, const LstsqO
                      Job& job, Console& console) {
   try {
     Fit better = fit_to(source.read({bits}), options, job);
-    better.outcome.seconds += fit.outcome.seconds;
-    fit = std::move(better);
-    round_to_f64(fit);
+    const double seconds = fit.outcome.seconds + better.outcome.seconds;
+    const Array coarser = std::move(better.beta);
+    fit = fit_to(source.read({bits + 128}), options, job);
+    fit.outcome.seconds += seconds;
+    round_to_f64(fit, coarser);
   } catch (const MemoryError& error) {
     console.warn(
         fmt::format("the text was rounded to f64, since at {} bits {}", bits, error.what()));
@@ -170,13 +180,13 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
   Job job("lstsq", {{"-o", "output", arguments.output}}, settings, console, reading);
   ObservationSource source(arguments.files, console);
   Fit fit = fit_to(source.read(reading), options, job);
-  if (const auto bits = better_precision(fit, source)) {
+  if (const auto bits = better_precision(fit, options, source)) {
     raise_precision(fit, *bits, source, options, job, console);
   }
   for (const std::string& remark : fit.data.remarks) job.add_remark(remark);
 
   const LstsqSummary& summary = fit.summary;
-  const LstsqFindings findings{fit.data, fit.terms, fit.beta, summary, summary.precision};
+  const LstsqFindings findings{fit.data, fit.terms, fit.beta, summary};
   findings.check_input();
   const ConstView result = fit.data.y.is_vector ? findings.beta.selected(1, 0) : findings.beta;
   const auto add_keys = [&](Json& report) { findings.add_to(report); };

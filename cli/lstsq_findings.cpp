@@ -82,7 +82,7 @@ std::string LstsqFindings::as_text() const {
   }
   return text +
          fmt::format("the coefficients are right to {:.1f} digits; the precision was {} bits\n",
-                     summary.digits, precision);
+                     summary.digits, summary.precision);
 }
 
 void LstsqFindings::add_to(Json& report) const {
@@ -95,7 +95,6 @@ void LstsqFindings::add_to(Json& report) const {
   report["status"] = to_string(summary.status);
   report["rows"] = data.x.rows();
   report["terms"] = terms;
-  report["precision"] = precision;
   if (summary.status > LstsqStatus::inaccurate) return;
   for (Index j = 0; j < beta.extent(0); ++j) {
     report["coefficients"].push_back(
@@ -110,6 +109,7 @@ void LstsqFindings::add_to(Json& report) const {
   report["residual_standard_deviation"] = for_responses([&](Index k) { return deviation(k); });
   report["degrees_of_freedom"] = summary.degrees_of_freedom;
   report["digits"] = summary.digits;
+  report["precision"] = summary.precision;
 }
 
 double LstsqFindings::error_at(Index j, Index k) const {

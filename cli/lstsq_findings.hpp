@@ -14,7 +14,6 @@ struct LstsqFindings {
   const std::vector<std::string>& terms;
   ConstView beta;
   const LstsqSummary& summary;
-  int precision;
 
   /// Throws ValueError if an entry is not finite, or a weight is negative.
   void check_input() const;

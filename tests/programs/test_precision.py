@@ -168,6 +168,12 @@ def test_lstsq_raises_its_precision_when_it_must(diatile, degree):
         assert (report["precision"] > 106) == (degree == 25)
 
 
+def test_a_raised_fit_keeps_its_zeros(diatile):
+    diatile.put("table", [[f"5.{i:02}", f"0.5{i:02}"] for i in range(40)])
+    report = diatile.report("lstsq table --response 2 --degree 30")
+    assert report["coefficients"] == [0, 0.1] + [0] * 29
+
+
 def test_lstsq_keeps_digits_past_f64(diatile):
     x = [["1." + "0" * 24 + str(digit)] for digit in (1, 2, 4, 7)]
     y = [1, 3, 4, 8]
