@@ -146,7 +146,8 @@ def test_nist_regressions(diatile, name, model, precision):
     text = path.read_text()
     certified = [Fraction(word) for word in re.findall(r"^ +B\d+ +(\S+)", text, re.MULTILINE)]
     printed = diatile.run(f"lstsq - --response y {model} {precision}", given=text).stdout
-    assert [Fraction(Context(15).create_decimal(word)) for word in printed.split()] == certified
+    found = printed.split() if precision else map(float, printed.split())
+    assert [Fraction(Context(15).create_decimal(value)) for value in found] == certified
 
 
 def polynomial_table(degree):
