@@ -5,7 +5,7 @@ add_library(diatile_commands STATIC
   adb.cpp devices.cpp fourier_sum.cpp gram.cpp kernels.cpp kernels_text.cpp layout.cpp
   ratios.cpp transpose.cpp
   ldl.cpp ldl_findings.cpp
-  lstsq.cpp lstsq_findings.cpp observations.cpp
+  lstsq.cpp fit.cpp lstsq_findings.cpp observations.cpp
   gso.cpp good_digits.cpp profile_plot.cpp
   console.cpp executor.cpp fourier_work.cpp job.cpp operand.cpp options.cpp placement.cpp points.cpp
   product_job.cpp weights.cpp
@@ -26,4 +26,4 @@ diatile_compile_together(diatile-cli)
 # The subcommands stay apart, since they use the same names.
 diatile_compile_in_units(diatile_commands
   "console|executor|.*job|.*_text|.*_work|operand|options|placement|points|weights"
-  "antenna_.*|pattern.*|series" "good_digits|profile_plot|lstsq_findings")
+  "antenna_.*|pattern.*|series" "fit|good_digits|profile_plot|lstsq_findings")

@@ -260,7 +260,7 @@ class ObservationReader {
   }
 
   const ObservationFiles& files_;
-  io::Reading reading_;
+  const io::Reading& reading_;
   std::map<std::string, io::InputFile>& inputs_;
   Console& console_;
   io::Warn warn_;
@@ -283,16 +283,12 @@ ObservationSource::ObservationSource(const ObservationFiles& files, Console& con
     fail("give either --weights or --weight-column, but not both");
 }
 
-Observations ObservationSource::read(const io::Reading& reading) {
+Observations ObservationSource::read(io::Reading reading) {
+  reading.observer = [this](std::string_view text) {
+    if (std::ssize(text) <= most_digits_) return;
+    most_digits_ = std::max(most_digits_, io::significant_digits(text));
+  };
   return ObservationReader(files_, reading, inputs_, console_).read();
-}
-
-Index ObservationSource::most_digits() const {
-  Index most = 0;
-  for (const auto& [path, input] : inputs_) {
-    if (!io::is_npy(input)) most = std::max(most, io::most_digits_in(io::as_text(input).bytes));
-  }
-  return most;
 }
 
 }  // namespace diatile::cli

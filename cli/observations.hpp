@@ -41,14 +41,15 @@ class ObservationSource {
  public:
   ObservationSource(const ObservationFiles& files, Console& console);
 
-  Observations read(const io::Reading& reading);
+  Observations read(io::Reading reading);
   /// Of the numbers in the text that has been read, the most significant digits.
-  [[nodiscard]] Index most_digits() const;
+  [[nodiscard]] Index most_digits() const { return most_digits_; }
 
  private:
   const ObservationFiles& files_;
   Console& console_;
   std::map<std::string, io::InputFile> inputs_;  // By path.
+  Index most_digits_ = 0;
 };
 
 }  // namespace diatile::cli

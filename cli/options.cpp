@@ -29,10 +29,10 @@ Option precision_option(std::optional<std::string>& target) {
 
 int parse_bits(std::string_view flag, const std::optional<std::string>& text) {
   if (!text) return 0;
+  constexpr int most = mp::most_bits / 16;  // Operations work in several times as many.
   const std::uint64_t bits = io::parse_integer_bits(*text, io::u64).value_or(0);
-  if (bits < 1 || bits > mp::most_bits) {
-    fail("{} is {}, but must be a number of bits from 1 to {}", flag, io::excerpt(*text),
-         mp::most_bits);
+  if (bits < 1 || bits > most) {
+    fail("{} is {}, but must be a number of bits from 1 to {}", flag, io::excerpt(*text), most);
   }
   return static_cast<int>(bits);
 }

@@ -69,7 +69,7 @@ class RowReader {
       for (std::size_t column = 0; column < layout_.columns; ++column) {
         const Cell& cell = cells_[layout_.indent + column];
         if (!file_.reading.takes(cell.text)) refuse_cell(*line, column, cell.text);
-        check_marks(*line, cell);
+        observe(*line, cell);
         spellings.add(rows, static_cast<Index>(column), cell.text, line->number);
       }
     }
@@ -106,7 +106,7 @@ class RowReader {
     return {file_.name, type, shape, remark, advice, {layout_.names.begin(), layout_.names.end()}};
   }
 
-  void check_marks(const Line& line, const Cell& cell) {
+  void observe(const Line& line, const Cell& cell) {
     // In a single column, nothing tells 1,5 from a row that is too long.
     if (layout_.columns == 1 && layout_.separator == Separator::blanks && !cell.quoted &&
         cell.text.find(',') != std::string_view::npos) {
@@ -114,13 +114,14 @@ class RowReader {
               excerpt(cell.text), layout_.first_row.number, decimal_comma_remedy);
     }
     marks_.observe(cell.text, line.number);
+    file_.reading.observe(cell.text);
   }
 
   Number number_in(const Line& line, std::size_t column) {
     const Cell& cell = cells_[layout_.indent + column];
     const auto number = parse_number(cell.text);
     if (!number) refuse_cell(line, column, cell.text);
-    check_marks(line, cell);
+    observe(line, cell);
     if (rounding_.empty() && is_rounded_integer(cell.text, number->value.real())) {
       rounding_ = fmt::format(
           "{}:{}: the integer {} is rounded to f64, since not all of the numbers fit one 64-bit "

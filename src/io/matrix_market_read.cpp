@@ -210,6 +210,7 @@ class EntryReader {
   }
 
   [[nodiscard]] ParsedValue value(std::size_t word) const {
+    if (word < words_.size()) reading_.observe(words_[word].text);
     if (reading_.is_exact()) return {0, 0, spelling(word)};
     if (header_.field == Field::pattern) return {1};
     if (header_.field == Field::real) return {real(word)};
@@ -255,7 +256,7 @@ class EntryReader {
   }
 
   std::string_view file_;
-  Reading reading_;
+  const Reading& reading_;
   const Header& header_;
   Lines lines_;
   std::vector<Cell> words_;

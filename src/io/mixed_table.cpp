@@ -162,6 +162,7 @@ std::optional<Index> MixedTable::for_each_number(const std::vector<std::size_t>&
       fits = visit(line, cell.text, *number);
       if (!fits) return false;
       marks.observe(cell.text, line.number);
+      text_.reading.observe(cell.text);
     }
     ++rows;
     return true;

@@ -154,19 +154,15 @@ bool is_rounded_integer(std::string_view text, double value) {
   return text.substr(text.find_first_not_of('0')) != fmt::format("{:.0f}", std::abs(value));
 }
 
-std::int64_t most_digits_in(std::string_view text) {
-  std::int64_t most = 0;
-  std::int64_t run = 0;
+std::int64_t significant_digits(std::string_view text) {
+  std::int64_t count = 0;
+  std::int64_t since_first = 0;
   for (const char c : text) {
-    if (c == '0') {
-      run += run > 0 ? 1 : 0;
-    } else if (is_digit(c)) {
-      most = std::max(most, ++run);
-    } else if (c != '.') {
-      run = 0;
-    }
+    if (c >= 'A' && c <= 'z') break;
+    if (is_digit(c) && (c != '0' || since_first > 0)) ++since_first;
+    if (is_digit(c) && c != '0') count = since_first;
   }
-  return most;
+  return count;
 }
 
 bool looks_like_value(std::string_view text) {

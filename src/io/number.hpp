@@ -33,8 +33,8 @@ std::optional<std::uint64_t> parse_integer_bits(std::string_view text, DType typ
 /// Whether the text is such an integer, of any size, and `value`, the nearest f64, is another.
 bool is_rounded_integer(std::string_view text, double value);
 
-/// The longest run of significant digits anywhere in a text. A comma ends a run.
-std::int64_t most_digits_in(std::string_view text);
+/// Of a real number, from its first digit that is not zero to its last.
+std::int64_t significant_digits(std::string_view text);
 
 /// Whether the text is meant as a value, if perhaps a damaged or missing one, and not as a name.
 bool looks_like_value(std::string_view text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -14,8 +15,13 @@ struct Reading {
   bool keeps_integers = false;
   /// Ends a message about a number that would be read rightly with `bits`.
   std::string_view remedy{};
+  /// If set, it is given the text of each entry that is read.
+  std::function<void(std::string_view)> observer{};
 
   [[nodiscard]] bool is_exact() const { return bits > 0; }
+  void observe(std::string_view text) const {
+    if (observer) observer(text);
+  }
   /// Whether the text of a cell is a number.
   [[nodiscard]] bool takes(std::string_view text) const;
   /// What is wrong with a text that it does not take, worded to follow "column 2".

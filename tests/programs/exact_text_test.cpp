@@ -55,8 +55,9 @@ class ExactText : public InScratchFolder {
 
 TEST_F(ExactText, KeepsTheConventionsOfTables) {
   using namespace std::string_view_literals;
-  EXPECT_EQ(matrix_in("Title\r\na;b\r\n0,10000000000000000000001;\"−1/4\"\r\n+1D-999;0,5 # end\r\n"),
-            "0.10000000000000000000001 -0.25; 1e-999 0.5");
+  EXPECT_EQ(
+      matrix_in("Title\r\na;b\r\n0,10000000000000000000001;\"−1/4\"\r\n+1D-999;0,5 # end\r\n"),
+      "0.10000000000000000000001 -0.25; 1e-999 0.5");
   EXPECT_EQ(matrix_in("\xFF\xFE"
                       "1\0/\0"
                       "8\0"sv),

@@ -183,8 +183,27 @@ def test_lstsq_keeps_digits_past_f64(diatile):
     exact = fitted([[1, Fraction(text)] for (text,) in x], y)
     assert_close([diatile.report("lstsq x y --intercept")["coefficients"]], [exact], 51)
     report = diatile.report("lstsq x y --intercept --precision 1024")
-    assert_close([report["decimal_coefficients"]], [exact], 900)
+    assert_close([report["decimal_coefficients"]], [exact], 1022)
     assert report["precision"] >= 1024
+    diatile.put("x", "sep=;\n" + "".join(text.replace(".", ",") + "\n" for (text,) in x))
+    assert_close([diatile.report("lstsq x y --intercept")["coefficients"]], [exact], 51)
+
+
+def test_lstsq_digits_are_for_the_text_however_ill_conditioned(diatile):
+    x = [[Fraction(1, i + j + 1) for j in range(20)] for i in range(24)]
+    y = [i * 37 % 101 for i in range(24)]
+    diatile.put("x", x)
+    diatile.put("y", [y])
+    assert_close(transposed(diatile.matrix("lstsq x y --precision 128")), [fitted(x, y)], 126)
+    text, exact = polynomial_table(35)
+    report = diatile.report("lstsq - --response y --degree 35 --precision 128", given=text)
+    assert_close([report["decimal_coefficients"]], [exact], 126)
+    assert report["digits"] == 38.5
+
+
+def test_lstsq_ignores_long_numbers_in_other_columns(diatile):
+    diatile.put("table", "id,x,y\n123456789012345678901234,1,2\n7,2,4.500000000000000000000\n")
+    assert diatile.report("lstsq table --response y --columns x")["precision"] <= 106
 
 
 def test_lstsq_weights_are_read_in_full(diatile):
