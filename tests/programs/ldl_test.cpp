@@ -88,7 +88,8 @@ class LdlProgram : public WithProgram {
       SCOPED_TRACE(file.name);
       const std::string n = std::to_string(file.positive + file.negative);
       put("ones.npy", npy("|u1", n + ",", std::string(std::stoul(n), 1)));
-      const auto report = report_of(folder + file.name + ".mtx --rhs ones.npy" + device);
+      const auto report =
+          report_of((folder + file.name).append(".mtx --rhs ones.npy").append(device));
       EXPECT_EQ(report.at("inertia"), nlohmann::json({file.positive, file.negative, 0}));
       EXPECT_LT(report.at("backward_error"), 1e-15);
       // The listed one is in the 2-norm.
