@@ -1,9 +1,14 @@
 """NumPy, and whatever it can turn into an array."""
 
+import itertools
+import math
+import sys
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from diatile._errors import NeedsPrecision
 from diatile._libraries.base import Library, Refusal, Shape, Shared
 from diatile._types import Array
 
@@ -29,13 +34,33 @@ def _common_type(table: Array) -> np.dtype[Any] | None:
     return np.result_type(*set(types)) if types and are_numbers else None
 
 
+def _hides_big_integers(listed: Array, values: np.ndarray[Any, Any]) -> bool:
+    """NumPy makes int64 of a small mpz, and floats of ints if only some of them need uint64."""
+    if not isinstance(listed, list | tuple) or values.dtype.kind not in "iuf" or not values.size:
+        return False
+    mpz = getattr(sys.modules.get("gmpy2"), "mpz", None)
+    may_be_rounded = values.dtype == np.float64 and values.max() >= 2.0**63
+    if mpz is None and not may_be_rounded:
+        return False
+    entries = [listed]
+    for _ in range(values.ndim):  # Rows that are arrays have a type of their own.
+        rows = (row if isinstance(row, list | tuple) else _first_of(row) for row in entries)
+        entries = list(itertools.chain.from_iterable(rows))
+    kinds = set(map(type, entries))
+    return mpz in kinds or (may_be_rounded and all(issubclass(kind, Integral) for kind in kinds))
+
+
+def _first_of(row: Array) -> list[Any]:
+    return list(np.asarray(row)[:1])
+
+
 class NumPy(Library):
     priority = 1
 
     def share(self, array: Array, written: bool) -> Shared:
         if array.dtype.type not in _NUMBERS:
             raise Refusal(
-                TypeError,
+                NeedsPrecision if array.dtype.kind in "OUT" else TypeError,
                 f"has the type {array.dtype}, but must hold booleans, or integers, floats or "
                 "complex numbers of up to 64 bits",
             )
@@ -79,6 +104,8 @@ class Sequences(NumPy):
 
     def share(self, array: Array, written: bool) -> Shared:
         kind = type(array).__name__
+        if hasattr(array, "_packed"):
+            raise Refusal(NeedsPrecision, "is an mp.Array, but must be in machine precision")
         if written:
             raise Refusal(TypeError, f"must be an array to write to, but is of type {kind}")
         if hasattr(array, "toarray"):
@@ -88,5 +115,26 @@ class Sequences(NumPy):
         except (ValueError, TypeError, RuntimeError) as error:
             raise Refusal(ValueError, f"is a {kind} that makes no array: {error}") from error
         if values.ndim == 0 and values.dtype.type not in _NUMBERS:
-            raise Refusal(TypeError, f"must be an array or a list, but is of type {kind}")
+            raise Refusal(NeedsPrecision, f"must be an array or a list, but is of type {kind}")
+        if _hides_big_integers(array, values):
+            raise Refusal(NeedsPrecision, "holds integers of gmpy2, or too large for int64")
         return super().share(values, written)
+
+    def admit_product(self, factors: list[Array], terms: int, alpha: object) -> None:
+        """Refuse float64 for a sum of products of integers, unless it is sure to be exact."""
+        if not isinstance(alpha, Integral):
+            return
+        sizes = (max(int(f.max(initial=1)), -int(f.min(initial=0))) for f in factors)
+        if terms * max(abs(int(alpha)), 1) * math.prod(sizes) > 1 << 53:
+            raise Refusal(NeedsPrecision, "holds integers whose products float64 might round")
+
+
+class Limbs(NumPy):
+    """The extension's own arrays, in multiple precision. Other results beside them are NumPy's."""
+
+    priority = 4
+
+    def share(self, array: Array, written: bool) -> Shared:
+        return (
+            super().share(array, written) if isinstance(array, np.ndarray) else (array, None, False)
+        )
