@@ -1,4 +1,4 @@
-"""Runs the program on files of exact numbers, and does the same work in Python's fractions."""
+"""Runs the program on files of exact numbers, and reads its results as fractions."""
 
 import json
 import os
@@ -6,7 +6,8 @@ import subprocess
 from fractions import Fraction
 from pathlib import Path
 
-import pytest
+import numpy as np
+from rationals import assert_within, exact
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -46,17 +47,6 @@ def data_folder():
     return Path(os.environ.get("DIATILE_DATA", ROOT.parent / "shared/data")).resolve()
 
 
-def devices():
-    return ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
-
-
-def require_gpu(folder):
-    problem = Program(folder, "cpu").report("devices")["gpu_problem"]
-    if problem:
-        assert os.environ.get("DIATILE_REQUIRE_GPU") != "1", problem
-        pytest.skip(problem)
-
-
 def row_text(row):
     return " ".join(map(str, row))
 
@@ -67,49 +57,13 @@ def matrix_in(text):
 
 
 def transposed(a):
-    return [list(column) for column in zip(*a, strict=True)]
-
-
-def dot(x, y):
-    return sum(p * q for p, q in zip(x, y, strict=True))
+    return exact(a).T.tolist()
 
 
 def product(a, b):
-    return [[dot(row, column) for column in transposed(b)] for row in a]
+    return (exact(a) @ exact(b)).tolist()
 
 
-def solved(k, b):
-    """For a definite k and a vector b."""
-    rows = [[*map(Fraction, row), Fraction(last)] for row, last in zip(k, b, strict=True)]
-    for i in range(len(rows)):
-        pivot = [entry / rows[i][i] for entry in rows[i]]
-        rows = [[p - row[i] * q for p, q in zip(row, pivot, strict=True)] for row in rows]
-        rows[i] = pivot
-    return [row[-1] for row in rows]
-
-
-def fitted(x, y):
-    columns = transposed(x)
-    return solved(product(columns, x), [dot(column, y) for column in columns])
-
-
-def gram_schmidt(basis):
-    """μ and the squared norms, from the vectors themselves."""
-    stars, mu = [], []
-    for i, row in enumerate(basis):
-        star = [Fraction(entry) for entry in row]
-        mu.append([Fraction(i == j) for j in range(len(basis))])
-        for j, earlier in enumerate(stars):
-            if any(earlier):
-                mu[i][j] = dot(row, earlier) / dot(earlier, earlier)
-                star = [p - mu[i][j] * q for p, q in zip(star, earlier, strict=True)]
-        stars.append(star)
-    return mu, [dot(star, star) for star in stars]
-
-
-def assert_close(found, exact, bits, floor=0):
+def assert_close(found, wanted, bits, floor=0):
     """Each entry is right to so many bits of itself, or of `floor` if that is larger."""
-    for i, (found_row, exact_row) in enumerate(zip(found, exact, strict=True)):
-        for j, (value, wanted) in enumerate(zip(found_row, exact_row, strict=True)):
-            is_close = abs(Fraction(value) - wanted) * 2**bits <= max(abs(wanted), floor)
-            assert is_close, f"row {i}, column {j}"
+    assert_within(found, wanted, bits, np.maximum(abs(exact(wanted)), floor))

@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from rationals import assert_close, gram_schmidt, product, row_text, transposed
+from program import assert_close, product, row_text, transposed
+from rationals import gram_schmidt
 
 
 def as_fplll(rows):
@@ -43,12 +44,8 @@ BASES = {
 }
 
 
-def exactly(rows):
-    return [[Fraction(entry) for entry in row] for row in rows]
-
-
 def assert_right(diatile, arguments, basis, least_bits=53):
-    mu, norms = gram_schmidt(exactly(basis))
+    mu, norms = gram_schmidt(basis)
     report = diatile.report(f"gso {arguments} -o mu.csv")
     assert report["rank"] == sum(norm != 0 for norm in norms)
     assert least_bits <= report["good_bits"] <= report["precision"]
@@ -64,7 +61,7 @@ def test_against_exact_rationals(diatile, name):
     assert_right(diatile, "basis.txt", basis)
     assert_right(diatile, "basis.txt --accuracy 700", basis, 700)
     assert assert_right(diatile, "basis.txt --precision 4096", basis)["precision"] >= 4096
-    diatile.put("gram.txt", product(exactly(basis), transposed(exactly(basis))))
+    diatile.put("gram.txt", product(basis, transposed(basis)))
     assert_right(diatile, "gram.txt --gram", basis)
 
 
@@ -76,7 +73,7 @@ def test_only_good_digits_are_written(diatile):
     written = (
         report["squared_norms"] + (diatile.folder / "mu.csv").read_text().replace(",", " ").split()
     )
-    for text, exact in zip(written, norms + [entry for row in mu for entry in row], strict=True):
+    for text, exact in zip(written, [*norms, *mu.flat], strict=True):
         _, digits, exponent = Decimal(text).normalize().as_tuple()
         assert len(digits) <= 17
         assert abs(Fraction(text) - exact) < Fraction(10) ** exponent

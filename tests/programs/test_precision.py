@@ -1,6 +1,5 @@
 """--precision, against Python's fractions."""
 
-import random
 import re
 from decimal import Context
 from fractions import Fraction
@@ -8,16 +7,21 @@ from math import comb
 
 import numpy as np
 import pytest
-from rationals import assert_close, data_folder, fitted, product, transposed
+import rationals
+from program import assert_close, data_folder, product, transposed
 
 
 def integers(rows, columns, bits, seed):
-    source = random.Random(seed)
-    return [[source.randint(-(2**bits), 2**bits) for _ in range(columns)] for _ in range(rows)]
+    return rationals.integers((rows, columns), bits, seed).tolist()
 
 
-def fractions(rows, columns, seed):
-    return [[Fraction(abs(n) + 1, 21) for n in row] for row in integers(rows, columns, 20, seed)]
+def positive_fractions(rows, columns, seed):
+    return (rationals.fractions((rows, columns), seed) + 1).tolist()
+
+
+def fitted(x, y):
+    x = rationals.exact(x)
+    return rationals.solve(x.T @ x, x.T @ rationals.exact(y)).tolist()
 
 
 def scaled_rows(d, b):
@@ -54,7 +58,11 @@ def test_the_largest_sums_fit(diatile):
 
 @pytest.mark.parametrize("bits", [128, 320, 2048])
 def test_reals_have_the_precision_asked_for(diatile, bits):
-    a, b, (d,) = fractions(4, 4, 1), fractions(4, 3, 2), fractions(1, 4, 3)
+    a, b, (d,) = (
+        positive_fractions(4, 4, 1),
+        positive_fractions(4, 3, 2),
+        positive_fractions(1, 4, 3),
+    )
     diatile.put("a", a)
     diatile.put("b", b)
     diatile.put("d", [[d[i] * (i == j) for j in range(4)] for i in range(4)])
