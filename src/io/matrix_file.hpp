@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "diatile/array.hpp"
+#include "io/input_file.hpp"
 #include "io/messages.hpp"
 
 namespace diatile::io {
@@ -28,6 +29,9 @@ struct FileInfo {
   std::vector<std::string> names{};  ///< A header's, one for each column; or none.
   bool is_symmetric = false;         ///< By its header, as opposed to Hermitian.
 };
+
+/// "a.csv: 3×4; skipped 1 line of text above line 2", for a file with a remark.
+std::string describe_reading(const FileInfo& file);
 
 class MatrixFile {
  public:
@@ -62,6 +66,9 @@ struct Columns {
 
 /// Tells the format by content. "-" is standard input. Delimited text is parsed at once.
 std::unique_ptr<MatrixFile> open_matrix(const std::string& path, const Warn& warn,
+                                        const Columns& columns = {});
+/// The same, by the file's Reading. Chosen columns need one that is not exact.
+std::unique_ptr<MatrixFile> open_matrix(InputFile file, const Warn& warn,
                                         const Columns& columns = {});
 
 }  // namespace diatile::io
