@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <type_traits>
 
 #include "ops/mp/grid.hpp"
 
@@ -20,11 +19,10 @@ DIATILE_MP_INLINE Number trimmed(Number x) {
   return x;
 }
 
-/// A GPU's thread reads a factor many times, and its neighbours read other cache lines. So it takes
-/// a copy into `room`.
+/// A copy in `room`, if the style wants one.
 template <class S>
 DIATILE_MP_INLINE Number staged(Number x, [[maybe_unused]] Limb* room) {
-  if constexpr (std::is_same_v<S, limbs::Rolled>) {
+  if constexpr (requires { S::stages_factors; }) {
     DIATILE_MP_UNROLL(4)
     for (int i = 0; i < x.size; ++i) room[i] = x.limbs[i];
     x.limbs = room;

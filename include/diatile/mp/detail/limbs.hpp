@@ -58,7 +58,7 @@ DIATILE_MP_INLINE Limb window(Limb upper, Limb lower, int bits) {
 /// Divides by a limb whose top bit is set, with Möller and Granlund's reciprocal.
 class Divisor {
  public:
-  DIATILE_MP_INLINE explicit Divisor(Limb value) : value_(value), inverse_(low(~Pair{0} / value)) {}
+  DIATILE_MP_INLINE explicit Divisor(Limb value) : value_(value), inverse_(inverse_of(value)) {}
 
   /// upper:lower over the value, or the largest limb if that is less.
   [[nodiscard]] DIATILE_MP_INLINE Limb quotient(Limb upper, Limb lower) const {
@@ -74,6 +74,22 @@ class Divisor {
   }
 
  private:
+  // (2¹²⁸ − 1)/value − 2⁶⁴, in two halves, since a GPU divides 128-bit numbers bit by bit.
+  DIATILE_MP_INLINE static Limb inverse_of(Limb value) {
+    constexpr Limb half = 0xffffffffU;
+    Limb inverse = 0;
+    Limb rest = ~value;
+    DIATILE_MP_UNROLL(1)
+    for (int step = 0; step < 2; ++step) {
+      const Pair above = Pair{rest} << 32U | half;
+      Limb digit = smaller(rest / (value >> 32U), half);
+      while (Pair{digit} * value > above) --digit;
+      rest = low(above) - digit * value;
+      inverse = inverse << 32U | digit;
+    }
+    return inverse;
+  }
+
   Limb value_, inverse_;
 };
 

@@ -5,6 +5,7 @@
 #include "cuda/check.hpp"
 #include "cuda/passes.cuh"
 #include "ops/mp/gpu/run.hpp"
+#include "ops/mp/gpu/thread.cuh"
 #include "ops/mp/gpu/warp.cuh"
 #include "ops/mp/grid.hpp"
 
@@ -22,7 +23,7 @@ __global__ void __launch_bounds__(most_threads, 1)
   Limb* const scratch = spilled == nullptr ? shared + own * pitch : spilled + first * pitch;
   const Index items = pass.items();
   for (Index item = first; item < items; item += Index{gridDim.x} * in_block) {
-    pass.template apply<std::conditional_t<Lanes == 1, limbs::Rolled, Warp>>(item, scratch);
+    pass.template apply<std::conditional_t<Lanes == 1, Thread, Warp>>(item, scratch);
     if constexpr (Lanes > 1) __syncwarp();
   }
 }

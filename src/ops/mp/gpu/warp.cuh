@@ -78,50 +78,42 @@ struct Warp {
     return is_lost;
   }
 
-  /// Only whole products. A lane sums a column into three limbs, and passes two of them up.
-  __device__ __noinline__ static void multiply(Limb* r, int n, const Limb* a, int a_size,
-                                               const Limb* b, int b_size) {
-    Limb last_top = 0, last_moved_top = 0, last_middle = 0;
-    Carry partial;
-    Carry carry;
-    const auto column_of = [&](int column) {
-      const int first = column - lane();
-      const int end = limbs::smaller(first + 32, a_size);
-      Pair sum = 0;
-      unsigned top = 0;
+  /// Only whole products. Each lane holds a limb of b, and the sum moves down a lane for each limb
+  /// of a, so that no carry has to run until the end.
+  __device__ __noinline__ static void multiply(Limb* __restrict__ r, int /*n*/,
+                                               const Limb* __restrict__ a, int a_size,
+                                               const Limb* __restrict__ b, int b_size) {
+    for (int first = 0; first < b_size; first += 32, r += 32) {
+      __syncwarp();
+      const Limb own = limb_at(b, b_size, first + lane());
+      const int summed = first == 0 ? 0 : a_size;
+      const int entering = lane() == 31 ? summed : 0;
+      Operands sum{limb_at(r, summed, lane()), 0};
+      __syncwarp();
 #pragma unroll 4
-      for (int i = limbs::larger(0, first + 1 - b_size); i < end; ++i) {
-        const Pair term = Pair{a[i]} * limb_at(b, b_size, column - i);
-        sum += term;
-        top += sum < term ? 1 : 0;
+      for (int i = 0; i < a_size; ++i) {
+        const Limb from_above = i + 32 < entering ? r[i + 32] : 0;
+        const Pair total = Pair{a[i]} * own + sum.second + sum.first;
+        const Limb moved = __shfl_down_sync(all, limbs::low(total), 1);
+        if (lane() == 0) r[i] = limbs::low(total);
+        sum = {lane() == 31 ? from_above : moved, limbs::high(total)};
       }
-      const Limb middle = from_below(limbs::high(sum), last_middle);
-      return Operands{partial.add({limbs::low(sum), middle}),
-                      from_below(from_below(top, last_top), last_moved_top)};
-    };
-    write(r, n, column_of, carry);
+      Carry carry;
+      write(r + a_size, limbs::smaller(b_size - first, 32), [&](int /*i*/) { return sum; }, carry);
+    }
   }
 
-  __device__ __noinline__ static void divide(Limb* q, int q_size, Limb* u, const Limb* v, int n) {
+  __device__ __noinline__ static void divide(Limb* __restrict__ q, int q_size, Limb* __restrict__ u,
+                                             const Limb* __restrict__ v, int n) {
     const limbs::Divisor divisor(v[n - 1]);
+    if (n <= 32) return divide_in_registers(q, q_size, u, v, n, divisor);
     for (int at = q_size - 1; at >= 0; --at) {
       Limb* const rest = u + at;
-      Limb digit = divisor.quotient(rest[n], rest[n - 1]);
-      Limb last_high = 0;
-      Carry partial;
-      Carry carry{1};
-      const auto less_multiple = [&](int i) {
-        const Pair term = Pair{digit} * limb_at(v, n, i);
-        const Limb high = from_below(limbs::high(term), last_high, limbs::smaller(n - 1 - i + lane(), 31));
-        const Limb multiple = partial.add(i < n ? Operands{limbs::low(term), high} : Operands{ones, 0});
-        return i < n ? Operands{rest[i], ~multiple} : Operands{ones, 0};
-      };
-      write(rest, n, less_multiple, carry);
+      Reduction step{divisor.quotient(rest[n], rest[n - 1])};
+      write(rest, n, [&](int i) { return step.of(limb_at(rest, n, i), limb_at(v, n, i), n - i); });
       // The digit is at most two too large.
-      for (Limb top = rest[n] - last_high - partial.bit - (1 - carry.bit); top != 0; --digit) {
-        top += add(rest, rest, v, n);
-      }
-      if (lane() == 0) q[at] = digit;
+      for (Limb top = step.of_top(rest[n]); top != 0; --step.digit) top += add(rest, rest, v, n);
+      if (lane() == 0) q[at] = step.digit;
     }
     __syncwarp();
   }
@@ -149,6 +141,42 @@ struct Warp {
       return sum + (arrivals >> lane() & 1U);
     }
   };
+
+  // Takes a digit times the divisor from what is left, 32 limbs at a time.
+  struct Reduction {
+    Limb digit;
+    Limb last_high = 0;
+    Carry partial{}, carry{1};
+
+    // `left` counts the limbs from this lane's to the end.
+    __device__ Limb of(Limb rest, Limb divisor, int left) {
+      const Pair term = Pair{digit} * divisor;
+      const Limb high = from_below(limbs::high(term), last_high, limbs::smaller(left + lane() - 1, 31));
+      const Limb multiple = partial.add(left > 0 ? Operands{limbs::low(term), high} : Operands{ones, 0});
+      return carry.add(left > 0 ? Operands{rest, ~multiple} : Operands{ones, 0});
+    }
+    __device__ Limb of_top(Limb top) const { return top - last_high - partial.bit - (1 - carry.bit); }
+  };
+
+  __device__ static void divide_in_registers(Limb* q, int q_size, Limb* u, const Limb* v, int n,
+                                             const limbs::Divisor& divisor) {
+    const Limb own = limb_at(v, n, lane());
+    Limb rest = limb_at(u + q_size, n, lane());
+    for (int at = q_size - 1; at >= 0; --at) {
+      const Limb second = n > 1 ? __shfl_sync(all, rest, n - 2) : u[at];
+      Limb top = u[at];
+      rest = from_below(rest, top, n - 1);
+      Reduction step{divisor.quotient(top, second)};
+      rest = step.of(rest, own, n - lane());
+      for (top = step.of_top(top); top != 0; --step.digit) {
+        Carry carry;
+        rest = carry.add(lane() < n ? Operands{rest, own} : Operands{ones, 0});
+        top += carry.bit;
+      }
+      if (lane() == 0) q[at] = step.digit;
+    }
+    write(u, n, [&](int /*i*/) { return rest; });
+  }
 
   __device__ static int lane() { return static_cast<int>(threadIdx.x % 32); }
 

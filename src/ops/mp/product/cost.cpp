@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "core/backend.hpp"
+#include "ops/mp/gpu/run.hpp"
 
 namespace diatile::detail::big {
 
@@ -14,7 +14,8 @@ int compiled_limbs(const Context& context, const Multiplication& problem) {
 }
 
 Costs::Costs(const Context& context, const Multiplication& problem)
-    : problem_(problem),
+    : backend_(context.backend()),
+      problem_(problem),
       on_gpu_(context.device().is_cuda()),
       is_compiled_(compiled_limbs(context, problem) > 0),
       processors_(context.backend().processors()) {
@@ -34,10 +35,15 @@ double Costs::direct(double entries, Index left_bits, Index right_bits) const {
   const double longer = limbs_of(std::max(left_bits, right_bits));
   const auto k = static_cast<double>(problem_.left.columns);
   if (on_gpu_) {
-    // A thread's sum is serial, so a few entries take as long as a GPU full of them.
-    const double cycles = is_compiled_ ? 400 + 12 * n * n : 600 + 20 * shorter * longer + 120 * n;
-    const double at_once = processors_ * (is_compiled_ ? 384 : std::clamp(6000 / n, 4.0, 256.0));
-    return 5e-6 + (k + 1) * cycles / 1.7e9 * std::max(1.0, entries / at_once);
+    // A sum is serial, so a few entries take as long as a GPU full of them.
+    const auto seconds = [&](double microseconds, double at_once) {
+      return 1e-5 + 1e-6 * (k + 1) * microseconds * std::max(1.0, entries / processors_ / at_once);
+    };
+    if (is_compiled_) return seconds(0.25 + 0.2 * n, 320);
+    if (takes_warps(backend_, static_cast<Index>(entries), problem_.c.limbs())) {
+      return seconds(2 + 0.02 * n + 0.04 * longer * std::ceil(shorter / 32), 10);
+    }
+    return seconds(2 + 0.5 * n + 0.008 * longer * shorter, std::clamp(3200 / n, 4.0, 450.0));
   }
   // GMP's faster methods start near 30 limbs.
   const double products = longer * shorter * std::pow(std::max(shorter / 30, 1.0), -0.45);
@@ -55,10 +61,10 @@ double Costs::residues(Index left_width, Index right_width) const {
   const double products = primes * entries_ * static_cast<double>(problem_.left.columns);
   const double matrices = primes * static_cast<double>(problem_.c.count);
   // Tables are kept, but the choice must not depend on earlier calls.
-  const double tables = 2e-9 * primes * primes;
+  const double tables = 1e-9 * primes * primes;
   if (on_gpu_) {
-    return 2e-4 + tables + 3e-7 * primes + 2e-9 * matrices + 3e-11 * converted * primes +
-           (2 * conversions + products) / 2e13;
+    return 5e-5 + tables + 7e-7 * primes + 2e-9 * matrices +
+           converted * primes * (1e-11 + 2e-13 * primes) + products / 2.5e13;
   }
   return 1e-5 + tables +
          1e-9 / processors_ *

@@ -17,6 +17,7 @@ class Costs {
   [[nodiscard]] double residues(Index left_width, Index right_width) const;
 
  private:
+  const Backend& backend_;
   const Multiplication& problem_;
   bool on_gpu_, is_compiled_;
   double processors_, entries_ = 0;

@@ -1,5 +1,6 @@
 // A warp takes 32 entries. Each lane cuts or carries the digits of one, in shared memory, and the
 // tensor cores turn digits into residues or back.
+#include <algorithm>
 #include <optional>
 
 #include "core/arithmetic.hpp"
@@ -66,8 +67,8 @@ __device__ void multiply_by_table(const Grid& table, int first_row, int terms, c
   }
 }
 
-__device__ Index first_entry() {
-  return (Index{blockIdx.x} * block_warps + threadIdx.x / 32) * warp_entries;
+__device__ Index first_entry(unsigned block) {
+  return (Index{block} * block_warps + threadIdx.x / 32) * warp_entries;
 }
 
 __device__ double* own_shared(int words_of_a_warp) {
@@ -75,19 +76,21 @@ __device__ double* own_shared(int words_of_a_warp) {
   return reinterpret_cast<double*>(pairs) + threadIdx.x / 32 * words_of_a_warp;
 }
 
-__global__ void __launch_bounds__(32 * block_warps, 8)
+constexpr int prime_tiles = 4;
+
+// `sharing` blocks take the same entries, and turns at the primes.
+__global__ void __launch_bounds__(32 * block_warps, 6)
     numbers_to_residues(const __grid_constant__ Digits cut, const __grid_constant__ Grid powers,
-                        const __grid_constant__ Modulo out) {
-  constexpr int tiles = 4;
-  const Index first = first_entry();
+                        const __grid_constant__ Modulo out, int sharing) {
+  const Index first = first_entry(blockIdx.x / sharing);
   if (first >= out.entries) return;
   const ptx::Lane lane;
   double* const digits = own_shared(cut.table.digits * digit_pitch);
   cut.write(smaller<Index>(first + threadIdx.x % 32, out.entries - 1), digits + threadIdx.x % 32);
   __syncwarp();
-  for (int first_prime = 0; first_prime < out.count; first_prime += 8 * tiles) {
-    multiply_by_table<tiles>(
-        powers, first_prime, cut.table.digits,
+  for (int turn = blockIdx.x % sharing; 8 * prime_tiles * turn < out.count; turn += sharing) {
+    multiply_by_table<prime_tiles>(
+        powers, 8 * prime_tiles * turn, cut.table.digits,
         [&](int digit) { return Quad::load(digits + digit * digit_pitch, lane); },
         [&](int l, const Quad& sums) {
           if (l >= out.count) return;
@@ -101,7 +104,7 @@ template <int Tiles>
 __global__ void __launch_bounds__(32 * block_warps, Tiles > 2 ? 5 : 8)
     residues_to_numbers(const __grid_constant__ Modulo in, const __grid_constant__ Grid others,
                         const __grid_constant__ Rebuild rebuild, int scratch_pitch) {
-  const Index first = first_entry();
+  const Index first = first_entry(blockIdx.x);
   if (first >= in.entries) return;
   const ptx::Lane lane;
   const int count = rebuild.table.digits;
@@ -148,11 +151,15 @@ bool convert_in_one_pass(Context& context, const Digits& digits, const Grid& pow
   Digits cut = digits;
   cut.table.digits = round_up(digits.table.digits, 8);
   cut.table.digit_stride = digit_pitch;
-  const auto launch = launch_for(context, "numbers_to_residues", modulo.entries,
+  auto launch = launch_for(context, "numbers_to_residues", modulo.entries,
                                  Index{cut.table.digits} * digit_pitch);
   if (!launch) return false;
   const cuda::DeviceScope on_device(context.device().index());
-  cuda::launch(cuda::Gpu::of(context.backend()), *launch, numbers_to_residues, cut, powers, modulo);
+  cuda::Gpu& gpu = cuda::Gpu::of(context.backend());
+  const auto sharing = static_cast<int>(std::clamp<Index>(4 * gpu.processors() / launch->blocks, 1,
+                                                          ceil_div(modulo.count, 8 * prime_tiles)));
+  launch->blocks *= sharing;
+  cuda::launch(gpu, *launch, numbers_to_residues, cut, powers, modulo, sharing);
   return true;
 }
 
