@@ -80,7 +80,7 @@ struct Warp {
 
   /// Only whole products. Each lane holds a limb of b, and the sum moves down a lane for each limb
   /// of a, so that no carry has to run until the end.
-  __device__ __noinline__ static void multiply(Limb* __restrict__ r, int /*n*/,
+  __device__ __noinline__ static void multiply(Limb* r, int /*n*/,
                                                const Limb* __restrict__ a, int a_size,
                                                const Limb* __restrict__ b, int b_size) {
     for (int first = 0; first < b_size; first += 32, r += 32) {
@@ -103,7 +103,7 @@ struct Warp {
     }
   }
 
-  __device__ __noinline__ static void divide(Limb* __restrict__ q, int q_size, Limb* __restrict__ u,
+  __device__ __noinline__ static void divide(Limb* q, int q_size, Limb* u,
                                              const Limb* __restrict__ v, int n) {
     const limbs::Divisor divisor(v[n - 1]);
     if (n <= 32) return divide_in_registers(q, q_size, u, v, n, divisor);
