@@ -41,9 +41,9 @@ double Costs::direct(double entries, Index left_bits, Index right_bits) const {
     };
     if (is_compiled_) return seconds(0.25 + 0.2 * n, 320);
     if (takes_warps(backend_, static_cast<Index>(entries), problem_.c.limbs())) {
-      return seconds(2 + 0.02 * n + 0.04 * longer * std::ceil(shorter / 32), 10);
+      return seconds(2 + 0.09 * longer * std::ceil(shorter / 32), 13);
     }
-    return seconds(2 + 0.5 * n + 0.008 * longer * shorter, std::clamp(3200 / n, 4.0, 450.0));
+    return seconds(2 + 0.4 * n + 0.02 * longer * shorter, std::clamp(3200 / n, 4.0, 450.0));
   }
   // GMP's faster methods start near 30 limbs.
   const double products = longer * shorter * std::pow(std::max(shorter / 30, 1.0), -0.45);

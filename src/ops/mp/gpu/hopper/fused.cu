@@ -79,7 +79,7 @@ __device__ double* own_shared(int words_of_a_warp) {
 constexpr int prime_tiles = 4;
 
 // `sharing` blocks take the same entries, and turns at the primes.
-__global__ void __launch_bounds__(32 * block_warps, 6)
+__global__ void __launch_bounds__(32 * block_warps, 8)
     numbers_to_residues(const __grid_constant__ Digits cut, const __grid_constant__ Grid powers,
                         const __grid_constant__ Modulo out, int sharing) {
   const Index first = first_entry(blockIdx.x / sharing);
