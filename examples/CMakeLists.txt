@@ -14,6 +14,10 @@ add_executable(example-saddle-point saddle_point.cpp)
 target_link_libraries(example-saddle-point PRIVATE diatile::diatile)
 add_test(NAME example.SaddlePoint COMMAND example-saddle-point)
 
+add_executable(example-gram-schmidt gram_schmidt.cpp)
+target_link_libraries(example-gram-schmidt PRIVATE diatile::diatile)
+add_test(NAME example.GramSchmidt COMMAND example-gram-schmidt)
+
 if(DIATILE_HAS_CUDA)
   add_executable(example-adb-cuda adb_cuda.cpp)
   # With the library that is installed, it tests two copies of the CUDA runtime in one process.

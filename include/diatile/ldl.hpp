@@ -131,8 +131,8 @@ class LdlFactor {
   std::unique_ptr<detail::ldl::Factorisation> factorisation_;
 };
 
-/// k is (…, n, n), of f32, f64, c64, c128 or an mp::real, and is left as it is. On a GPU the work is only
-/// queued, so what depends on the entries, such as being singular, is in the factor's summaries.
+/// k is (…, n, n), of f32, f64, c64, c128 or an mp::real, and is left as it is. On a GPU, work
+/// in machine precision is only queued, so what depends on the entries, such as being singular, is in the factor's summaries.
 inline LdlFactor ldl(Context& context, const ConstView& k, const LdlOptions& options = {}) {
   return {context, k, options};
 }

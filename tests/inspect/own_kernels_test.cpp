@@ -101,6 +101,8 @@ TEST_F(OwnKernels, DoNotSpillOnHopperUnlessListed) {
                               "block_tiles<float, true, true>",
                               "each_item<diatile::detail::ldl::Gather<float> >",
                               "find_ranges<true>",
+                              "numbers_to_residues",
+                              "reduce_items<diatile::detail::big::FindExtremes>",
                               "split_tiles<false>",
                               "warp_tiles<double, true, 16>",
                               "warp_tiles<double, true, 32>"};

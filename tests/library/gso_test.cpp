@@ -1,6 +1,7 @@
 // gso against Gram-Schmidt in exact rationals.
 #include <gmock/gmock.h>
 
+#include "core/backend.hpp"
 #include "harness/devices.hpp"
 #include "harness/errors.hpp"
 #include "harness/exact.hpp"
@@ -71,6 +72,20 @@ TEST_P(Gso, IsRightOnRandomBasesWithEntriesOfUpTo3000Bits) {
   support::Random random(1);
   for (const auto& [n, bits] : {std::pair<Index, Index>{1, 5}, {2, 64}, {45, 8}, {9, 3000}}) {
     expect_right(context, random_basis(random, n, n + 1, bits));
+  }
+}
+
+// It reaches every pass of a product and of elimination.
+TEST_P(Gso, QuickByEveryMethod) {
+  Context context(device());
+  support::Random random(7);
+  const Exact basis = random_basis(random, 5, 6, 150);
+  const Orthogonal wanted = orthogonalised(basis);
+  for (const char* method : {"mp-threads", "mp-warps", "mp-residues", "mp-passes"}) {
+    context.backend().forced_method = method;
+    for (const int precision : {256, 2112}) {
+      expect_right(context, gso(context, integer_array(context, basis), {.precision = precision}), wanted);
+    }
   }
 }
 

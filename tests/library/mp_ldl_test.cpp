@@ -108,7 +108,7 @@ TEST_P(LongLdl, FactorsAndSolvesIndefiniteMatricesHoweverScaled) {
   }
 }
 
-TEST_P(LongLdl, GivesEachMemberOfABatchItsOwnVerdict) {
+TEST_P(LongLdl, QuickGivesEachMemberOfABatchItsOwnVerdict) {
   Context context(device());
   support::Random random(2);
   const DType type = mp::real(256);
@@ -223,6 +223,11 @@ TEST_P(LongLstsq, FindsExactZerosAndNamesEachFault) {
   EXPECT_EQ(fit({"1", "2"}, {"1", "2"}, {.degree = 2}), std::tuple("too_few_rows", -1, -1));
   EXPECT_EQ(fit({"1", "2", "3"}, {"1", "inf", "3"}, {.degree = 2}), std::tuple("y_not_finite", 1, 0));
   EXPECT_THAT(texts_of(context, beta), testing::Each("nan"));
+
+  const Array tiny = parsed(context, {"1e-400", "2e-400", "4e-400", "9e-400"}, type, {4});
+  const Array points = parsed(context, {"1", "2", "3", "4"}, type, {4});
+  EXPECT_THAT(lstsq(context, points, tiny, std::nullopt, beta, {.degree = 2}).residual_norms,
+              testing::ElementsAre(testing::IsNan()));
 }
 
 }  // namespace
