@@ -32,7 +32,7 @@ Routine* for_type(DType type, Routine* s, Routine* d, Routine* c, Routine* z) {
 // One matrix has all of OpenBLAS's threads, and a batch is a threaded loop.
 template <class One>
 LdlPeer looped(const char* name, bool needs_definite, int threads, DType type, const LdlCase& spec,
-               One one) {
+               const One& one) {
   const std::shared_ptr<Array> info = std::make_shared<Array>(dtype_of<int>, Extents{spec.count});
   const auto factor = [=, infos = info->data<int>()](void* matrices, bool is_upper) {
     const char* const triangle = is_upper ? "U" : "L";

@@ -132,7 +132,8 @@ class LdlFactor {
 };
 
 /// k is (…, n, n), of f32, f64, c64, c128 or an mp::real, and is left as it is. On a GPU, work
-/// in machine precision is only queued, so what depends on the entries, such as being singular, is in the factor's summaries.
+/// in machine precision is only queued, so what depends on the entries, such as being singular, is
+/// in the factor's summaries.
 inline LdlFactor ldl(Context& context, const ConstView& k, const LdlOptions& options = {}) {
   return {context, k, options};
 }

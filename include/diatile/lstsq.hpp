@@ -56,8 +56,9 @@ struct LstsqSummary {
 /// Finds the beta with the least Σ w·|y − x·β|², where x is (m, n), or (m) for one column, and y is
 /// (m) or (m, r). beta has a row for each coefficient, and as many axes as y.
 ///
-/// x, y and beta are all f32, f64, c64, c128 or one mp::real, and the weights, (m), are real and as precise. The
-/// call waits for the stream, so a graph cannot capture it. Past `inaccurate`, beta is NaN.
+/// x, y and beta are all f32, f64, c64, c128 or one mp::real, and the weights, (m), are real and as
+/// precise. The call waits for the stream, so a graph cannot capture it. Past `inaccurate`, beta is
+/// NaN.
 [[nodiscard]] LstsqSummary lstsq(Context& context, const ConstView& x, const ConstView& y,
                                  const std::optional<ConstView>& weights, const View& beta,
                                  const LstsqOptions& options = {});

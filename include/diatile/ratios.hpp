@@ -47,9 +47,9 @@ class RatiosStatus {
 
 /// out[i][j] = a[i][j] / a[j][j] within the chosen triangle, and a[i][j] outside it.
 ///
-/// a and out are (…, m, n), of f32, f64, c64, c128 or an mp::real. Any triangle but the lower needs m ≥ n. out
-/// may be the same view as a, and must not overlap it otherwise. A zero on the diagonal gives
-/// infinities and NaN in its column, and is reported.
+/// a and out are (…, m, n), of f32, f64, c64, c128 or an mp::real. Any triangle but the lower needs
+/// m ≥ n. out may be the same view as a, and must not overlap it otherwise. A zero on the diagonal
+/// gives infinities and NaN in its column, and is reported.
 [[nodiscard]] RatiosStatus ratios(Context& context, const ConstView& a, const View& out,
                                   const RatiosOptions& options = {});
 

@@ -99,7 +99,7 @@ class Backend {
   Index workspace_bytes_ = 0;
   bool workspace_captured_ = false;
   std::vector<std::shared_ptr<void>> kept_for_graphs_;
-  std::vector<std::pair<Index, std::shared_ptr<void>>> statuses_;  // Each with its size.
+  std::vector<std::pair<Index, std::shared_ptr<void>>> statuses_;     // Each with its size.
   std::vector<std::pair<Index, std::shared_ptr<void>>> temporaries_;  // Likewise, oldest first.
   Index most_temporary_bytes_ = 0;
   std::shared_ptr<void> recycled_;

@@ -17,7 +17,8 @@ ErrorBounds bound_errors(const Computed& computed, std::span<std::uint8_t> is_no
     if (computed.is_dependent[i] == 0) {
       const double error = noise + 2 * reach[i];
       const double bits = computed.pivots[i].log - error;
-      if (computed.pivots[i].sign < 0 || !(bits >= clear_bits && bits < HUGE_VAL)) return {i, error};
+      if (computed.pivots[i].sign < 0 || !(bits >= clear_bits && bits < HUGE_VAL))
+        return {i, error};
       bounds.good_bits = std::min(bounds.good_bits, bits);
     }
     // The same for bᵢ, less its parts along b*₀ … b*ⱼ₋₁.

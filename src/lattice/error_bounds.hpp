@@ -20,7 +20,8 @@ struct Computed {
 };
 
 struct ErrorBounds {
-  /// The first independent row whose pivot is not clearly positive. Later figures then mean nothing.
+  /// The first independent row whose pivot is not clearly positive. Later figures then mean
+  /// nothing.
   std::optional<Index> doubtful_row{};
   double pivot_error = 0;  ///< log₂ of a bound for that pivot.
   double good_bits = 0;

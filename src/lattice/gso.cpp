@@ -55,7 +55,8 @@ class Orthogonaliser {
     for (Index i = 0; i < state.count * n_; ++i) {
       const bool is_zero = lengths_[i].log == -HUGE_VAL;
       if (lengths_[i].sign < 0 && !is_zero) refuse_indefinite(i / n_, i % n_);
-      const bool was_dependent = i % n_ < first && before->is_dependent[i / n_ * before->n + i % n_];
+      const bool was_dependent =
+          i % n_ < first && before->is_dependent[i / n_ * before->n + i % n_];
       // New rows of a Gram matrix bring new columns, which a dependent row must answer for too.
       if (state.options.is_gram && was_dependent) first_ = std::min(first_, i % n_);
       if (!state.options.is_gram) state.is_dependent[i] = was_dependent || is_zero;
@@ -64,8 +65,9 @@ class Orthogonaliser {
 
   // Returns the row that it started from in the end.
   Index run_all() {
-    const Index least = std::max<Index>(
-        state_.options.precision, state_.options.accuracy + 32 + 2 * std::lround(std::log2(n_ + 1)));
+    const Index least =
+        std::max<Index>(state_.options.precision,
+                        state_.options.accuracy + 32 + 2 * std::lround(std::log2(n_ + 1)));
     Index bits = first_ > 0 ? before_->work.type.bits() : least;
     for (;;) {
       if (bits > mp::most_bits) fail("gso: the accuracy needs more than {} bits", mp::most_bits);
@@ -137,7 +139,8 @@ class Orthogonaliser {
       } else if (learns_rank(member, precision)) {
         outcome.has_new_ranks = true;
       } else {
-        if (state_.options.is_gram) check_definite(member, *bounds.doubtful_row, bounds.pivot_error);
+        if (state_.options.is_gram)
+          check_definite(member, *bounds.doubtful_row, bounds.pivot_error);
         outcome.missing_bits = precision;
       }
     }

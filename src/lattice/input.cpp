@@ -70,7 +70,8 @@ void Input::check_entries(Context& context) {
     const std::string entry =
         big::describe_entry(shape_, 0, {start.member, start.row, worst - sizes.begin()});
     if (row.not_finite > 0) fail("gso: entry {} is not finite", entry);
-    if (!is_in_range) fail("gso: entry {} is about 2^{}, which is past 2^±{}", entry, row.top, most_exponent);
+    if (!is_in_range)
+      fail("gso: entry {} is about 2^{}, which is past 2^±{}", entry, row.top, most_exponent);
     fail("gso: entry {} is {} bits above the lowest bit of its row, and the most is {}", entry,
          row.span(), most_span);
   }
@@ -92,10 +93,9 @@ Index Input::first_change(Context& context, const Input& other) const {
   const Index shared = std::min(rows_.rows, other.rows_.rows);
   if (!is_gram_ && rows_.columns != other.rows_.columns) return 0;
   const Index columns = is_gram_ ? shared : rows_.columns;
-  const std::vector<Extremes> differences =
-      differences_by_row(context, rows_.block(0, shared, 0, columns),
-                         other.rows_.block(0, shared, 0, columns),
-                         is_gram_ ? big::lower_band : big::Band{});
+  const std::vector<Extremes> differences = differences_by_row(
+      context, rows_.block(0, shared, 0, columns), other.rows_.block(0, shared, 0, columns),
+      is_gram_ ? big::lower_band : big::Band{});
   Index first = shared;
   for (Index i = 0; i < std::ssize(differences); ++i) {
     if (differences[i].span() > 0) first = std::min(first, i % shared);
@@ -109,7 +109,8 @@ void Input::form_gram(Context& context, const Input* other, Index first) {
     return;
   }
   const Index n = rows_.rows;
-  const auto carries = static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(rows_.columns)));
+  const auto carries =
+      static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(rows_.columns)));
   gram_ = Owned(context, big::floats_of((2 * widest_row_ + carries) / 64 + 1), rows_.count, n, n);
   if (first > 0) {
     big::assign(context, gram_.block(0, first, 0, first), other->gram_, big::lower_band);

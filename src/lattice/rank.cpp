@@ -31,7 +31,8 @@ class Field {
   }
 
   // row −= factor·other, with Shoup's quotient in place of a division for each entry.
-  void subtract_multiple(std::vector<Limb>& row, const std::vector<Limb>& other, Limb factor) const {
+  void subtract_multiple(std::vector<Limb>& row, const std::vector<Limb>& other,
+                         Limb factor) const {
     const Limb negated = prime_ - factor;
     const Limb quotient = limbs::low((Pair{negated} << 64U) / prime_);
     for (std::size_t j = 0; j < other.size(); ++j) {
@@ -101,7 +102,8 @@ class Evidence {
     for (std::size_t i = 0; i < rows.size() && rank < rows[0].size(); ++i) {
       std::size_t widest = 0;
       for (const Integer& entry : rows[i]) widest = std::max(widest, mpz_sizeinbase(entry, 2));
-      const double bits = static_cast<double>(widest) + std::log2(static_cast<double>(rank + rows[0].size())) / 2;
+      const double bits =
+          static_cast<double>(widest) + std::log2(static_cast<double>(rank + rows[0].size())) / 2;
       if (pattern_[i]) {
         multiples_[i].resize(i + 1);
         minor_bits_ = std::max(minor_bits_, independent_bits + bits);

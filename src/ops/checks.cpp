@@ -78,8 +78,8 @@ void Checks::apart(const Named& output, const Named& other, std::string_view rem
   }
 }
 
-std::complex<double> Checks::scalar(std::string_view name, const Scalar& scalar, const Named& target,
-                                    bool hermitian) const {
+std::complex<double> Checks::scalar(std::string_view name, const Scalar& scalar,
+                                    const Named& target, bool hermitian) const {
   const DType type = target.view.dtype();
   const std::complex<double> value = scalar.to_complex();
   if (value.imag() != 0 && (hermitian || !type.is_complex())) {
@@ -96,7 +96,8 @@ std::complex<double> Checks::scalar(std::string_view name, const Scalar& scalar,
                  64 * size - limbs::Rolled::trailing_zeros(exact.data(), size);
     }
     if (!is_whole) {
-      fail("{}: {} is not an integer, but {} is {}", operation_, name, target.name, to_string(type));
+      fail("{}: {} is not an integer, but {} is {}", operation_, name, target.name,
+           to_string(type));
     }
   }
   if (type.is_mp()) return value;

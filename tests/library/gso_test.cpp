@@ -36,8 +36,8 @@ Orthogonal orthogonalised(const Exact& basis) {
   return result;
 }
 
-void expect_right(Context& context, const ConstView& mu, const ConstView& norms, const Orthogonal& wanted,
-                  int bits) {
+void expect_right(Context& context, const ConstView& mu, const ConstView& norms,
+                  const Orthogonal& wanted, int bits) {
   Exact scale = wanted.mu.absolute();
   for (Rational& entry : scale.entries) entry = std::max(entry, Rational(1));
   EXPECT_TRUE(is_near(exact_of(context, mu), wanted.mu, scale, bits));
@@ -53,14 +53,17 @@ void expect_right(Context& context, const GramSchmidt& got, const Orthogonal& wa
 
 Array integer_array(Context& context, const Exact& matrix) {
   std::size_t bits = 1;
-  for (const Rational& x : matrix.entries) bits = std::max(bits, mpz_sizeinbase(x.get_num_mpz_t(), 2));
+  for (const Rational& x : matrix.entries)
+    bits = std::max(bits, mpz_sizeinbase(x.get_num_mpz_t(), 2));
   return array_of(context, matrix, mp::integer(static_cast<Index>(bits) + 1));
 }
 
 void expect_right(Context& context, const Exact& basis) {
   const Orthogonal wanted = orthogonalised(basis);
   expect_right(context, gso(context, integer_array(context, basis)), wanted);
-  expect_right(context, gso(context, integer_array(context, basis * basis.transposed()), {.is_gram = true}), wanted);
+  expect_right(context,
+               gso(context, integer_array(context, basis * basis.transposed()), {.is_gram = true}),
+               wanted);
 }
 
 Exact random_basis(support::Random& random, Index rows, Index columns, Index bits) {
@@ -84,7 +87,8 @@ TEST_P(Gso, QuickByEveryMethod) {
   for (const char* method : {"mp-threads", "mp-warps", "mp-residues", "mp-passes"}) {
     context.backend().forced_method = method;
     for (const int precision : {256, 2112}) {
-      expect_right(context, gso(context, integer_array(context, basis), {.precision = precision}), wanted);
+      expect_right(context, gso(context, integer_array(context, basis), {.precision = precision}),
+                   wanted);
     }
   }
 }
@@ -97,7 +101,9 @@ TEST_P(Gso, RaisesItsPrecisionForNearlyDependentRows) {
   expect_right(context, basis);
   EXPECT_GT(gso(context, integer_array(context, basis)).dtype().bits(), 6000);
 
-  const Exact knapsack(30, 31, [&](Index i, Index j) { return j == 0 ? random_integer(random, 1000) : Rational(j == i + 1 ? 1 : 0); });
+  const Exact knapsack(30, 31, [&](Index i, Index j) {
+    return j == 0 ? random_integer(random, 1000) : Rational(j == i + 1 ? 1 : 0);
+  });
   expect_right(context, knapsack);
   const Exact q_ary(40, 40, [&](Index i, Index j) {
     if (i == j) return Rational(i < 20 ? 1 : (1 << 30) - 35);
@@ -141,7 +147,8 @@ TEST_P(Gso, MeetsAnyAccuracyAndTheLeastPrecision) {
   expect_right(context, precise, wanted);
   EXPECT_NEAR(precise.profile()[19], std::log(wanted.norms(0, 19).get_d()) / 2, 1e-12);
   const Exact fractions{{0.5, 0x1p-900}, {0.25, 0x1p-901}, {0.5, 0x1p-899}};
-  expect_right(context, gso(context, array_of(context, fractions, mp::real(128))), orthogonalised(fractions));
+  expect_right(context, gso(context, array_of(context, fractions, mp::real(128))),
+               orthogonalised(fractions));
 }
 
 TEST_P(Gso, TakesABatchOfUnlikeBases) {
@@ -163,7 +170,9 @@ TEST_P(Gso, ResumesFromTheFirstRowThatChanged) {
   for (const bool is_gram : {false, true}) {
     support::Random random(6);
     Exact basis = random_basis(random, 24, 26, 16);
-    const auto input = [&] { return integer_array(context, is_gram ? basis * basis.transposed() : basis); };
+    const auto input = [&] {
+      return integer_array(context, is_gram ? basis * basis.transposed() : basis);
+    };
     GramSchmidt got = gso(context, input(), {.is_gram = is_gram, .precision = 256});
     const auto expect_resumed = [&](Index row) {
       EXPECT_EQ(got.update(context, input()), row);
@@ -174,7 +183,9 @@ TEST_P(Gso, ResumesFromTheFirstRowThatChanged) {
     expect_resumed(17);
     basis = Exact(19, 26, [&](Index i, Index j) { return basis(i, j); });
     expect_resumed(19);
-    basis = Exact(22, 26, [&](Index i, Index j) { return i < 19 ? basis(i, j) : basis(i - 19, j) + (i == 20 ? 0 : j * i * i + j * j); });
+    basis = Exact(22, 26, [&](Index i, Index j) {
+      return i < 19 ? basis(i, j) : basis(i - 19, j) + (i == 20 ? 0 : j * i * i + j * j);
+    });
     expect_resumed(19);
     for (Index k = 0; k < 26; ++k) basis(18, k) += basis(2, k) * power_of_two(700);
     expect_resumed(0);
@@ -183,24 +194,28 @@ TEST_P(Gso, ResumesFromTheFirstRowThatChanged) {
 
 TEST_P(Gso, RefusesWhatIsNoBasisOrGramMatrix) {
   Context context(device());
-  const auto of_gram = [&](const Exact& g) { return gso(context, integer_array(context, g), {.is_gram = true}); };
+  const auto of_gram = [&](const Exact& g) {
+    return gso(context, integer_array(context, g), {.is_gram = true});
+  };
   DIATILE_EXPECT_ERROR(ValueError, "entries [0, 1] and [1, 0] differ", of_gram({{2, 1}, {0, 2}}));
   DIATILE_EXPECT_ERROR(ValueError, "must be square", of_gram({{2, 1}}));
   const Rational large = power_of_two(500);
-  for (const Exact& g : {Exact{{1, 0}, {0, -1}}, Exact{{0, 1}, {1, 0}}, Exact{{1, 2}, {2, 1}},
-                         Exact{{1, large}, {large, large * large - 1}},
-                         Exact{{3, 1, 0}, {1, 3, 4}, {0, 4, 5}},
-                         Exact{{9, 3, 0}, {3, 1, 1}, {0, 1, large}}}) {
+  for (const Exact& g :
+       {Exact{{1, 0}, {0, -1}}, Exact{{0, 1}, {1, 0}}, Exact{{1, 2}, {2, 1}},
+        Exact{{1, large}, {large, large * large - 1}}, Exact{{3, 1, 0}, {1, 3, 4}, {0, 4, 5}},
+        Exact{{9, 3, 0}, {3, 1, 1}, {0, 1, large}}}) {
     DIATILE_EXPECT_ERROR(ValueError, "not positive semidefinite", of_gram(g));
   }
   const DType type = mp::real(128);
   GramSchmidt kept = gso(context, parsed(context, {"3", "4"}, type, {1, 2}));
-  DIATILE_EXPECT_ERROR(ValueError, "entry [0, 1] is not finite", kept.update(context, parsed(context, {"1", "nan"}, type, {1, 2})));
+  DIATILE_EXPECT_ERROR(ValueError, "entry [0, 1] is not finite",
+                       kept.update(context, parsed(context, {"1", "nan"}, type, {1, 2})));
   DIATILE_EXPECT_ERROR(ValueError, "bits above the lowest bit",
                        kept.update(context, parsed(context, {"1", "1e1000000"}, type, {1, 2})));
   EXPECT_THAT(texts_of(context, kept.squared_norms()), testing::ElementsAre("25"));
   DIATILE_EXPECT_ERROR(TypeError, "basis is c128", gso(context, Array(context, c128, {2, 2})));
-  DIATILE_EXPECT_ERROR(ValueError, "accuracy is 0", gso(context, Array(context, f64, {0, 0}), {.accuracy = 0}));
+  DIATILE_EXPECT_ERROR(ValueError, "accuracy is 0",
+                       gso(context, Array(context, f64, {0, 0}), {.accuracy = 0}));
   EXPECT_THAT(gso(context, Array(context, f64, {0, 0})).ranks(), testing::ElementsAre(0));
 }
 

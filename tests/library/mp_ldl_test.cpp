@@ -21,19 +21,22 @@ Exact small_integers(support::Random& random, Index rows, Index columns) {
 Exact with_inertia(support::Random& random, Inertia inertia) {
   const Index rank = inertia.positive + inertia.negative;
   const Exact x = small_integers(random, rank + inertia.zero, rank);
-  return x.weighted({1, rank, [&](Index, Index j) { return j < inertia.positive ? 1 : -1; }}) * x.transposed();
+  return x.weighted({1, rank, [&](Index, Index j) { return j < inertia.positive ? 1 : -1; }}) *
+         x.transposed();
 }
 
 // [0 B; Bᵀ 0].
 Exact saddle(support::Random& random, Index half) {
   const Exact b = small_integers(random, half, half);
   return {2 * half, 2 * half, [&](Index i, Index j) {
-            return (i < half) == (j < half) ? Rational(0) : b(std::min(i, j), std::max(i, j) - half);
+            return (i < half) == (j < half) ? Rational(0)
+                                            : b(std::min(i, j), std::max(i, j) - half);
           }};
 }
 
 Exact graded(support::Random& random, const Exact& k) {
-  const Exact scales(1, k.rows, [&](Index, Index) { return power_of_two(random.between(-900, 900)); });
+  const Exact scales(1, k.rows,
+                     [&](Index, Index) { return power_of_two(random.between(-900, 900)); });
   return k.weighted(scales).transposed().weighted(scales);
 }
 
@@ -52,7 +55,8 @@ void expect_factors_multiply_back(Context& context, const LdlFactor& factor, con
   const Exact d(n, n, [&](Index i, Index j) {
     return std::abs(i - j) > 1 ? Rational(0) : blocks(std::abs(i - j), std::min(i, j));
   });
-  const Exact moved(n, n, [&](Index i, Index j) { return k(order.data<Index>()[i], order.data<Index>()[j]); });
+  const Exact moved(
+      n, n, [&](Index i, Index j) { return k(order.data<Index>()[i], order.data<Index>()[j]); });
   EXPECT_TRUE(is_near(l * d * l.transposed(), moved,
                       l.absolute() * d.absolute() * l.transposed().absolute(), type.bits() - 7));
 }
@@ -112,10 +116,12 @@ TEST_P(LongLdl, QuickGivesEachMemberOfABatchItsOwnVerdict) {
   Context context(device());
   support::Random random(2);
   const DType type = mp::real(256);
-  const std::vector<Inertia> inertias{{9, 0, 0}, {0, 9, 0}, {4, 5, 0}, {6, 0, 3}, {2, 3, 4}, {0, 0, 9}};
+  const std::vector<Inertia> inertias{{9, 0, 0}, {0, 9, 0}, {4, 5, 0},
+                                      {6, 0, 3}, {2, 3, 4}, {0, 0, 9}};
   std::vector<Exact> batch;
   batch.reserve(inertias.size() + 1);
-  for (const Inertia& inertia : inertias) batch.push_back(graded(random, with_inertia(random, inertia)));
+  for (const Inertia& inertia : inertias)
+    batch.push_back(graded(random, with_inertia(random, inertia)));
   batch.push_back(with_inertia(random, {9, 0, 0}));
   batch.back()(5, 2) += 1;
   const LdlFactor factor = ldl(context, array_of(context, batch, type));
@@ -138,16 +144,21 @@ TEST_P(LongLdl, ReportsDeterminantBreakdownAndWhatIsNotFinite) {
   const auto summary_of = [&](const std::vector<std::string>& k, const LdlOptions& options) {
     return ldl(context, parsed(context, k, type, {2, 2}), options).summaries(context)[0];
   };
-  const LdlSummary pair = summary_of({"1", "nan", "1e1000", "2e1999"}, {.triangle = Triangle::lower});
+  const LdlSummary pair =
+      summary_of({"1", "nan", "1e1000", "2e1999"}, {.triangle = Triangle::lower});
   EXPECT_EQ(pair.sign, -1.0);
   EXPECT_NEAR(pair.log_abs_det, 2000 * std::numbers::ln10 + std::log(0.8), 1e-9);
   EXPECT_EQ(to_string(summary_of({"1", "nan", "1", "3"}, {}).status), "not_finite");
-  EXPECT_EQ(to_string(summary_of({"0", "1", "1", "0"}, {.pivoting = Pivoting::none}).status), "breakdown");
-  EXPECT_EQ(to_string(summary_of({"1e-30", "1", "1", "1"}, {.pivoting = Pivoting::none}).status), "unstable");
-  EXPECT_EQ(to_string(summary_of({"1", "1", "1", "1.000001"}, {.zero_tolerance = 1e-5}).status), "singular");
+  EXPECT_EQ(to_string(summary_of({"0", "1", "1", "0"}, {.pivoting = Pivoting::none}).status),
+            "breakdown");
+  EXPECT_EQ(to_string(summary_of({"1e-30", "1", "1", "1"}, {.pivoting = Pivoting::none}).status),
+            "unstable");
+  EXPECT_EQ(to_string(summary_of({"1", "1", "1", "1.000001"}, {.zero_tolerance = 1e-5}).status),
+            "singular");
   EXPECT_EQ(ldl(context, Array(context, type, {0, 0})).summaries(context)[0].inertia, Inertia{});
   EXPECT_TRUE(ldl(context, Array(context, type, {0, 3, 3})).conditions(context).empty());
-  DIATILE_EXPECT_ERROR(TypeError, "convert it to an mp::real", ldl(context, Array(context, mp::integer(128), {2, 2})));
+  DIATILE_EXPECT_ERROR(TypeError, "convert it to an mp::real",
+                       ldl(context, Array(context, mp::integer(128), {2, 2})));
 }
 
 TEST_P(LongLstsq, RoundsTheExactSolutionOfNearlyDependentColumns) {
@@ -161,12 +172,14 @@ TEST_P(LongLstsq, RoundsTheExactSolutionOfNearlyDependentColumns) {
   const Exact model(40, 6, [&](Index i, Index j) { return j == 0 ? Rational(1) : x(i, j - 1); });
   for (const double ridge : {0.0, 0x1p60}) {
     const Exact left = model.transposed().weighted(w);
-    const Exact g = left * model + Exact(6, 6, [&](Index i, Index j) { return i == j && i > 0 ? ridge : 0; });
+    const Exact g =
+        left * model + Exact(6, 6, [&](Index i, Index j) { return i == j && i > 0 ? ridge : 0; });
     const Exact wanted = solved(g, left * y);
     Array beta(context, type, {6, 2});
     const LstsqSummary summary =
         lstsq(context, array_of(context, x, type), array_of(context, y, type),
-              array_of(context, w, type).view().selected(0, 0), beta, {.intercept = true, .ridge = ridge});
+              array_of(context, w, type).view().selected(0, 0), beta,
+              {.intercept = true, .ridge = ridge});
     ASSERT_EQ(to_string(summary.status), "ok");
     EXPECT_EQ(summary.digits, 77.0);
     EXPECT_TRUE(is_near(exact_of(context, beta), wanted, wanted, 255));
@@ -178,7 +191,8 @@ TEST_P(LongLstsq, RoundsTheExactSolutionOfNearlyDependentColumns) {
     for (Index j = 1; j < 6; ++j) freedom += ridge * inverse(j, j);
     EXPECT_DOUBLE_EQ(summary.degrees_of_freedom, freedom.get_d());
     EXPECT_DOUBLE_EQ(summary.residual_norms[1], std::sqrt(squares.get_d()));
-    EXPECT_DOUBLE_EQ(summary.standard_errors[11], std::sqrt(Rational(squares / freedom * inverse(5, 5)).get_d()));
+    EXPECT_DOUBLE_EQ(summary.standard_errors[11],
+                     std::sqrt(Rational(squares / freedom * inverse(5, 5)).get_d()));
   }
 }
 
@@ -190,7 +204,8 @@ TEST_P(LongLstsq, RaisesItsOwnPrecisionForAPolynomialThatF64CannotFit) {
   const Exact y = small_integers(random, 40, 1);
   Exact model(40, degree + 1);
   for (Index i = 0; i < 40; ++i) {
-    for (Index j = 0; j <= degree; ++j) model(i, j) = j == 0 ? Rational(1) : model(i, j - 1) * x(i, 0);
+    for (Index j = 0; j <= degree; ++j)
+      model(i, j) = j == 0 ? Rational(1) : model(i, j - 1) * x(i, 0);
   }
   const Exact wanted = solved(model.transposed() * model, model.transposed() * y);
   const auto doubles = [&](const Exact& exact) {
@@ -198,30 +213,37 @@ TEST_P(LongLstsq, RaisesItsOwnPrecisionForAPolynomialThatF64CannotFit) {
   };
   Array in_place = doubles(y);
   const View beta = in_place.view().sliced(0, 0, degree + 1);
-  const LstsqSummary summary = lstsq(context, doubles(x), in_place, std::nullopt, beta, {.degree = degree});
+  const LstsqSummary summary =
+      lstsq(context, doubles(x), in_place, std::nullopt, beta, {.degree = degree});
   ASSERT_EQ(to_string(summary.status), "ok");
   EXPECT_GT(summary.precision, 400);
   EXPECT_EQ(summary.digits, 15.9);
-  EXPECT_TRUE(is_near(exact_of(context, convert_to(context, beta, mp::real(128))), wanted, wanted, 52));
+  EXPECT_TRUE(
+      is_near(exact_of(context, convert_to(context, beta, mp::real(128))), wanted, wanted, 52));
 }
 
 TEST_P(LongLstsq, FindsExactZerosAndNamesEachFault) {
   Context context(device());
   const DType type = mp::real(128);
   Array beta(context, type, {3});
-  const auto fit = [&](const std::vector<std::string>& x, const std::vector<std::string>& y, const LstsqOptions& options) {
+  const auto fit = [&](const std::vector<std::string>& x, const std::vector<std::string>& y,
+                       const LstsqOptions& options) {
     const Index rows = std::ssize(y);
-    const LstsqSummary summary = lstsq(context, parsed(context, x, type, {rows, std::ssize(x) / rows}),
-                                       parsed(context, y, type, {rows}), std::nullopt, beta, options);
+    const LstsqSummary summary =
+        lstsq(context, parsed(context, x, type, {rows, std::ssize(x) / rows}),
+              parsed(context, y, type, {rows}), std::nullopt, beta, options);
     return std::tuple(std::string(to_string(summary.status)), summary.row, summary.column);
   };
-  EXPECT_EQ(fit({"1", "2", "3", "7"}, {"4", "13", "28", "148"}, {.degree = 2}), std::tuple("ok", -1, -1));
+  EXPECT_EQ(fit({"1", "2", "3", "7"}, {"4", "13", "28", "148"}, {.degree = 2}),
+            std::tuple("ok", -1, -1));
   EXPECT_THAT(texts_of(context, beta), testing::ElementsAre("1", "0", "3"));
-  EXPECT_EQ(fit({"0", "2", "-0", "2"}, {"1", "2", "3", "4"}, {.degree = 2}), std::tuple("rank_deficient", -1, 2));
+  EXPECT_EQ(fit({"0", "2", "-0", "2"}, {"1", "2", "3", "4"}, {.degree = 2}),
+            std::tuple("rank_deficient", -1, 2));
   EXPECT_EQ(fit({"1", "0.1", "3", "0.3", "7", "0.7"}, {"1", "2", "3"}, {.intercept = true}),
             std::tuple("rank_deficient", -1, 2));
   EXPECT_EQ(fit({"1", "2"}, {"1", "2"}, {.degree = 2}), std::tuple("too_few_rows", -1, -1));
-  EXPECT_EQ(fit({"1", "2", "3"}, {"1", "inf", "3"}, {.degree = 2}), std::tuple("y_not_finite", 1, 0));
+  EXPECT_EQ(fit({"1", "2", "3"}, {"1", "inf", "3"}, {.degree = 2}),
+            std::tuple("y_not_finite", 1, 0));
   EXPECT_THAT(texts_of(context, beta), testing::Each("nan"));
 
   const Array tiny = parsed(context, {"1e-400", "2e-400", "4e-400", "9e-400"}, type, {4});

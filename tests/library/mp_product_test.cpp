@@ -22,7 +22,8 @@ std::vector<std::string> long_methods(const Context& context) {
 Exact fractions(support::Random& random, Index rows, Index columns, Index bits,
                 const Scale& exponent = nullptr) {
   return {rows, columns, [&](Index i, Index j) {
-            return Rational(random_fraction(random, bits) * power_of_two(exponent ? exponent(i, j) : 0));
+            return Rational(random_fraction(random, bits) *
+                            power_of_two(exponent ? exponent(i, j) : 0));
           }};
 }
 
@@ -31,8 +32,8 @@ Exact integers(support::Random& random, Index rows, Index columns, Index bits) {
 }
 
 // The promise: 8 unit roundoffs of |A|·|d|·|B|, by either method.
-void expect_accurate(Context& context, const Exact& a, const std::optional<Exact>& d, const Exact& b,
-                     DType type) {
+void expect_accurate(Context& context, const Exact& a, const std::optional<Exact>& d,
+                     const Exact& b, DType type) {
   const Exact left = d ? a.weighted(*d) : a;
   const Exact wanted = left * b;
   const Exact scale = left.absolute() * b.absolute();
@@ -41,11 +42,13 @@ void expect_accurate(Context& context, const Exact& a, const std::optional<Exact
     context.backend().forced_method = method;
     Array c(context, type, {a.rows, b.columns});
     adb(context, array_of(context, a, type),
-        d ? std::optional(weights.view().selected(0, 0)) : std::nullopt, array_of(context, b, type), c);
+        d ? std::optional(weights.view().selected(0, 0)) : std::nullopt, array_of(context, b, type),
+        c);
     EXPECT_TRUE(is_near(exact_of(context, c), wanted, scale, type.bits() - 3))
         << method << ", " << to_string(type) << ", " << a.rows << "×" << b.columns << "×" << b.rows;
     if (c.view().size() > 0 && b.rows > 0) {
-      EXPECT_EQ(context.last_method() == "mp-residues", method == "mp-residues" || method == "mp-passes");
+      EXPECT_EQ(context.last_method() == "mp-residues",
+                method == "mp-residues" || method == "mp-passes");
     }
   }
 }
@@ -54,8 +57,12 @@ TEST_P(LongProduct, KeepsTheRuleAtEveryWidthAndShape) {
   Context context(device());
   support::Random random(1);
   for (const int bits : {128, 192, 256, 512, 1024, 2112}) {
-    for (const auto& [m, n, k] : {std::array<Index, 3>{1, 1, 1}, {7, 5, 3}, {3, 0, 2}, {2, 3, 0},
-                                  {1, 33, 129}, {19, 17, 40}}) {
+    for (const auto& [m, n, k] : {std::array<Index, 3>{1, 1, 1},
+                                  {7, 5, 3},
+                                  {3, 0, 2},
+                                  {2, 3, 0},
+                                  {1, 33, 129},
+                                  {19, 17, 40}}) {
       const Exact a = fractions(random, m, k, bits);
       const Exact b = fractions(random, k, n, bits);
       expect_accurate(context, a, std::nullopt, b, mp::real(bits));
@@ -64,13 +71,15 @@ TEST_P(LongProduct, KeepsTheRuleAtEveryWidthAndShape) {
   }
 }
 
-// Every residue and digit is as large as it can be, for each size of prime and past the longest sum.
+// Every residue and digit is as large as it can be, for each size of prime and past the longest
+// sum.
 TEST_P(LongProduct, SumsTheLongestRunsOfTheLargestNumbers) {
   Context context(device());
   support::Random random(2);
   const Rational largest = 1 - power_of_two(-128);
   for (const Index k : {128, 129, 512, 513, 2048, 2049, 8192, 8193, 20000}) {
-    const Exact a(2, k, [&](Index i, Index) { return i == 0 ? largest : random_fraction(random, 128); });
+    const Exact a(2, k,
+                  [&](Index i, Index) { return i == 0 ? largest : random_fraction(random, 128); });
     expect_accurate(context, a, std::nullopt, (-1 * a).transposed(), mp::real(128));
     expect_accurate(context, a, std::nullopt, a.transposed(), mp::real(128));
   }
@@ -86,8 +95,12 @@ TEST_P(LongProduct, HoldsBadlyScaledEntriesToTheirOwnSize) {
   const Scale mild = [&](Index, Index) { return random.between(-60, 60); };
   const Scale decay = [](Index i, Index j) { return -40 * std::abs(i - j); };
   const Scale outlier = [](Index i, Index j) { return i == 3 && j == 5 ? 3000 : 0; };
-  for (const auto& [left, right] : std::vector<std::pair<Scale, Scale>>{
-           {rows, columns}, {columns, rows}, {wild, wild}, {mild, mild}, {decay, decay}, {outlier, outlier}}) {
+  for (const auto& [left, right] : std::vector<std::pair<Scale, Scale>>{{rows, columns},
+                                                                        {columns, rows},
+                                                                        {wild, wild},
+                                                                        {mild, mild},
+                                                                        {decay, decay},
+                                                                        {outlier, outlier}}) {
     Exact a = fractions(random, n, n, 256, left);
     const Exact b = fractions(random, n, n, 256, right);
     expect_accurate(context, a, std::nullopt, b, mp::real(256));
@@ -111,17 +124,20 @@ TEST_P(LongProduct, AppliesAlphaAndBetaWithinATriangleOfEachMember) {
     for (const std::string& method : long_methods(context)) {
       context.backend().forced_method = method;
       Array c = array_of(context, std::vector{old.transposed(), old.transposed()}, type);
-      adb(context, array_of(context, a, mp::real(320)), std::nullopt, array_of(context, b, mp::real(128)),
-          c.view().transposed(), {.alpha = third, .beta = -2, .triangle = triangle});
+      adb(context, array_of(context, a, mp::real(320)), std::nullopt,
+          array_of(context, b, mp::real(128)), c.view().transposed(),
+          {.alpha = third, .beta = -2, .triangle = triangle});
       for (const Index member : {0, 1}) {
         Exact wanted = alpha * (a[member] * b) + -2 * old;
         Exact scale = alpha * (a[member].absolute() * b.absolute()) + 2 * old.absolute();
         for (Index i = 0; i < m * n; ++i) {
-          if (triangle != (i / n < i % n ? Triangle::lower : Triangle::upper) || i / n == i % n) continue;
+          if (triangle != (i / n < i % n ? Triangle::lower : Triangle::upper) || i / n == i % n)
+            continue;
           wanted.entries[i] = old.entries[i];
           scale.entries[i] = 0;
         }
-        EXPECT_TRUE(is_near(exact_of(context, c.view().selected(0, member).transposed()), wanted, scale, 253))
+        EXPECT_TRUE(is_near(exact_of(context, c.view().selected(0, member).transposed()), wanted,
+                            scale, 253))
             << method;
       }
     }
@@ -131,7 +147,8 @@ TEST_P(LongProduct, AppliesAlphaAndBetaWithinATriangleOfEachMember) {
 TEST_P(LongProduct, OfIntegersIsExact) {
   Context context(device());
   support::Random random(5);
-  for (const auto& [n, k, bits] : {std::array<Index, 3>{70, 40, 60}, {9, 300, 1000}, {3, 4, 30000}, {2, 9000, 127}}) {
+  for (const auto& [n, k, bits] :
+       {std::array<Index, 3>{70, 40, 60}, {9, 300, 1000}, {3, 4, 30000}, {2, 9000, 127}}) {
     const Exact x = integers(random, k, n, bits);
     const Exact d = integers(random, 1, k, 70);
     const Array on_device = array_of(context, x, mp::integer(bits + 1));
@@ -180,8 +197,9 @@ TEST_P(LongProduct, AnIntegerThatDoesNotFitIsRefusedAndNothingWritten) {
   const Array a = array_of(context, Exact{{1}, {power_of_two(64)}}, type);
   const Exact old{{5, 6}, {7, 8}};
   Array c = array_of(context, old, type);
-  DIATILE_EXPECT_ERROR(ValueError, "entry [1, 1] of the result has 128 bits and a sign",
-                       adb(context, a, std::nullopt, array_of(context, Exact{{1, power_of_two(63)}}, type), c));
+  DIATILE_EXPECT_ERROR(
+      ValueError, "entry [1, 1] of the result has 128 bits and a sign",
+      adb(context, a, std::nullopt, array_of(context, Exact{{1, power_of_two(63)}}, type), c));
   EXPECT_TRUE(is_equal(exact_of(context, c), old));
   adb(context, a, std::nullopt, array_of(context, Exact{{1, -power_of_two(63)}}, type), c);
   EXPECT_TRUE(exact_of(context, c)(1, 1) == -power_of_two(127));
@@ -194,15 +212,18 @@ TEST_P(LongProduct, AnIntegerThatDoesNotFitIsRefusedAndNothingWritten) {
 TEST_P(LongProduct, NanAndInfinityReachExactlyTheirEntries) {
   Context context(device());
   for (const DType type : {mp::real(128), mp::real(192)}) {
-    const Array a = parsed(context, {"1", "2", "inf", "1", "inf", "-inf", "nan", "0", "1e300000000", "0"}, type, {5, 2});
+    const Array a =
+        parsed(context, {"1", "2", "inf", "1", "inf", "-inf", "nan", "0", "1e300000000", "0"}, type,
+               {5, 2});
     const Array b = parsed(context, {"1", "0", "-1e300000000", "3", "4", "0"}, type, {2, 3});
     for (const std::string& method : long_methods(context)) {
       context.backend().forced_method = method;
       Array c(context, type, {5, 3});
       adb(context, a, std::nullopt, b, c);
-      EXPECT_THAT(texts_of(context, c),
-                  testing::ElementsAre("7", "8", "-1e+300000000", "inf", "nan", "-inf", "nan", "nan", "nan", "nan",
-                                       "nan", "nan", "1e+300000000", "0", "-inf"))
+      EXPECT_THAT(
+          texts_of(context, c),
+          testing::ElementsAre("7", "8", "-1e+300000000", "inf", "nan", "-inf", "nan", "nan", "nan",
+                               "nan", "nan", "nan", "1e+300000000", "0", "-inf"))
           << method;
     }
   }
@@ -213,7 +234,8 @@ TEST_P(LongProduct, RatiosAreCorrectlyRoundedAndNameAZero) {
   support::Random random(8);
   for (const DType type : {mp::real(128), mp::real(1088), mp::real(40000)}) {
     Exact a = fractions(random, 7, 5, type.bits());
-    const Exact wanted(7, 5, [&](Index i, Index j) { return i >= j ? a(i, j) / a(j, j) : a(i, j); });
+    const Exact wanted(7, 5,
+                       [&](Index i, Index j) { return i >= j ? a(i, j) / a(j, j) : a(i, j); });
     Array out = array_of(context, a, type);
     Array turned(context, type, {5, 7});
     EXPECT_FALSE(ratios(context, out, out, {.transposed = turned}).first_zero(context));
@@ -221,7 +243,8 @@ TEST_P(LongProduct, RatiosAreCorrectlyRoundedAndNameAZero) {
     EXPECT_TRUE(is_equal(exact_of(context, out), rounded));
     EXPECT_TRUE(is_equal(exact_of(context, turned), rounded.transposed()));
     a(3, 3) = 0;
-    EXPECT_EQ(ratios(context, array_of(context, a, type), out).first_zero(context), (DiagonalZero{0, 3}));
+    EXPECT_EQ(ratios(context, array_of(context, a, type), out).first_zero(context),
+              (DiagonalZero{0, 3}));
   }
 }
 
@@ -234,7 +257,8 @@ TEST_P(LongProduct, ElementsRoundAsMpfrDoesOnRunsOfEqualBits) {
     const auto patterned = [&](Index, Index) {
       mpz_class value = random.one_of<std::uint64_t>({1, 1ULL << 63U, ~0ULL, random.bits() | 1U});
       for (int i = 1; i < limbs; ++i) {
-        value = (value << 64U) + random.one_of<std::uint64_t>({0, 0, ~0ULL, ~0ULL, 1ULL << 63U, random.bits()});
+        value = (value << 64U) +
+                random.one_of<std::uint64_t>({0, 0, ~0ULL, ~0ULL, 1ULL << 63U, random.bits()});
       }
       return Rational(random.chance(0.5) ? value : mpz_class(-value));
     };
@@ -242,7 +266,9 @@ TEST_P(LongProduct, ElementsRoundAsMpfrDoesOnRunsOfEqualBits) {
     const Exact quotients(30, 6, [&](Index i, Index j) { return a(i, j) / a(j, j); });
     const Array given = array_of(context, a, type);
     const Array factor = copy_to(context, given, Device::cpu());
-    const auto rounded = [&](const Exact& exact, DType to) { return exact_of(context, array_of(context, exact, to)); };
+    const auto rounded = [&](const Exact& exact, DType to) {
+      return exact_of(context, array_of(context, exact, to));
+    };
     for (const std::string& method : long_methods(context)) {
       context.backend().forced_method = method;
       Array out(context, type, {30, 6});
@@ -251,8 +277,10 @@ TEST_P(LongProduct, ElementsRoundAsMpfrDoesOnRunsOfEqualBits) {
       permute(context, given, {0, 1}, out, {.scale = Scalar(type, factor.view().data())});
       EXPECT_TRUE(is_equal(exact_of(context, out), rounded(a(0, 0) * a, type))) << method << limbs;
       const DType narrow = mp::real(Index{64} * (limbs - 1));
-      EXPECT_TRUE(is_equal(exact_of(context, convert_to(context, given, narrow)), rounded(a, narrow)));
-      EXPECT_TRUE(is_equal(exact_of(context, convert_to(context, given, mp::integer(type.bits() + 1))), a));
+      EXPECT_TRUE(
+          is_equal(exact_of(context, convert_to(context, given, narrow)), rounded(a, narrow)));
+      EXPECT_TRUE(
+          is_equal(exact_of(context, convert_to(context, given, mp::integer(type.bits() + 1))), a));
     }
     expect_accurate(context, a, std::nullopt, a.transposed(), type);
   }
@@ -282,9 +310,12 @@ TEST_P(LongProduct, ConvertRoundsOrNamesWhatDoesNotFit) {
   const Array doubles = copy_to(context, convert_to(context, first(2), f64), Device::cpu());
   EXPECT_EQ(doubles.data<double>()[1], 0.1);
   const Array small = convert_to(context, first(1), dtype_of<std::int8_t>);
-  EXPECT_THAT(texts_of(context, convert_to(context, small, mp::integer(128))), testing::ElementsAre("-128"));
-  DIATILE_EXPECT_ERROR(ValueError, "from[2] is too large for f64", convert_to(context, floats, f64));
-  DIATILE_EXPECT_ERROR(ValueError, "from[1] is not an integer", convert_to(context, floats, mp::integer(128)));
+  EXPECT_THAT(texts_of(context, convert_to(context, small, mp::integer(128))),
+              testing::ElementsAre("-128"));
+  DIATILE_EXPECT_ERROR(ValueError, "from[2] is too large for f64",
+                       convert_to(context, floats, f64));
+  DIATILE_EXPECT_ERROR(ValueError, "from[1] is not an integer",
+                       convert_to(context, floats, mp::integer(128)));
   DIATILE_EXPECT_ERROR(ValueError, "from[0] is not an integer that fits u64",
                        convert_to(context, floats, dtype_of<std::uint64_t>));
 }

@@ -78,7 +78,8 @@ LstsqSummary fit_in_enough_bits(Context& context, const Problem& problem, const 
                               std::max(own_bits, options.precision));
   }
   // beta may overlap data that a second fit reads.
-  const bool overlaps = overlap(beta, x) || overlap(beta, y) || (weights && overlap(beta, *weights));
+  const bool overlaps =
+      overlap(beta, x) || overlap(beta, y) || (weights && overlap(beta, *weights));
   Array apart(context, type, overlaps ? beta.shape() : Extents{0});
   const View out = overlaps ? apart.view() : beta;
   LstsqSummary summary = fit(context, problem, out, plan);

@@ -19,7 +19,8 @@ void convert(Context& context, const ConstView& from, const View& to) {
   check.is_on_device({"from", from});
   check.is_writable({"to", output});
   if (from.shape() != to.shape()) {
-    detail::fail("convert: from is {}, but to is {}", to_string(from.shape()), to_string(to.shape()));
+    detail::fail("convert: from is {}, but to is {}", to_string(from.shape()),
+                 to_string(to.shape()));
   }
   check.apart({"to", output}, {"from", from});
   big::check_can_wait(context, "convert");

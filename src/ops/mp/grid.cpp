@@ -48,14 +48,20 @@ Grid Grid::transposed() const {
 }
 
 Grid Grid::diagonal() const {
-  return with_broadcasts(
-      {data, type, count, 1, std::min(rows, columns), member_stride, 0, row_stride + column_stride});
+  return with_broadcasts({data, type, count, 1, std::min(rows, columns), member_stride, 0,
+                          row_stride + column_stride});
 }
 
 Grid Grid::reversed() const {
   if (size() == 0) return *this;
-  return {at<std::byte>({0, rows - 1, columns - 1}), type, count, rows, columns, member_stride,
-          -row_stride, -column_stride};
+  return {at<std::byte>({0, rows - 1, columns - 1}),
+          type,
+          count,
+          rows,
+          columns,
+          member_stride,
+          -row_stride,
+          -column_stride};
 }
 
 Grid Grid::each_column() const { return {data, type, columns, rows, 1, column_stride, row_stride}; }
@@ -124,7 +130,8 @@ void for_each_batch(std::span<const ConstView> views,
     for (std::size_t i = 0; i < views.size(); ++i) {
       Index rest = call;
       for (int axis = outer; axis <= batch_rank; rest /= extent(axis++)) {
-        if (views[i].size() > 0) placed[i].data += rest % extent(axis) * batch_stride(views[i], axis);
+        if (views[i].size() > 0)
+          placed[i].data += rest % extent(axis) * batch_stride(views[i], axis);
       }
       placed[i] = with_broadcasts(placed[i].repeated(count));
     }

@@ -68,10 +68,14 @@ struct Convert {
   Index* misfit = nullptr;
 
   [[nodiscard]] constexpr Index items() const { return to.size(); }
-  [[nodiscard]] constexpr int widest() const { return larger(to.type.size, from.type.size) / 8 + 2; }
+  [[nodiscard]] constexpr int widest() const {
+    return larger(to.type.size, from.type.size) / 8 + 2;
+  }
   [[nodiscard]] constexpr int scratch() const {
     const bool is_plain = from.type.kind == Kind::mp_real && to.type.kind == Kind::mp_real;
-    return is_plain && misfit == nullptr ? 0 : (to.type.kind == Kind::mp_real && misfit == nullptr ? 1 : 3) * widest();
+    return is_plain && misfit == nullptr
+               ? 0
+               : (to.type.kind == Kind::mp_real && misfit == nullptr ? 1 : 3) * widest();
   }
   [[nodiscard]] Index cost() const { return Index{4} * widest(); }
   /// Moving limbs is all of its work, and a warp moves them far better.
@@ -80,7 +84,8 @@ struct Convert {
   template <class S>
   DIATILE_HOST_DEVICE void apply(Index item, Limb* scratch) const {
     const Place place = to.place_of(item);
-    if (!band.holds(place) || (where.data != nullptr && *where.at<std::uint8_t>(place) == 0)) return;
+    if (!band.holds(place) || (where.data != nullptr && *where.at<std::uint8_t>(place) == 0))
+      return;
     const Number x = read<S>(place, scratch);
     if (misfit == nullptr) {
       write<S>(to.at<std::byte>(place), x, scratch);
@@ -133,8 +138,8 @@ struct Convert {
     if (!limbs::to_integer<S>(value, 2, x, spare)) return false;
     const bool is_signed = to.type.kind == Kind::signed_integer;
     const int width = 128 - S::leading(value, 2, limbs::sign_fill(value[1]));
-    const bool fits = is_signed ? width < 8 * to.type.size
-                                : value[1] == 0 && width <= 8 * to.type.size;
+    const bool fits =
+        is_signed ? width < 8 * to.type.size : value[1] == 0 && width <= 8 * to.type.size;
     const Limb bits = value[0];
     for (int i = 0; i < to.type.size; ++i) out[i] = static_cast<std::byte>(bits >> (8 * i));
     return fits;
@@ -169,9 +174,9 @@ struct Combine {
     const Number x = a[place];
     const Number y = b[place];
     if (operation == Operator::multiply) {
-      const Number product = limbs::product<S>(trimmed(staged<S>(x, scratch)),
-                                               trimmed(staged<S>(y, scratch + x.size)),
-                                               scratch + x.size + y.size);
+      const Number product =
+          limbs::product<S>(trimmed(staged<S>(x, scratch)), trimmed(staged<S>(y, scratch + x.size)),
+                            scratch + x.size + y.size);
       limbs::round_into<S>(result, out.limbs(), product);
     } else if (operation == Operator::divide) {
       limbs::divide<S>(result, out.limbs(), x, trimmed(staged<S>(y, scratch)), scratch + y.size);

@@ -38,8 +38,9 @@ Scaling checked_scaling(std::string_view operation, const Checks& check, const C
   const DType type = a.dtype();
   const bool is_mp_real = type.kind == Kind::mp_real;
   if (is_scaled(options) && !detail::is_floating(type) && type != f16 && !is_mp_real) {
-    fail<TypeError>("{}: a is {}, but only f16, f32, f64, c64 and c128 can be scaled, or an mp::real",
-                    operation, to_string(type));
+    fail<TypeError>(
+        "{}: a is {}, but only f16, f32, f64, c64 and c128 can be scaled, or an mp::real",
+        operation, to_string(type));
   }
   const std::complex<double> scale = check.scalar("scale", options.scale, {"a", a});
   Scaling scaling = detail::scaling_between(options.conjugate ? a.conjugated() : a, out);

@@ -83,7 +83,8 @@ Exact operator*(const Exact& a, const Exact& b) {
     for (const Rational& x : matrix.entries) denominator = lcm(denominator, x.get_den());
     std::vector<mpz_class> all;
     all.reserve(matrix.entries.size());
-    for (const Rational& x : matrix.entries) all.emplace_back(denominator / x.get_den() * x.get_num());
+    for (const Rational& x : matrix.entries)
+      all.emplace_back(denominator / x.get_den() * x.get_num());
     return all;
   };
   mpz_class a_denominator = 1;
@@ -130,7 +131,8 @@ Array array_of(Context& context, const Exact& matrix, DType type) {
 
 Array array_of(Context& context, const std::vector<Exact>& batch, DType type) {
   std::vector<Rational> all;
-  for (const Exact& matrix : batch) all.insert(all.end(), matrix.entries.begin(), matrix.entries.end());
+  for (const Exact& matrix : batch)
+    all.insert(all.end(), matrix.entries.begin(), matrix.entries.end());
   return rounded_on(context, all, type, {std::ssize(batch), batch[0].rows, batch[0].columns});
 }
 
@@ -165,14 +167,16 @@ Array parsed(Context& context, const std::vector<std::string>& texts, DType type
 std::vector<std::string> texts_of(Context& context, const ConstView& view) {
   Array host = dense_on_host(context, view);
   std::vector<std::string> texts(view.size());
-  for (Index i = 0; i < view.size(); ++i) texts[i] = mp::to_string(view.dtype(), element_of(host, i));
+  for (Index i = 0; i < view.size(); ++i)
+    texts[i] = mp::to_string(view.dtype(), element_of(host, i));
   return texts;
 }
 
 testing::AssertionResult is_near(const Exact& got, const Exact& wanted, const Exact& scale,
                                  Index bits) {
   if (got.entries.size() != wanted.entries.size()) {
-    return testing::AssertionFailure() << got.entries.size() << " entries, not " << wanted.entries.size();
+    return testing::AssertionFailure()
+           << got.entries.size() << " entries, not " << wanted.entries.size();
   }
   for (Index i = 0; i < std::ssize(got.entries); ++i) {
     const Rational error = abs(got.entries[i] - wanted.entries[i]);

@@ -50,11 +50,13 @@ Array array_of(Context& context, const std::vector<Exact>& batch, DType type);
 Exact exact_of(Context& context, const ConstView& view);
 
 /// Decimal text, row by row, which can hold infinities and NaN.
-Array parsed(Context& context, const std::vector<std::string>& texts, DType type, const Extents& shape);
+Array parsed(Context& context, const std::vector<std::string>& texts, DType type,
+             const Extents& shape);
 std::vector<std::string> texts_of(Context& context, const ConstView& view);
 
 /// Whether each entry is within 2^−bits times that of `scale`.
-testing::AssertionResult is_near(const Exact& got, const Exact& wanted, const Exact& scale, Index bits);
+testing::AssertionResult is_near(const Exact& got, const Exact& wanted, const Exact& scale,
+                                 Index bits);
 testing::AssertionResult is_equal(const Exact& got, const Exact& wanted);
 
 }  // namespace diatile::test

@@ -95,7 +95,8 @@ class LongFactorisation final : public ldl::Factorisation {
     std::vector<double> x(count_ * n_, 1);
     for (int round = 0; round < 3; ++round) {
       for (Index i = 0; round == 2 && i < count_ * n_; ++i) {
-        x[i] = (i % n_ % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(i % n_) / static_cast<double>(n_));
+        x[i] = (i % n_ % 2 == 0 ? 1 : -1) *
+               (1 + static_cast<double>(i % n_) / static_cast<double>(n_));
       }
       std::vector<Size> y = solve_and_bound(context, x, inverse_norms);
       if (round > 0) continue;
@@ -111,7 +112,8 @@ class LongFactorisation final : public ldl::Factorisation {
     for (Index member = 0; member < count_ && n_ > 0; ++member) {
       const LdlStatus status = summaries_[member].status;
       conditions[member] = within_f64(inspections_[member].norm + inverse_norms[member]);
-      if (status >= LdlStatus::singular) conditions[member] = status == LdlStatus::singular ? HUGE_VAL : NAN;
+      if (status >= LdlStatus::singular)
+        conditions[member] = status == LdlStatus::singular ? HUGE_VAL : NAN;
     }
     return conditions;
   }
@@ -139,7 +141,8 @@ class LongFactorisation final : public ldl::Factorisation {
       bool can_improve = false;
       for (Index i = 0; i < count_ * r; ++i) {
         const double scale = log_of_sum(inspections_[i / r].norm + trial_logs[i], given_logs[i]);
-        const double error = residual_logs[i] == log_of_zero ? log_of_zero : residual_logs[i] - scale;
+        const double error =
+            residual_logs[i] == log_of_zero ? log_of_zero : residual_logs[i] - scale;
         is_better[i] = step == 0 || error < errors[i];
         if (is_better[i]) errors[i] = error;
         can_improve |= is_better[i] && solves(i / r) && error > 1.0 - type.bits();
@@ -191,7 +194,8 @@ class LongFactorisation final : public ldl::Factorisation {
     const Owned divided(context, type, rows);
     run(context, MoveRows{moved.transposed(), rows.transposed(), device_order_.grid()});
     substitute(context, lower_, moved);
-    run(context, DivideByPivots{divided.grid(), moved.grid(), diagonal_.grid(), subdiagonal_.grid()});
+    run(context,
+        DivideByPivots{divided.grid(), moved.grid(), diagonal_.grid(), subdiagonal_.grid()});
     substitute_back(context, lower_, divided);
     run(context, MoveRows{rows.transposed(), divided.transposed(), device_order_.grid(), true});
   }

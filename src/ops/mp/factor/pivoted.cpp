@@ -1,5 +1,5 @@
-// The host chooses each pivot from the sizes of a column or two. A panel's columns are brought up to
-// date only when they are looked at, and the rest of the matrix by one product for each panel.
+// The host chooses each pivot from the sizes of a column or two. A panel's columns are brought up
+// to date only when they are looked at, and the rest of the matrix by one product for each panel.
 #include "ops/ldl/pivots.hpp"
 #include "ops/mp/elementwise.hpp"
 #include "ops/mp/factor/factors.hpp"
@@ -80,7 +80,8 @@ class PivotedFactoring {
   // Moves it into place, with its columns in the slots, and returns its size.
   Index choose_pivot() {
     Column first = look_at(next_, 0);
-    while (std::isfinite(first.largest) && !ldl::stands_alone(first.in_units_of(first.largest), 0)) {
+    while (std::isfinite(first.largest) &&
+           !ldl::stands_alone(first.in_units_of(first.largest), 0)) {
       const Column second = look_at(first.largest_row, 1);
       const ldl::Choice choice =
           ldl::choose(first.in_units_of(first.largest), second.in_units_of(first.largest));

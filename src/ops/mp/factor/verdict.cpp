@@ -80,7 +80,8 @@ struct FactorSizes {
       sum.add(square + diagonal[j].log);
       const Index other = starts_pair(j) ? j + 1 : (j > 0 && starts_pair(j - 1) ? j - 1 : j);
       if (other == j) continue;
-      sum.add(square + subdiagonal[std::min(j, other)].log + scales[order[j]] - scales[order[other]]);
+      sum.add(square + subdiagonal[std::min(j, other)].log + scales[order[j]] -
+              scales[order[other]]);
     }
     return sum.log();
   }
@@ -102,7 +103,8 @@ LdlSummary count_pivots(const FactorSizes& sizes, const double* noise, bool pivo
     } else if (is_pair) {
       const Size a = sizes.diagonal[j];
       const Size c = sizes.diagonal[last];
-      log += 2 * pivot.log + std::log2(1 - a.sign * c.sign * std::exp2(a.log + c.log - 2 * pivot.log));
+      log +=
+          2 * pivot.log + std::log2(1 - a.sign * c.sign * std::exp2(a.log + c.log - 2 * pivot.log));
       ++inertia.positive;
       ++inertia.negative;
     } else {

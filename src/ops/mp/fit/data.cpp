@@ -111,8 +111,8 @@ Owned FitData::gram(DType type) const {
     const Owned left =
         weights_.size() == 0
             ? columns
-            : weighted(context_, columns, exact_floats(context_, weights_.column_range(first, rows)),
-                       wider.limbs());
+            : weighted(context_, columns,
+                       exact_floats(context_, weights_.column_range(first, rows)), wider.limbs());
     multiply(context_, {sum.grid(), left.grid(), columns.grid(), false, true, lower_band});
   }
   return sum;

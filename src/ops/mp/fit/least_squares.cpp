@@ -110,7 +110,8 @@ class Attempt {
     const Owned squares = exact_floats(context_, squares_);
     if (ridge > 0) {
       subtract_product(context_, squares.each_column(),
-                       each_row(weighted(context_, beta_, ridges_, type_.limbs())), each_row(beta_));
+                       each_row(weighted(context_, beta_, ridges_, type_.limbs())),
+                       each_row(beta_));
     }
     const FullRange range;
     const Numbers rows_left(context_, freedom);
@@ -188,13 +189,15 @@ LstsqSummary fit_until_right(Context& context, const FitData& data, const Grid& 
   Index bits = 2 * Index{std::max({wanted, options.precision, data_bits.value_or(0)})} + 128;
   while (bits <= mp::most_bits) {
     Attempt attempt(context, data, options.ridge, beta.rows, mp::real(bits));
-    if (const auto column = attempt.first_dependent(data_bits ? *data_bits - 7 : attempt.own_bits())) {
+    if (const auto column =
+            attempt.first_dependent(data_bits ? *data_bits - 7 : attempt.own_bits())) {
       if (data_bits) return {LstsqStatus::rank_deficient, -1, *column};
       bits *= 2;
       continue;
     }
     const double missing = attempt.clear_noise(wanted);
-    if (missing <= 0) return store(context, attempt.beta(), beta, attempt.summary(data, options.ridge));
+    if (missing <= 0)
+      return store(context, attempt.beta(), beta, attempt.summary(data, options.ridge));
     bits += static_cast<Index>(std::min<double>(mp::most_bits, missing)) + 32;
   }
   return {LstsqStatus::out_of_range, -1, beta.rows - 1};

@@ -54,7 +54,8 @@ void run_on_gpu(Context& context, const Pass& pass) {
     cuda::run_pass(gpu, "mp_reduce", pass, pass.length());
   } else {
     if constexpr (requires { pass.shared_limbs(); }) {
-      if (takes_warps(gpu, pass.items(), pass.shared_limbs())) return launch_each_number<32>(gpu, pass);
+      if (takes_warps(gpu, pass.items(), pass.shared_limbs()))
+        return launch_each_number<32>(gpu, pass);
     }
     launch_each_number<1>(gpu, pass);
   }

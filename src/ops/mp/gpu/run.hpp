@@ -4,8 +4,8 @@
 
 namespace diatile::detail::big {
 
-/// Whether a warp for each number beats a thread. It does the same work in a tenth of the time, with
-/// more instructions; and threads with very long numbers find too little shared memory.
+/// Whether a warp for each number beats a thread. It does the same work in a tenth of the time,
+/// with more instructions; and threads with very long numbers find too little shared memory.
 inline bool takes_warps(const Backend& gpu, Index items, int limbs) {
   if (gpu.forced_method == "mp-threads") return false;
   if (gpu.forced_method == "mp-warps") return true;

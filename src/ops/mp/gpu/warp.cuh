@@ -80,9 +80,8 @@ struct Warp {
 
   /// Only whole products. Each lane holds a limb of b, and the sum moves down a lane for each limb
   /// of a, so that no carry has to run until the end.
-  __device__ __noinline__ static void multiply(Limb* r, int /*n*/,
-                                               const Limb* __restrict__ a, int a_size,
-                                               const Limb* __restrict__ b, int b_size) {
+  __device__ __noinline__ static void multiply(Limb* r, int /*n*/, const Limb* __restrict__ a,
+                                               int a_size, const Limb* __restrict__ b, int b_size) {
     for (int first = 0; first < b_size; first += 32, r += 32) {
       __syncwarp();
       const Limb own = limb_at(b, b_size, first + lane());
@@ -151,11 +150,15 @@ struct Warp {
     // `left` counts the limbs from this lane's to the end.
     __device__ Limb of(Limb rest, Limb divisor, int left) {
       const Pair term = Pair{digit} * divisor;
-      const Limb high = from_below(limbs::high(term), last_high, limbs::smaller(left + lane() - 1, 31));
-      const Limb multiple = partial.add(left > 0 ? Operands{limbs::low(term), high} : Operands{ones, 0});
+      const Limb high =
+          from_below(limbs::high(term), last_high, limbs::smaller(left + lane() - 1, 31));
+      const Limb multiple =
+          partial.add(left > 0 ? Operands{limbs::low(term), high} : Operands{ones, 0});
       return carry.add(left > 0 ? Operands{rest, ~multiple} : Operands{ones, 0});
     }
-    __device__ Limb of_top(Limb top) const { return top - last_high - partial.bit - (1 - carry.bit); }
+    __device__ Limb of_top(Limb top) const {
+      return top - last_high - partial.bit - (1 - carry.bit);
+    }
   };
 
   __device__ static void divide_in_registers(Limb* q, int q_size, Limb* u, const Limb* v, int n,

@@ -20,7 +20,8 @@ Costs::Costs(const Context& context, const Multiplication& problem)
       is_compiled_(compiled_limbs(context, problem) > 0),
       processors_(context.backend().processors()) {
   const Grid& c = problem.c;
-  const auto above = static_cast<double>(std::clamp<Index>(c.columns + problem.band.least, 0, c.columns));
+  const auto above =
+      static_cast<double>(std::clamp<Index>(c.columns + problem.band.least, 0, c.columns));
   const double left_out = above * std::min(above, static_cast<double>(c.rows)) / 2;
   entries_ = static_cast<double>(c.size()) - static_cast<double>(c.count) * left_out;
 }
@@ -68,7 +69,8 @@ double Costs::residues(Index left_width, Index right_width) const {
   }
   return 1e-5 + tables +
          1e-9 / processors_ *
-             (300 * matrices + converted * (60 + 2.5 * primes) + (1.3 * conversions + products) / 30);
+             (300 * matrices + converted * (60 + 2.5 * primes) +
+              (1.3 * conversions + products) / 30);
 }
 
 }  // namespace diatile::detail::big

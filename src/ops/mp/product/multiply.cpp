@@ -28,11 +28,13 @@ void multiply_few_terms(Context& context, const Multiplication& problem) {
   Backend& backend = context.backend();
   std::optional<Survey> plan;
   const std::string_view forced = backend.forced_method;
-  if (problem.left.columns > 0 && forced != "mp-direct" && forced != "mp-threads" && forced != "mp-warps") {
+  if (problem.left.columns > 0 && forced != "mp-direct" && forced != "mp-threads" &&
+      forced != "mp-warps") {
     plan = survey(context, problem, forced == "mp-residues" || forced == "mp-passes");
   }
   if (plan) multiply_residues(context, problem, *plan);
-  if (!plan || plan->misses > 0) multiply_directly(context, problem, plan ? plan->coverage : Coverage{});
+  if (!plan || plan->misses > 0)
+    multiply_directly(context, problem, plan ? plan->coverage : Coverage{});
   backend.last_method = plan ? "mp-residues" : "mp-direct";
 }
 

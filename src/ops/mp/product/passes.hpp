@@ -94,8 +94,8 @@ struct CountMisses {
     double& sum = *sums.at<double>(place);
     if (!problem.band.holds(place) || sum == 0) return one;
     if (problem.accumulates) {
-      sum += relative_size(problem.c[place],
-                           left.top(member, place.row) + right.top(member, column));
+      sum +=
+          relative_size(problem.c[place], left.top(member, place.row) + right.top(member, column));
     }
     const double mean = sum / static_cast<double>(problem.left.columns);
     const int needed = std::isnan(mean) ? 1000 : -std::ilogb(mean);
@@ -224,7 +224,9 @@ struct Rebuild {
   Index lowest_bit;       ///< The place of the first digit.
 
   [[nodiscard]] constexpr Index items() const { return table.entries; }
-  [[nodiscard]] constexpr int limbs() const { return (table.digits - 1) * table.digit_bits / 64 + 1; }
+  [[nodiscard]] constexpr int limbs() const {
+    return (table.digits - 1) * table.digit_bits / 64 + 1;
+  }
   [[nodiscard]] constexpr int scratch() const {
     const int to_add = limbs::scratch_to_add(larger(limbs(), problem.c.limbs()));
     return limbs() + (problem.accumulates ? to_add : 0);

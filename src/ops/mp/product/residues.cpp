@@ -31,7 +31,8 @@ class ResidueProduct {
         tables_(tables_for(context, moduli_)) {
     // Where operands are cut off, digits far below that error are not worth rebuilding.
     const Index noise = std::min(survey.left.width, survey.right.width) - 80;
-    if (!survey.is_exact && noise > 0) lowest_digit_ = static_cast<int>(noise / moduli_.digit_bits());
+    if (!survey.is_exact && noise > 0)
+      lowest_digit_ = static_cast<int>(noise / moduli_.digit_bits());
   }
 
   void run_all() {
@@ -77,14 +78,20 @@ class ResidueProduct {
     const bool is_triangle = c.columns + problem_.band.least > c.rows / 4;
     const Index tallest = device_.is_cuda() ? (is_triangle ? 256 : 512) : (is_triangle ? 48 : 128);
     const Index bytes = Index{8} * moduli_.count;
-    Shape shape{1, even_piece(c.rows, std::max(tallest, preferred_bytes() / bytes / (k + c.columns) / 8), 8),
-                c.columns};
-    if (is_triangle) shape.rows = std::min(shape.rows, even_piece(c.rows, std::max(tallest, c.rows / 8), 8));
+    Shape shape{
+        1,
+        even_piece(c.rows, std::max(tallest, preferred_bytes() / bytes / (k + c.columns) / 8), 8),
+        c.columns};
+    if (is_triangle)
+      shape.rows = std::min(shape.rows, even_piece(c.rows, std::max(tallest, c.rows / 8), 8));
     shape.rows = std::min(shape.rows, c.rows);
-    const auto needed = [&] { return bytes * (shape.columns * k + shape.rows * (k + shape.columns)); };
+    const auto needed = [&] {
+      return bytes * (shape.columns * k + shape.rows * (k + shape.columns));
+    };
     if (needed() > preferred_bytes()) {
       Backend& backend = context_.backend();
-      const Index limit = std::max(preferred_bytes(), (backend.memory().free + backend.spare_bytes()) / 2);
+      const Index limit =
+          std::max(preferred_bytes(), (backend.memory().free + backend.spare_bytes()) / 2);
       while (needed() > limit && shape.columns + shape.rows > 2) {
         Index& longer = shape.columns > shape.rows ? shape.columns : shape.rows;
         longer = ceil_div(longer, 2);
@@ -107,7 +114,8 @@ class ResidueProduct {
 
   // An odd stride keeps the primes' rows out of each other's sets of the cache.
   Owned memory_for(Index entries) {
-    return {context_, f64, 1, moduli_.count, entries == 0 ? 0 : (ceil_div(entries, warp_entries) | 1) * warp_entries};
+    return {context_, f64, 1, moduli_.count,
+            entries == 0 ? 0 : (ceil_div(entries, warp_entries) | 1) * warp_entries};
   }
 
   [[nodiscard]] View matrices(const Residues& residues, Index row, Index rows) const {
@@ -117,8 +125,9 @@ class ResidueProduct {
   }
 
   [[nodiscard]] Modulo modulo_of(const Residues& residues, bool inverts) const {
-    return {residues.data, residues.entries(), residues.stride, tables_->primes.at<Prime>({}),
-            moduli_.count, inverts};
+    return {residues.data,   residues.entries(),
+            residues.stride, tables_->primes.at<Prime>({}),
+            moduli_.count,   inverts};
   }
 
   // Calls `body(residues)` for each run of entries, with the two passes set to that run.
@@ -151,7 +160,8 @@ class ResidueProduct {
     }
     for_each_run(cut, modulo, [&](const View& sums) {
       run(context_, cut);
-      adb(context_, powers.view(device_).selected(0, 0), std::nullopt, cut.table.view(device_), sums);
+      adb(context_, powers.view(device_).selected(0, 0), std::nullopt, cut.table.view(device_),
+          sums);
       run(context_, modulo);
     });
     return residues;
@@ -176,7 +186,8 @@ class ResidueProduct {
     if (device_.is_cuda() && rebuild_in_one_pass(context_, modulo, padded, pass)) return;
     for_each_run(pass, modulo, [&](const View& residues) {
       run(context_, modulo);
-      adb(context_, others.view(device_).selected(0, 0), std::nullopt, residues, pass.table.view(device_));
+      adb(context_, others.view(device_).selected(0, 0), std::nullopt, residues,
+          pass.table.view(device_));
       run(context_, pass);
     });
   }

@@ -10,9 +10,9 @@ namespace diatile::detail::big {
 struct Survey {
   Side left, right;
   Coverage coverage{};
-  bool is_exact = true;     ///< No entry is cut off.
-  double misses = 0;        ///< The entries that it does not cover.
-  double seconds = 0;       ///< Of the product, those entries included.
+  bool is_exact = true;  ///< No entry is cut off.
+  double misses = 0;     ///< The entries that it does not cover.
+  double seconds = 0;    ///< Of the product, those entries included.
   Index left_span = 0, right_span = 0;
   std::vector<Owned> memory{};
 };

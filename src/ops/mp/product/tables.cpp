@@ -17,7 +17,8 @@ constexpr int most_primes = 4096;
 constexpr int largest_prime_bits = 24;
 
 int bits_to_count(Index count) {
-  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(std::max<Index>(count, 1) - 1)));
+  return static_cast<int>(
+      std::bit_width(static_cast<std::uint64_t>(std::max<Index>(count, 1) - 1)));
 }
 
 struct PrimeList {
@@ -96,7 +97,7 @@ Tables make_tables(Context& context, const Moduli& moduli) {
   }
   return {uploaded(context, primes, 1, count, sizeof(Prime) / sizeof(double)),
           uploaded(context, powers, 1, count + spare_table_rows, power_pitch),
- uploaded(context, others, 1, digits + 1 + spare_table_rows, other_pitch),
+          uploaded(context, others, 1, digits + 1 + spare_table_rows, other_pitch),
           uploaded(context, modulus, 1, 1, digits)};
 }
 

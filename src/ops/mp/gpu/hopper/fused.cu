@@ -38,8 +38,8 @@ struct Quad {
 // Sums over terms of the warp's entries times 8·Tiles rows of a table, from `first_row`.
 // `entries_at(term)` gives a Quad, and `finish(row, quad)` takes one.
 template <int Tiles, class Load, class Finish>
-__device__ void multiply_by_table(const Grid& table, int first_row, int terms, const Load& entries_at,
-                                  const Finish& finish) {
+__device__ void multiply_by_table(const Grid& table, int first_row, int terms,
+                                  const Load& entries_at, const Finish& finish) {
   const ptx::Lane lane;
   double sums[2][Tiles][4] = {};
   const auto* const factors = table.at<std::byte>({0, first_row + lane.group, 2 * lane.member});
@@ -49,7 +49,8 @@ __device__ void multiply_by_table(const Grid& table, int first_row, int terms, c
     const Quad next = entries_at(first + 2 * lane.member + 1);
 #pragma unroll
     for (int tile = 0; tile < Tiles; ++tile) {
-      const double2 b = __ldg(reinterpret_cast<const double2*>(factors + 8 * tile * table.row_stride) + first / 2);
+      const double2 b = __ldg(
+          reinterpret_cast<const double2*>(factors + 8 * tile * table.row_stride) + first / 2);
 #pragma unroll
       for (int h = 0; h < 2; ++h) {
         ptx::mma_16x8x8(sums[h][tile], {one.half[h].x, one.half[h].y},
@@ -62,7 +63,8 @@ __device__ void multiply_by_table(const Grid& table, int first_row, int terms, c
 #pragma unroll
     for (int j = 0; j < 2; ++j) {
       finish(first_row + 8 * tile + 2 * lane.member + j,
-             Quad{{{sums[0][tile][j], sums[0][tile][j + 2]}, {sums[1][tile][j], sums[1][tile][j + 2]}}});
+             Quad{{{sums[0][tile][j], sums[0][tile][j + 2]},
+                   {sums[1][tile][j], sums[1][tile][j + 2]}}});
     }
   }
 }
@@ -95,7 +97,8 @@ __global__ void __launch_bounds__(32 * block_warps, 8)
         [&](int l, const Quad& sums) {
           if (l >= out.count) return;
           const Prime prime = out.primes[l];
-          sums.mapped([&](double x) { return prime.reduce(x); }).store(out.data + l * out.stride + first, lane);
+          sums.mapped([&](double x) { return prime.reduce(x); })
+              .store(out.data + l * out.stride + first, lane);
         });
   }
 }
@@ -152,7 +155,7 @@ bool convert_in_one_pass(Context& context, const Digits& digits, const Grid& pow
   cut.table.digits = round_up(digits.table.digits, 8);
   cut.table.digit_stride = digit_pitch;
   auto launch = launch_for(context, "numbers_to_residues", modulo.entries,
-                                 Index{cut.table.digits} * digit_pitch);
+                           Index{cut.table.digits} * digit_pitch);
   if (!launch) return false;
   const cuda::DeviceScope on_device(context.device().index());
   cuda::Gpu& gpu = cuda::Gpu::of(context.backend());
@@ -168,8 +171,9 @@ bool rebuild_in_one_pass(Context& context, const Modulo& modulo, const Grid& oth
   Rebuild own = rebuild;
   own.table.digit_stride = digit_pitch;
   const int pitch = rebuild.scratch() | 1;
-  const auto launch = launch_for(context, "residues_to_numbers", modulo.entries,
-                                 Index{own.table.digits} * digit_pitch + Index{warp_entries} * pitch);
+  const auto launch =
+      launch_for(context, "residues_to_numbers", modulo.entries,
+                 Index{own.table.digits} * digit_pitch + Index{warp_entries} * pitch);
   if (!launch) return false;
   const cuda::DeviceScope on_device(context.device().index());
   cuda::launch(cuda::Gpu::of(context.backend()), *launch,
