@@ -69,6 +69,7 @@ std::vector<LdlTiming> time_in_turns(Rig& rig, const std::vector<Entrant>& entra
     }
   }
   std::vector<LdlTiming> timings;
+  timings.reserve(contenders.size());
   for (const Contender& contender : contenders) {
     timings.push_back({entrants[timings.size()].name, settings.takes_best
                                                           ? std::ranges::min(contender.samples)
@@ -139,6 +140,7 @@ LdlResult measure_ldl(Rig& rig, DType type, const LdlCase& spec, const LdlSettin
   const Extents shape{calls, spec.count, spec.n, spec.n};
   const Array k = random_hermitian(context, type, shape, !spec.pivots);
   std::vector<ConstView> inputs;
+  inputs.reserve(calls);
   for (Index i = 0; i < calls; ++i) inputs.push_back(k.view().selected(0, i));
 
   LdlFactor factor(context, inputs[0],

@@ -138,6 +138,17 @@ TEST_P(LongLdl, QuickGivesEachMemberOfABatchItsOwnVerdict) {
   EXPECT_EQ(texts_of(context, x).back(), "nan");
 }
 
+TEST_P(LongLdl, ScalingDoesNotFoolItWhereRowsLeanOnOneColumn) {
+  Context context(device());
+  support::Random random(5);
+  const Rational a = power_of_two(1000);
+  const Exact k{{0, a, a}, {a, 0, 1}, {a, 1, 0}};
+  for (const Exact& scaled : {k, graded(random, k), graded(random, k)}) {
+    EXPECT_EQ(ldl(context, array_of(context, scaled, mp::real(128))).summaries(context)[0].inertia,
+              (Inertia{1, 2, 0}));
+  }
+}
+
 TEST_P(LongLdl, ReportsDeterminantBreakdownAndWhatIsNotFinite) {
   Context context(device());
   const DType type = mp::real(128);
@@ -220,6 +231,29 @@ TEST_P(LongLstsq, RaisesItsOwnPrecisionForAPolynomialThatF64CannotFit) {
   EXPECT_EQ(summary.digits, 15.9);
   EXPECT_TRUE(
       is_near(exact_of(context, convert_to(context, beta, mp::real(128))), wanted, wanted, 52));
+}
+
+TEST_P(LongLstsq, KeepsFiguresThatLieFarBelowTheRest) {
+  Context context(device());
+  const DType type = mp::real(128);
+  const Array x = parsed(context, {"0", "2", "4"}, type, {3});
+  Array beta(context, type, {2});
+  const LstsqSummary pinned =
+      lstsq(context, x, parsed(context, {"5", "9", "14"}, type, {3}),
+            parsed(context, {"1e300", "1", "1"}, type, {3}), beta, {.intercept = true});
+  EXPECT_THAT(texts_of(context, beta), testing::ElementsAre("5", "2.2"));
+  EXPECT_DOUBLE_EQ(pinned.residual_norms[0], std::sqrt(0.2));
+
+  const Array identity = parsed(context, {"1", "0", "0", "1"}, type, {2, 2});
+  const Array y = parsed(context, {"1", "1e-300"}, type, {2});
+  EXPECT_EQ(lstsq(context, identity, y, std::nullopt, beta).digits, 38.5);
+  EXPECT_THAT(texts_of(context, beta), testing::ElementsAre("1", "1e-300"));
+
+  // One row: the residual and the degrees of freedom are both ridge / (|x|² + ridge).
+  const LstsqSummary shrunk = lstsq(context, parsed(context, {"3", "4"}, type, {1, 2}),
+                                    y.view().sliced(0, 0, 1), std::nullopt, beta, {.ridge = 1e-58});
+  EXPECT_DOUBLE_EQ(shrunk.residual_norms[0], 1e-58 / 25);
+  EXPECT_DOUBLE_EQ(shrunk.degrees_of_freedom, 1e-58 / 25);
 }
 
 TEST_P(LongLstsq, FindsExactZerosAndNamesEachFault) {

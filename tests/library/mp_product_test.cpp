@@ -225,6 +225,8 @@ TEST_P(LongProduct, NanAndInfinityReachExactlyTheirEntries) {
           testing::ElementsAre("7", "8", "-1e+300000000", "inf", "nan", "-inf", "nan", "nan", "nan",
                                "nan", "nan", "nan", "1e+300000000", "0", "-inf"))
           << method;
+      DIATILE_EXPECT_ERROR(ValueError, "alpha is inf",
+                           adb(context, a, std::nullopt, b, c, {.alpha = HUGE_VAL}));
     }
   }
 }

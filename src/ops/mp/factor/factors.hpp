@@ -24,9 +24,8 @@ struct Factors {
 /// What is known of one K before it is factored. Sizes are base-2 logarithms.
 struct Inspection {
   LdlSummary fault{};
-  /// Dividing row and column i by the i-th makes the largest entry of every row about 1.
-  std::vector<double> scales{};
-  double norm = 0;  ///< The ∞-norm.
+  std::vector<double> scales{};  ///< See scaling.hpp.
+  double norm = 0;               ///< The ∞-norm.
   bool may_be_definite = false;
 };
 

@@ -4,28 +4,11 @@
 #include "ops/mp/elementwise.hpp"
 #include "ops/mp/factor/factors.hpp"
 #include "ops/mp/factor/logs.hpp"
+#include "ops/mp/factor/scaling.hpp"
 #include "ops/mp/factor/triangular.hpp"
 
 namespace diatile::detail::big {
 namespace {
-
-// Ruiz's method. Each round halves what is left, and exponents have 31 bits.
-std::vector<double> balancing_scales(const Size* k, Index n) {
-  std::vector<double> scales(n);
-  std::vector<double> steps(n);
-  for (int round = 0; round < 48; ++round) {
-    double longest = 0;
-    for (Index i = 0; i < n; ++i) {
-      double largest = log_of_zero;
-      for (Index j = 0; j < n; ++j) largest = std::max(largest, k[i * n + j].log - scales[j]);
-      steps[i] = largest == log_of_zero ? 0 : (largest - scales[i]) / 2;
-      longest = std::max(longest, std::abs(steps[i]));
-    }
-    if (longest < 0.5) break;
-    for (Index i = 0; i < n; ++i) scales[i] += steps[i];
-  }
-  return scales;
-}
 
 Inspection inspect_sizes(const Size* k, Index n, Triangle triangle) {
   for (Index i = 0; i < n * n; ++i) {

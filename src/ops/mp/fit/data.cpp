@@ -15,19 +15,6 @@ Index rows_at_a_time(Index columns, DType type) {
   return std::max<Index>(64 * mib / (std::max<Index>(columns, 1) * type.size), 256);
 }
 
-std::optional<Place> first_not_finite(Context& context, const Grid& data) {
-  const Index step = rows_at_a_time(data.columns + 2, data.type);
-  for (Index first = 0; first < data.rows; first += step) {
-    const Grid rows = data.row_range(first, std::min(step, data.rows - first));
-    const std::vector<Size> sizes = sizes_of(context, exact_floats(context, rows));
-    const auto bad = std::ranges::find_if(sizes, [](Size size) { return !(size.log < HUGE_VAL); });
-    if (bad == sizes.end()) continue;
-    const Place place = rows.place_of(bad - sizes.begin());
-    return Place{0, first + place.row, place.column};
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 FitData::FitData(Context& context, const ConstView& x, const ConstView& y,
@@ -43,16 +30,36 @@ FitData::FitData(Context& context, const ConstView& x, const ConstView& y,
   fault = find_fault();
 }
 
+std::optional<Place> FitData::scan(const Grid& data, int times) {
+  std::vector<double> least(data.columns, HUGE_VAL);
+  std::vector<double> most(data.columns, -HUGE_VAL);
+  const Index step = rows_at_a_time(data.columns + 2, data.type);
+  for (Index first = 0; first < data.rows; first += step) {
+    const Grid rows = data.row_range(first, std::min(step, data.rows - first));
+    const std::vector<Size> sizes = sizes_of(context_, exact_floats(context_, rows));
+    for (Index i = 0; i < rows.size(); ++i) {
+      const Index column = i % data.columns;
+      if (!(sizes[i].log < HUGE_VAL)) return Place{0, first + i / data.columns, column};
+      if (sizes[i].log == -HUGE_VAL) continue;
+      least[column] = std::min(least[column], sizes[i].log);
+      most[column] = std::max(most[column], sizes[i].log);
+    }
+  }
+  for (Index j = 0; j < data.columns; ++j) spread += times * std::max(most[j] - least[j], 0.0);
+  return std::nullopt;
+}
+
 LstsqSummary FitData::find_fault() {
-  if (const auto at = first_not_finite(context_, x_)) {
+  if (const auto at = scan(x_, options_.degree.value_or(1))) {
     return {LstsqStatus::x_not_finite, at->row, at->column};
   }
-  if (const auto at = first_not_finite(context_, y_)) {
+  if (const auto at = scan(y_, 1)) {
     return {LstsqStatus::y_not_finite, at->row, at->column};
   }
   std::vector<bool> has_weight(x_.rows, true);
   if (weights_.size() > 0) {
     const std::vector<Size> sizes = sizes_of(context_, exact_floats(context_, weights_));
+    scan(weights_.transposed(), 1);
     for (Index row = 0; row < x_.rows; ++row) {
       has_weight[row] = sizes[row].log != -HUGE_VAL;
       if (!(sizes[row].log < HUGE_VAL) || (has_weight[row] && sizes[row].sign < 0)) {

@@ -21,13 +21,18 @@ int precision_of(DType type) { return type.is_mp() ? type.bits() : (type == f32 
 class Attempt {
  public:
   Attempt(Context& context, const FitData& data, double ridge, Index n, DType type)
-      : context_(context), n_(n), type_(type), noise_(8 + std::log2(n + 1) - type.bits()) {
+      : context_(context),
+        n_(n),
+        type_(type),
+        has_ridge_(ridge > 0),
+        noise_(8 + std::log2(n + 1) - type.bits()) {
     const Owned gram = data.gram(type);
     const Index r = gram.rows - n;
     std::vector<double> ridges(n, ridge);
     if (data.has_intercept) ridges[0] = 0;
     ridges_ = exact_floats(context, uploaded(context, ridges, 1, 1, n));
     const Grid diagonal = gram.diagonal().column_range(0, n);
+    const std::vector<Size> columns = sizes_of(context, diagonal);
     combine(context, diagonal, diagonal, Operator::add, ridges_);
     terms_ = sizes_of(context, gram.diagonal());
 
@@ -51,6 +56,11 @@ class Attempt {
     assign(context, squares_, gram.diagonal().column_range(n, r));
     subtract_product(context, squares_.each_column(), each_row(lower.row_range(n, r)),
                      each_row(work.row_range(n, r)));
+
+    freedom_ = Owned(context, type, 1, 1, 1);
+    fill(context, freedom_, static_cast<double>(data.counted_rows - n));
+    spread_ = data.spread;
+    if (has_ridge_) take_out_ridge(ridge, columns);
   }
 
   // The first column that relative errors of 2^−bits could make a combination of earlier ones.
@@ -77,6 +87,14 @@ class Attempt {
     std::vector<std::uint8_t> is_noise(beta.size());
     std::vector<std::uint8_t> fits_exactly(squares.size());
     double missing = log_of_zero;
+    // A figure needs no more bits once its error is this far below its terms.
+    const double depth = wanted + spread_;
+    if (has_ridge_) {
+      const double error = noise_ + inverse_norm.log() + std::log2(n_ + 1);
+      const double freedom = sizes_of(context_, freedom_)[0].log;
+      missing = error - std::max(freedom, -depth) + 64;
+      if (freedom <= error) fill(context_, freedom_, 0);
+    }
     for (Index k = 0; k < beta_.rows; ++k) {
       const double response = terms_[n_ + k].log / 2;
       if (response == log_of_zero) continue;
@@ -85,13 +103,12 @@ class Attempt {
       for (Index j = 0; j < n_; ++j) terms.add(beta[k * n_ + j].log + terms_[j].log / 2);
       for (Index j = 0; j < n_; ++j) {
         const double error = noise_ + (variances[j].log + inverse_norm.log()) / 2 + terms.log();
-        // It counts as no smaller than rounding y could make it.
-        const double least = response + variances[j].log / 2 - wanted;
+        const double least = response + variances[j].log / 2 - depth;
         missing = std::max(missing, error - std::max(beta[k * n_ + j].log, least) + wanted + 8);
         is_noise[k * n_ + j] = beta[k * n_ + j].log <= error;
       }
-      const double error = noise_ + 2 * terms.log();
-      missing = std::max(missing, error - std::max(squares[k].log, 2 * (response - wanted)) + 64);
+      const double error = noise_ + 2 * terms.log() + (has_ridge_ ? inverse_norm.log() / 2 : 0);
+      missing = std::max(missing, error - std::max(squares[k].log, 2 * (response - depth)) + 64);
       fits_exactly[k] = squares[k].log <= error;
     }
     fill(context_, beta_, 0, uploaded(context_, is_noise, 1, beta_.rows, n_));
@@ -101,22 +118,12 @@ class Attempt {
 
   [[nodiscard]] Grid beta() const { return beta_.transposed(); }
 
-  [[nodiscard]] LstsqSummary summary(const FitData& data, double ridge) const {
+  [[nodiscard]] LstsqSummary summary() const {
     const Index r = beta_.rows;
-    const Owned freedom(context_, type_, 1, 1, 1);
-    fill(context_, freedom, static_cast<double>(data.counted_rows - n_));
-    multiply(context_, {freedom.grid(), variances_.grid(), ridges_.grid(), false, true});
-    // The sum of squares so far holds the ridge's term.
-    const Owned squares = exact_floats(context_, squares_);
-    if (ridge > 0) {
-      subtract_product(context_, squares.each_column(),
-                       each_row(weighted(context_, beta_, ridges_, type_.limbs())),
-                       each_row(beta_));
-    }
     const FullRange range;
-    const Numbers rows_left(context_, freedom);
+    const Numbers rows_left(context_, freedom_);
     const Numbers variances(context_, variances_);
-    const Numbers residuals(context_, squares);
+    const Numbers residuals(context_, squares_);
     LstsqSummary summary;
     summary.precision = type_.bits();
     summary.degrees_of_freedom = std::max(mpfr_get_d(rows_left[0].get(), MPFR_RNDN), 0.0);
@@ -143,6 +150,19 @@ class Attempt {
     std::vector<Limb> words_;
   };
 
+  // The sum of squares so far holds the ridge's term, and each coefficient counts in full.
+  void take_out_ridge(double ridge, const std::vector<Size>& columns) {
+    multiply(context_, {freedom_.grid(), variances_.grid(), ridges_.grid(), false, true});
+    subtract_product(context_, squares_.each_column(),
+                     each_row(weighted(context_, beta_, ridges_, type_.limbs())), each_row(beta_));
+    double furthest = 0;
+    for (const Size column : columns) {
+      if (column.log > log_of_zero)
+        furthest = std::max(furthest, std::abs(column.log - std::log2(ridge)));
+    }
+    spread_ += furthest;
+  }
+
   static double root_of(const Real& square) {
     if (mpfr_sgn(square.get()) <= 0) return 0;
     Real root(53);
@@ -157,8 +177,10 @@ class Attempt {
   Context& context_;
   Index n_;
   DType type_;
+  bool has_ridge_;
+  double spread_ = 0;
   double noise_;  // The relative error of the sums that formed each number.
-  Owned ridges_, beta_, variances_, squares_;
+  Owned ridges_, beta_, variances_, squares_, freedom_;
   std::vector<Size> terms_, pivots_, inverse_;
 };
 
@@ -196,9 +218,9 @@ LstsqSummary fit_until_right(Context& context, const FitData& data, const Grid& 
       continue;
     }
     const double missing = attempt.clear_noise(wanted);
-    if (missing <= 0)
-      return store(context, attempt.beta(), beta, attempt.summary(data, options.ridge));
-    bits += static_cast<Index>(std::min<double>(mp::most_bits, missing)) + 32;
+    if (missing <= 0) return store(context, attempt.beta(), beta, attempt.summary());
+    // A figure that is still in the noise may show long before the deepest that it could lie.
+    bits += static_cast<Index>(std::min(static_cast<double>(bits), missing)) + 32;
   }
   return {LstsqStatus::out_of_range, -1, beta.rows - 1};
 }

@@ -82,6 +82,10 @@ Owned exact_sums(Context& context, const Grid& c, const Operands& operands, cons
 void weighted_product(Context& context, std::string_view operation, const ProductViews& views,
                       const Scalar& alpha, const Scalar& beta, Part part, bool is_transposed) {
   check_can_wait(context, operation);
+  if (alpha.exact().empty() && !std::isfinite(alpha.to_complex().real())) {
+    fail("{}: alpha is {}, but must be finite in multiple precision", operation,
+         alpha.to_complex().real());
+  }
   const Operation scope(context.backend());
   context.backend().last_method = "none";
   if (views.c.size() == 0) return;
