@@ -19,7 +19,8 @@ void Backend::set_stream(Stream stream) {
   // Work that is still queued on the old stream may be using these.
   retire_workspace();
   statuses_.clear();
-  if (is_capturing()) {
+  // With nothing of ours on it, the old stream may be gone, and must not be asked.
+  if (!temporaries_.empty() && is_capturing()) {
     for (const auto& [size, memory] : temporaries_) kept_for_graphs_.push_back(memory);
   }
   temporaries_.clear();

@@ -17,6 +17,7 @@ constexpr std::array every_family{Family::indefinite, Family::zero_diagonal, Fam
 
 std::vector<SymmetricMatrix> one_of_each(support::Random& random, Symmetry symmetry, Index n) {
   std::vector<SymmetricMatrix> matrices;
+  matrices.reserve(every_family.size());
   for (const Family family : every_family) {
     matrices.push_back(make_symmetric(random, family, symmetry, n));
   }

@@ -60,6 +60,7 @@ def test_products_agree_with_mpmath(device):
     with mpmath.workprec(700):
         a = mpmath.matrix([[mpmath.sqrt(i + 2 * j + 2) for j in range(6)] for i in range(4)])
         assert_within(diatile.gram(a, device=device), (a.T * a).tolist(), 695)
+        assert_within(diatile.gram([a, a], device=device)[1], (a.T * a).tolist(), 695)
 
 
 @pytest.mark.parametrize("make", [np.array, Array], ids=["objects", "packed"])

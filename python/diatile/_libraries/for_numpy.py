@@ -34,6 +34,14 @@ def _common_type(table: Array) -> np.dtype[Any] | None:
     return np.result_type(*set(types)) if types and are_numbers else None
 
 
+def _holds_mpmath_matrix(nested: Array) -> bool:
+    """From mpmath 1.4 on, NumPy would round such a matrix to float64."""
+    if not isinstance(nested, list | tuple):
+        return hasattr(nested, "rows") and type(nested).__module__.startswith("mpmath")
+    has_rows = bool(nested) and hasattr(nested[0], "__len__")
+    return has_rows and any(map(_holds_mpmath_matrix, nested))
+
+
 def _hides_big_integers(listed: Array, values: np.ndarray[Any, Any]) -> bool:
     """NumPy makes int64 of a small mpz, and floats of ints if only some of them need uint64."""
     if not isinstance(listed, list | tuple) or values.dtype.kind not in "iuf" or not values.size:
@@ -110,6 +118,8 @@ class Sequences(NumPy):
             raise Refusal(TypeError, f"must be an array to write to, but is of type {kind}")
         if hasattr(array, "toarray"):
             raise Refusal(TypeError, f"is a {kind}, not a dense array; make it one with .toarray()")
+        if "mpmath" in sys.modules and _holds_mpmath_matrix(array):
+            raise Refusal(NeedsPrecision, "holds a matrix of mpmath, which float64 would round")
         try:
             values = np.asanyarray(array, _common_type(array))
         except (ValueError, TypeError, RuntimeError) as error:

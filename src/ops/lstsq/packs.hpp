@@ -17,7 +17,7 @@
 namespace diatile::detail::lstsq {
 
 template <class Pack>
-inline constexpr int lanes = sizeof(Pack) / sizeof(double);
+inline constexpr int lanes = sizeof(Pack) / 8;
 
 template <class Pack>
 DIATILE_HOST_DEVICE double lane_of(Pack pack, [[maybe_unused]] int lane) {

@@ -97,11 +97,16 @@ struct Convert {
  private:
   template <class S>
   DIATILE_HOST_DEVICE Number read(const Place& place, Limb* scratch) const {
-    if (from.data == nullptr) return limbs::from_double(scratch[0], constant);
-    if (from.type.kind == Kind::mp_real) return from[place];
-    if (from.type.kind == Kind::real) {
-      return limbs::from_double(
-          scratch[0], from.type.size == 4 ? *from.at<float>(place) : *from.at<double>(place));
+    if (from.data != nullptr && from.type.kind == Kind::mp_real) return from[place];
+    if (from.data == nullptr || from.type.kind == Kind::real) {
+      const double value = from.data == nullptr ? constant
+                                                : (from.type.size == 4 ? *from.at<float>(place)
+                                                                       : *from.at<double>(place));
+      Limb fraction = 0;
+      Number x = limbs::from_double(fraction, value);
+      S::fill(scratch, 1, fraction);
+      x.limbs = scratch;
+      return x;
     }
     if (from.type.kind == Kind::mp_integer) {
       S::take(scratch, from.limbs(), from.at(place), from.limbs());
@@ -111,9 +116,9 @@ struct Convert {
     const bool is_negative =
         from.type.kind == Kind::signed_integer && bytes[from.type.size - 1] >= 0x80;
     Limb value = is_negative ? ~Limb{0} : 0;
-    scratch[1] = value;
+    S::fill(scratch + 1, 1, value);
     for (int i = from.type.size - 1; i >= 0; --i) value = value << 8U | bytes[i];
-    scratch[0] = value;
+    S::fill(scratch, 1, value);
     return limbs::from_integer<S>(scratch, 2);
   }
 
@@ -126,9 +131,12 @@ struct Convert {
       return limbs::load(wide, to.limbs()).is_finite() == x.is_finite();
     }
     if (to.type.kind == Kind::real) {
-      const double value = to.type.size == 4
-                               ? *reinterpret_cast<float*>(out) = limbs::to_real<S, float>(x)
-                               : *reinterpret_cast<double*>(out) = limbs::to_real<S, double>(x);
+      const double value =
+          to.type.size == 4 ? limbs::to_real<S, float>(x) : limbs::to_real<S, double>(x);
+      S::once([&] {
+        if (to.type.size == 4) *reinterpret_cast<float*>(out) = static_cast<float>(value);
+        if (to.type.size == 8) *reinterpret_cast<double*>(out) = value;
+      });
       return std::isfinite(value) == x.is_finite();
     }
     if (x.is_regular() && lowest_bit(x) < 0) return false;
@@ -141,7 +149,9 @@ struct Convert {
     const bool fits =
         is_signed ? width < 8 * to.type.size : value[1] == 0 && width <= 8 * to.type.size;
     const Limb bits = value[0];
-    for (int i = 0; i < to.type.size; ++i) out[i] = static_cast<std::byte>(bits >> (8 * i));
+    S::once([&] {
+      for (int i = 0; i < to.type.size; ++i) out[i] = static_cast<std::byte>(bits >> (8 * i));
+    });
     return fits;
   }
 };

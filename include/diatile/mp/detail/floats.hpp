@@ -59,7 +59,7 @@ template <class S>
 DIATILE_MP_INLINE void store_special(Limb* out, int n, Category category,
                                      bool is_negative = false) {
   S::fill(out, n, 0);
-  out[n] = head_of(category, is_negative);
+  S::once([&] { out[n] = head_of(category, is_negative); });
 }
 
 /// ±0.x·2^exponent, for any limbs x, which are shifted in place.
@@ -101,8 +101,10 @@ DIATILE_MP_INLINE void round_into(Limb* out, int n, const Number& x, bool has_mo
     const bool is_tie = !has_more && x.limbs[x.size - 1] == top_bit && !S::any(x.limbs, x.size - 1);
     store_special<S>(out, n, Category::zero, x.is_negative);
     if (is_tie) return;
-    out[n - 1] = top_bit;
-    out[n] = head_of(Category::regular, x.is_negative, -most_exponent);
+    S::once([&] {
+      out[n - 1] = top_bit;
+      out[n] = head_of(Category::regular, x.is_negative, -most_exponent);
+    });
     return;
   }
   const int extra = x.size - n;
@@ -111,8 +113,10 @@ DIATILE_MP_INLINE void round_into(Limb* out, int n, const Number& x, bool has_mo
                         S::any(x.limbs, extra - 1));
   S::take(out, n, x.limbs, x.size, extra);
   const auto carry = static_cast<std::int64_t>(S::increase(out, n, goes_up ? 1 : 0));
-  out[n - 1] |= top_bit;
-  out[n] = head_of(Category::regular, x.is_negative, x.exponent + carry);
+  S::once([&] {
+    out[n - 1] |= top_bit;
+    out[n] = head_of(Category::regular, x.is_negative, x.exponent + carry);
+  });
   if (x.exponent + carry > most_exponent) {
     store_special<S>(out, n, Category::infinite, x.is_negative);
   }
@@ -185,15 +189,15 @@ DIATILE_MP_INLINE void add(Limb* out, int n, const Number& a, const Number& b, L
   std::int64_t exponent = larger(a.exponent, b.exponent);
   S::take(x, size, a.limbs, a.size, a.size - size);
   S::take(y, size, b.limbs, b.size, b.size - size);
-  if (S::shift_right(x, size, exponent - a.exponent)) x[0] |= 1U;
-  if (S::shift_right(y, size, exponent - b.exponent)) y[0] |= 1U;
+  if (S::shift_right(x, size, exponent - a.exponent)) S::once([&] { x[0] |= 1U; });
+  if (S::shift_right(y, size, exponent - b.exponent)) S::once([&] { y[0] |= 1U; });
   bool is_negative = a.is_negative;
   if (a.is_negative != b.is_negative) {
     const bool is_turned = S::subtract(x, x, y, size) != 0;
     S::negate_if(is_turned, x, size);
     is_negative = is_negative != is_turned && S::any(x, size);
   } else if (S::add(x, x, y, size) != 0) {
-    if (S::shift_right(x, size, 1, ~Limb{0})) x[0] |= 1U;
+    if (S::shift_right(x, size, 1, ~Limb{0})) S::once([&] { x[0] |= 1U; });
     ++exponent;
   }
   round_into<S>(out, n, normalised<S>(x, size, exponent, is_negative));

@@ -99,6 +99,12 @@ template <bool Unrolls>
 struct Loops {
   static constexpr int unroll = Unrolls ? fully : 1;
 
+  /// In a style whose threads share a number, only one of them does this.
+  template <class Work>
+  DIATILE_MP_INLINE static void once(const Work& work) {
+    work();
+  }
+
   DIATILE_MP_INLINE static void fill(Limb* r, int n, Limb value) {
     DIATILE_MP_UNROLL(unroll)
     for (int i = 0; i < n; ++i) r[i] = value;

@@ -1,7 +1,7 @@
 // The style in which a warp shares one number, with a limb in each lane.
 //
-// All 32 lanes run the code that calls it, with the same values, and so write the same words. Each
-// routine here waits for the lanes before it writes, and again after.
+// All 32 lanes run the code that calls it, with the same values. Each routine here waits for the
+// lanes before it writes, and again after, so that code may read limbs freely but not write them.
 #pragma once
 
 #include "diatile/mp/detail/limbs.hpp"
@@ -11,6 +11,13 @@ namespace diatile::detail::big {
 struct Warp {
   using Limb = limbs::Limb;
   using Pair = limbs::Pair;
+
+  template <class Work>
+  __device__ static void once(const Work& work) {
+    __syncwarp();
+    if (lane() == 0) work();
+    __syncwarp();
+  }
 
   __device__ static void fill(Limb* r, int n, Limb value) {
     write(r, n, [&](int /*i*/) { return value; });

@@ -63,9 +63,9 @@ struct Direct {
   template <class S>
   DIATILE_MP_INLINE void sum_terms(const Place& place, int n, Limb* scratch) const {
     Limb* const out = problem.c.at(place);
-    const Number old = limbs::load(out, n);
+    const Number old = problem.accumulates ? limbs::load(out, n) : Number{};
     Outlook outlook;
-    if (problem.accumulates) outlook.meet(old.category, old.exponent, old.is_negative);
+    outlook.meet(old.category, old.exponent, old.is_negative);
     for (Index k = 0; k < problem.left.columns; ++k) {
       const Number a = problem.left[{place.member, place.row, k}].negated_if(problem.negates);
       const Number b = problem.right[{place.member, place.column, k}];
@@ -94,7 +94,7 @@ struct Direct {
       }
     };
     S::fill(sum, size, 0);
-    if (problem.accumulates && old.is_regular()) include(out, n, old.exponent, old.is_negative);
+    if (old.is_regular()) include(out, n, old.exponent, old.is_negative);
     DIATILE_ROLLED
     for (Index k = 0; k < problem.left.columns; ++k) {
       const Number a = factor(problem.left, {place.member, place.row, k}, n);

@@ -244,7 +244,7 @@ struct Rebuild {
   DIATILE_HOST_DEVICE void store(Index item, const double* digits, Limb* scratch) const {
     const Place place = problem.c.place_of(first + item);
     if (!problem.band.holds(place) || !coverage.holds(place)) return;
-    carry_digits(digits, scratch);
+    S::once([&] { carry_digits(digits, scratch); });
     const Index scale = left.top(place.member, place.row) - left.width +
                         right.top(place.member, place.column) - right.width + lowest_bit;
     Number sum = limbs::from_integer<S>(scratch, limbs()).scaled(scale);

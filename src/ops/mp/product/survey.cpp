@@ -33,10 +33,10 @@ class Surveyor {
     const Grid& c = problem_.c;
     const Index left_rows = c.count * c.rows;
     const Owned both(context_, extremes_type, 1, left_rows + c.count * c.columns, 1);
-    Survey survey{
-        {{problem_.left, shifts, 1}, dense_grid(both.data, extremes_type, c.count, c.rows, 1)},
-        {{problem_.right, shifts, -1},
-         dense_grid(both.at({0, left_rows, 0}), extremes_type, c.count, c.columns, 1)}};
+    Survey survey{{{problem_.left, shifts.grid(), 1},
+                   dense_grid(both.data, extremes_type, c.count, c.rows, 1)},
+                  {{problem_.right, shifts.grid(), -1},
+                   dense_grid(both.at({0, left_rows, 0}), extremes_type, c.count, c.columns, 1)}};
     survey.memory = {shifts, both};
     for (const Side& side : {survey.left, survey.right}) {
       run(context_, FindExtremes{side.numbers, side.extremes.at<Extremes>({})});
@@ -109,7 +109,8 @@ class Surveyor {
     adb(context_, left.view(device), std::nullopt, right.transposed().view(device),
         sums.view(device));
     const Owned rows(context_, {Kind::signed_integer, sizeof(Misses)}, sums.count, sums.rows, 1);
-    run(context_, CountMisses{problem_, survey.left, survey.right, sums, rows.at<Misses>({})});
+    run(context_,
+        CountMisses{problem_, survey.left, survey.right, sums.grid(), rows.at<Misses>({})});
     survey.coverage.sums = sums.grid();
     survey.memory.push_back(sums);
     Misses total;
