@@ -4,6 +4,7 @@
 
 #include "core/arithmetic.hpp"
 #include "diatile/adb.hpp"
+#include "ops/mp/elementwise.hpp"
 #include "ops/mp/gpu/fused.hpp"
 #include "ops/mp/run.hpp"
 
@@ -167,6 +168,13 @@ class ResidueProduct {
     return residues;
   }
 
+  // The last warp of the fused kernel reads past the last entry.
+  void clear_tails(const Residues& residues) {
+    const Index tail = round_up(residues.entries(), warp_entries) - residues.entries();
+    const Grid all = dense_grid(residues.data, f64, 1, moduli_.count, residues.stride);
+    fill(context_, all.column_range(residues.entries(), tail), 0);
+  }
+
   void rebuild(const Residues& sums, const Slab& down, const Slab& across) {
     const int digits = moduli_.digits() + 1 - lowest_digit_;
     const Grid others = tables_->others.block(lowest_digit_, digits, 0, moduli_.count);
@@ -182,6 +190,7 @@ class ResidueProduct {
       sizes = down.of(sizes).column_range(across.row, across.rows);
     }
     Modulo modulo = modulo_of(sums, true);
+    if (device_.is_cuda()) clear_tails(sums);
     const Grid padded = tables_->others.row_range(lowest_digit_, digits);
     if (device_.is_cuda() && rebuild_in_one_pass(context_, modulo, padded, pass)) return;
     for_each_run(pass, modulo, [&](const View& residues) {
