@@ -73,9 +73,8 @@ LstsqSummary fit_in_enough_bits(Context& context, const Problem& problem, const 
   const auto& [x, y, weights, options, x_low, y_low] = problem;
   const DType type = x.dtype();
   if (type.is_mp() || options.precision > 0) {
-    const int own_bits = type.is_mp() ? type.bits() : (type == f32 ? 24 : 53);
     return big::least_squares(context, x, y, weights, beta, options,
-                              std::max(own_bits, options.precision));
+                              std::max(big::precision_of(type), options.precision));
   }
   // beta may overlap data that a second fit reads.
   const bool overlaps =

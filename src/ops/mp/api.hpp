@@ -31,6 +31,11 @@ std::unique_ptr<ldl::Factorisation> make_factorisation(Context& context, DType t
                                                        const Extents& shape,
                                                        const LdlOptions& options);
 
+/// The significant bits of f32, f64 or an mp::real.
+constexpr int precision_of(DType type) {
+  return type.is_mp() ? type.bits() : (type == f32 ? 24 : 53);
+}
+
 /// For matrices of any real type. A column that is within 2^−data_bits of a combination of others
 /// counts as one; with no `data_bits`, the columns are known to be independent.
 LstsqSummary least_squares(Context& context, const ConstView& x, const ConstView& y,

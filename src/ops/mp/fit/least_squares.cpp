@@ -15,8 +15,6 @@
 namespace diatile::detail::big {
 namespace {
 
-int precision_of(DType type) { return type.is_mp() ? type.bits() : (type == f32 ? 24 : 53); }
-
 // The normal equations G·β = Xᵀ·W·y, solved at one precision. Sizes are base-2 logarithms.
 class Attempt {
  public:

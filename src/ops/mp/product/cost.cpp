@@ -1,4 +1,4 @@
-// The constants were fitted on a Zen 5 core and an H100.
+// A GPU's constants were fitted on an H100. A CPU's are estimates.
 #include "ops/mp/product/cost.hpp"
 
 #include <algorithm>
