@@ -13,6 +13,7 @@
 #include "diatile/gso.hpp"        // IWYU pragma: export
 #include "diatile/kernels.hpp"    // IWYU pragma: export
 #include "diatile/ldl.hpp"        // IWYU pragma: export
+#include "diatile/lll.hpp"
 #include "diatile/lstsq.hpp"      // IWYU pragma: export
 #include "diatile/ratios.hpp"     // IWYU pragma: export
 #include "diatile/transpose.hpp"  // IWYU pragma: export
