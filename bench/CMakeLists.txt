@@ -32,6 +32,12 @@ set_property(SOURCE mp.cpp PROPERTY COMPILE_OPTIONS -O0)
 if(DIATILE_HAS_CUDA)
   target_sources(diatile-bench-mp PRIVATE mp_chains.cu mp_ints.cpp)
 endif()
+
+add_executable(diatile-bench-lll lll.cpp lll_cases.cpp lll_measure.cpp lll_programs.cpp table.cpp)
+target_link_libraries(diatile-bench-lll PRIVATE diatile_measure CLI11::CLI11)
+target_compile_definitions(diatile-bench-lll
+                           PRIVATE DIATILE_BENCH_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+set_property(SOURCE lll.cpp PROPERTY COMPILE_OPTIONS -O0)
 include(mp_peers.cmake)
 
 add_executable(diatile-demo demo.cpp)
@@ -55,3 +61,5 @@ add_test(NAME bench.TinyFactorisations COMMAND diatile-bench-ldl --device cpu --
          --case 5,150,unpivoted:70,batch:3)
 add_test(NAME bench.TinyMultiplePrecision COMMAND diatile-bench-mp --device cpu --repeats 1
          --case adb:40:256,gso:12:2048)
+add_test(NAME bench.TinyLattices COMMAND diatile-bench-lll --device cpu --repeats 1 --peers fplll,cpu
+         --case qary:12:20:batch=5,knapsack:8:100:nearly,gm:8:80,uniform:3:200,coppersmith:5:128)

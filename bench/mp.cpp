@@ -70,13 +70,10 @@ std::string verdict_on(const MpCase& spec, const MpResult& result) {
   if (spec.bar == 0 || (!spec.is_rate && !result.peer)) return "right";
   const double reached =
       (spec.is_rate ? result.operations / 1e9 : result.peer->seconds) / result.ours.seconds;
-  return reached >= spec.goal ? "goal" : (reached >= spec.bar ? "bar" : "below");
+  return standing(reached, spec.bar, spec.goal);
 }
 
 std::vector<std::string> cells_of(const MpCase& spec, const MpResult& result) {
-  const auto figure = [](double value) {
-    return value < 1000 ? fmt::format("{:.3g}", value) : fmt::format("{:.0f}", value);
-  };
   const auto target = [&](double value) {
     return value == 0 ? "" : figure(value) + (spec.is_rate ? " G/s" : "x");
   };

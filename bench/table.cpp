@@ -7,6 +7,14 @@
 
 namespace diatile::bench {
 
+std::string figure(double value) {
+  return value < 999.5 ? fmt::format("{:.3g}", value) : fmt::format("{:.0f}", value);
+}
+
+const char* standing(double reached, double bar, double goal) {
+  return reached >= goal ? "goal" : (reached >= bar ? "bar" : "below");
+}
+
 void Table::add(const std::vector<std::string>& cells) {
   if (format_ == Format::json) return;
   if (!std::exchange(started_, true)) print_titles();

@@ -15,6 +15,11 @@ struct Column {
   bool is_number;
 };
 
+/// At least three digits, and no exponent above 1.
+std::string figure(double value);
+/// "goal", "bar" or "below".
+const char* standing(double reached, double bar, double goal);
+
 /// Prints a row at a time on standard output, with the caption and titles before the first. Under
 /// Format::json it prints nothing.
 class Table {
