@@ -4,7 +4,6 @@
 #include <regex>
 
 #include "diatile/diatile.hpp"
-#include "diatile/lll.hpp"
 #include "fields.hpp"
 #include "lll_entries.hpp"
 

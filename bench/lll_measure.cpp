@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "diatile/diatile.hpp"
-#include "diatile/lll.hpp"
 #include "race.hpp"
 
 namespace diatile::bench {

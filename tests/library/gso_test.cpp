@@ -4,7 +4,7 @@
 #include "core/backend.hpp"
 #include "harness/devices.hpp"
 #include "harness/errors.hpp"
-#include "harness/exact.hpp"
+#include "harness/lattices.hpp"
 
 namespace diatile::test {
 namespace {
@@ -51,23 +51,12 @@ void expect_right(Context& context, const GramSchmidt& got, const Orthogonal& wa
   expect_right(context, got.coefficients(), got.squared_norms(), wanted, got.good_bits());
 }
 
-Array integer_array(Context& context, const Exact& matrix) {
-  std::size_t bits = 1;
-  for (const Rational& x : matrix.entries)
-    bits = std::max(bits, mpz_sizeinbase(x.get_num_mpz_t(), 2));
-  return array_of(context, matrix, mp::integer(static_cast<Index>(bits) + 1));
-}
-
 void expect_right(Context& context, const Exact& basis) {
   const Orthogonal wanted = orthogonalised(basis);
   expect_right(context, gso(context, integer_array(context, basis)), wanted);
   expect_right(context,
                gso(context, integer_array(context, basis * basis.transposed()), {.is_gram = true}),
                wanted);
-}
-
-Exact random_basis(support::Random& random, Index rows, Index columns, Index bits) {
-  return {rows, columns, [&](Index, Index) { return random_integer(random, bits); }};
 }
 
 TEST_P(Gso, IsRightOnRandomBasesWithEntriesOfUpTo3000Bits) {
@@ -101,15 +90,8 @@ TEST_P(Gso, RaisesItsPrecisionForNearlyDependentRows) {
   expect_right(context, basis);
   EXPECT_GT(gso(context, integer_array(context, basis)).dtype().bits(), 6000);
 
-  const Exact knapsack(30, 31, [&](Index i, Index j) {
-    return j == 0 ? random_integer(random, 1000) : Rational(j == i + 1 ? 1 : 0);
-  });
-  expect_right(context, knapsack);
-  const Exact q_ary(40, 40, [&](Index i, Index j) {
-    if (i == j) return Rational(i < 20 ? 1 : (1 << 30) - 35);
-    return i < 20 && j >= 20 ? random_integer(random, 29) : Rational(0);
-  });
-  expect_right(context, q_ary);
+  expect_right(context, knapsack_basis(random, 30, 1000));
+  expect_right(context, q_ary_basis(random, 40, 30));
   // Each row doubles the condition number, though no entry is large.
   expect_right(context, {90, 90, [](Index i, Index j) { return i == j ? 1 : (j < i ? -1 : 0); }});
 }
