@@ -41,8 +41,8 @@ std::vector<std::string> cells_of(const LllCase& spec, const LllTiming& timing,
                                   const LllTiming& ours, const LllSettings& settings) {
   const LllTarget& target = timing.target;
   if (timing.is_stopped) {
-    return {"", target.peer, fmt::format(">{}000", settings.programs.limit), "", "", "", "", "",
-            "stopped"};
+    return {"", target.peer, fmt::format(">{}000", settings.programs.limit), "", "", "", "",
+            "", "stopped"};
   }
   const bool is_ours = &timing == &ours;
   const double ratio = timing.seconds / ours.seconds;

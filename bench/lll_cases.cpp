@@ -86,21 +86,38 @@ class BasisMaker {
 
   void draw() {
     switch (spec_->family) {
-      case Family::q_ary: draw_q_ary(spec_->rows / 2, false); break;
-      case Family::goldstein_mayer: draw_q_ary(1, true); break;
-      case Family::knapsack: draw_knapsack(); break;
-      case Family::coppersmith: draw_coppersmith(); break;
+      case Family::q_ary:
+        draw_q_ary(spec_->rows / 2, false);
+        break;
+      case Family::goldstein_mayer:
+        draw_q_ary(1, true);
+        break;
+      case Family::knapsack:
+        draw_knapsack();
+        break;
+      case Family::coppersmith:
+        draw_coppersmith();
+        break;
       case Family::uniform:
-        for (Integer& entry : entries_) mpz_urandomb(entry, random_, spec_->bits);
+        for (Integer& entry : entries_) draw_bits(entry);
     }
+    is_first_ = false;
   }
 
  private:
   mpz_ptr at(Index i, Index j) { return entries_[i * columns_ + j]; }
 
+  // latticegen takes a new seed from each long number. That is too slow for a whole batch.
+  void draw_bits(mpz_ptr value) {
+    mpz_urandomb(value, random_, spec_->bits);
+    if (spec_->bits <= 32 || !is_first_) return;
+    const std::uint64_t root = mpz_get_ui(value) & ~std::uint64_t{0x8000'0000};
+    gmp_randseed_ui(random_, root * root);
+  }
+
   void draw_q_ary(Index q_rows, bool is_prime) {
     Integer q;
-    while (mpz_sgn(q) == 0) mpz_urandomb(q, random_, spec_->bits);
+    while (mpz_sgn(q) == 0) draw_bits(q);
     if (is_prime) mpz_nextprime(q, q);
     const Index free_rows = spec_->rows - q_rows;
     for (Index i = 0; i < free_rows; ++i) {
@@ -112,7 +129,7 @@ class BasisMaker {
 
   void draw_knapsack() {
     for (Index i = 0; i < spec_->rows; ++i) {
-      mpz_urandomb(at(i, 0), random_, spec_->bits);
+      draw_bits(at(i, 0));
       mpz_set_ui(at(i, i + 1), 1);
     }
   }
@@ -151,6 +168,7 @@ class BasisMaker {
   Index columns_;
   std::vector<Integer> entries_;
   gmp_randstate_t random_;
+  bool is_first_ = true;
 };
 
 // Every eighth row gains the next, and then the two change places with the row before.

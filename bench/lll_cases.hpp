@@ -29,8 +29,8 @@ struct LllCase {
 /// With no names, the device's standard cases. A name that only starts some of those picks them.
 std::vector<LllCase> chosen_lll_cases(const std::vector<std::string>& names, Device device);
 
-/// (count, rows, columns) on the host, in a type with room for any reduced form. Coppersmith's apart,
-/// the first basis is that of `latticegen -randseed SEED`.
+/// (count, rows, columns) on the host, in a type with room for any reduced form. Coppersmith's
+/// apart, the first basis is that of `latticegen -randseed SEED`.
 Array make_bases(const LllCase& spec, int seed);
 
 }  // namespace diatile::bench

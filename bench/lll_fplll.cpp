@@ -23,8 +23,7 @@ double fplll_reduce_one(const ConstView& basis, const View& out, fplll::LLLMetho
   }
 
   const auto start = std::chrono::steady_clock::now();
-  const int status =
-      fplll::lll_reduction(matrix, fplll::LLL_DEF_DELTA, fplll::LLL_DEF_ETA, method);
+  const int status = fplll::lll_reduction(matrix, fplll::LLL_DEF_DELTA, fplll::LLL_DEF_ETA, method);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   // What the fast method leaves when it gives up is judged like any other result.
   if (status != fplll::RED_SUCCESS && method == fplll::LM_WRAPPER) {

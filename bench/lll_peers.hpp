@@ -1,5 +1,6 @@
-// Other lattice reducers, at their default settings. Each function reduces (count, n, m) bases on the
-// host into a view of the same kind, and returns its seconds, without conversions, files or start-up.
+// Other lattice reducers, at their default settings. Each function reduces (count, n, m) bases on
+// the host into a view of the same kind, and returns its seconds, without conversions, files or
+// start-up.
 #pragma once
 
 #include <optional>

@@ -44,8 +44,7 @@ std::string text_in(const std::string& path) {
 }
 
 void read_basis(std::string text, const View& out) {
-  std::ranges::replace_if(
-      text, [](char letter) { return letter == '[' || letter == ']'; }, ' ');
+  std::ranges::replace_if(text, [](char letter) { return letter == '[' || letter == ']'; }, ' ');
   std::istringstream words(text);
   detail::big::Integer value;
   for (Index place = 0; place < out.size(); ++place) {
@@ -63,9 +62,10 @@ std::optional<double> reduce_by(const std::string& command, const ConstView& bas
   constexpr int timed_out = 124;
   constexpr std::string_view before_time = "Reduction took ";
   const ScratchFolder folder;
-  const std::string line = fmt::format(
-      "timeout --foreground {} env {} {} {} >{} 2>&1", limit, command,
-      shell_word(folder.file("in")), shell_word(folder.file("out")), shell_word(folder.file("log")));
+  const std::string line =
+      fmt::format("timeout --foreground {} env {} {} {} >{} 2>&1", limit, command,
+                  shell_word(folder.file("in")), shell_word(folder.file("out")),
+                  shell_word(folder.file("log")));
   double seconds = 0;
   for (Index i = 0; i < bases.extent(0); ++i) {
     std::ofstream input(folder.file("in"));
@@ -93,10 +93,11 @@ std::optional<double> flatter_reduce(const ConstView& bases, const View& out, in
 // In a bundle, the script is already on the path.
 std::optional<double> blaster_reduce(const ConstView& bases, const View& out, int threads,
                                      const PeerPrograms& programs) {
-  return reduce_by(fmt::format("PYTHONPATH={}${{PYTHONPATH:+:\"$PYTHONPATH\"}} {} -B -m lll_blaster {} {}",
-                               shell_word(DIATILE_BENCH_DIR), shell_word(programs.python),
-                               shell_word(programs.blaster), threads),
-                   bases, out, programs.limit);
+  return reduce_by(
+      fmt::format("PYTHONPATH={}${{PYTHONPATH:+:\"$PYTHONPATH\"}} {} -B -m lll_blaster {} {}",
+                  shell_word(DIATILE_BENCH_DIR), shell_word(programs.python),
+                  shell_word(programs.blaster), threads),
+      bases, out, programs.limit);
 }
 
 void print_basis(std::ostream& out, const ConstView& basis) {

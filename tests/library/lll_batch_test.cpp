@@ -134,7 +134,8 @@ TEST_P(LllBatch, TakesAnyAxesStridesAndTypesFromEitherSide) {
 TEST_P(LllBatch, ReducesThousandsAndBasesPast64Rows) {
   Context context(device(), {.threads = 3});
   support::Random random(6);
-  std::vector many = bases_from(on_gpu() ? 70'001 : 3001, [&] { return random_basis(random, 3, 3, 16); });
+  std::vector many =
+      bases_from(on_gpu() ? 70'001 : 3001, [&] { return random_basis(random, 3, 3, 16); });
   many[many.size() - 2] = random_basis(random, 3, 3, 62);
   const Array placed = lattice_array(context, many);
   expect_reduces(context, placed);
@@ -145,7 +146,8 @@ TEST_P(LllBatch, ReducesThousandsAndBasesPast64Rows) {
 
 TEST_P(LllBatch, NamesTheMemberThatIsBad) {
   Context context(device());
-  const Array fractions = parsed(context, {"1", "2", "3", "4", "5.5", "6"}, mp::real(128), {3, 1, 2});
+  const Array fractions =
+      parsed(context, {"1", "2", "3", "4", "5.5", "6"}, mp::real(128), {3, 1, 2});
   DIATILE_EXPECT_ERROR(ValueError, "[2, 0, 0]", lll(context, convert_to(context, fractions, f64)));
   const Array grams = lattice_array(context, {{{2, 1}, {1, 2}}, {{1, 2}, {2, 1}}});
   DIATILE_EXPECT_ERROR(ValueError, "semidefinite", lll(context, grams, {.is_gram = true}));
@@ -156,8 +158,9 @@ TEST_P(LllBatch, QuickAtEachWidth) {
   support::Random random(7);
   expect_reduces(context, lattice_array(context, unlike_bases(random, 4, 5, 60)));
   for (const Index rows : {13, 20, 35}) {
-    expect_reduces(context,
-                   lattice_array(context, bases_from(3, [&] { return q_ary_basis(random, rows, 5); })));
+    expect_reduces(
+        context,
+        lattice_array(context, bases_from(3, [&] { return q_ary_basis(random, rows, 5); })));
   }
 }
 

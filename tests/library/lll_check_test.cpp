@@ -51,7 +51,8 @@ TEST_P(CheckLll, DecidesTiesExactly) {
       expect_tie({{100 * s, 0}, {0, 99 * s - past}}, {.is_gram = true});
       expect_tie({{5 * s, 0}, {0, 4 * s - past}}, {.delta = 0.64});
       expect_tie({{3 * s, 4 * s}, {4 * s, -3 * s + past}}, {.delta = 1});
-      expect_tie({{10 * s, 0, 0}, {0, 9 * s, 0}, {0, 0, 8 * s - past}}, {.delta = 0.64, .depth = 2});
+      expect_tie({{10 * s, 0, 0}, {0, 9 * s, 0}, {0, 0, 8 * s - past}},
+                 {.delta = 0.64, .depth = 2});
     }
   }
 }

@@ -233,12 +233,12 @@ TEST_P(Lll, TakesEveryTypeThatHoldsIntegers) {
     expect_same(type);
   }
   const Rational top = power_of_two(64) - 1;
-  for (const auto& [extreme, type] : std::vector<std::pair<Exact, DType>>{
-           {{{top, 1}, {top - 5, top}}, dtype_of<std::uint64_t>},
-           {{{-128, 127}, {-128, -128}}, dtype_of<std::int8_t>},
-           {{{0x1p127, 1}, {0x3p100, 7}}, f32},
-           {{{0x1p1023, 3}, {-0x5p1000, 0x1p60}}, f64},
-           {{{power_of_two(5000), 1}, {3, 0}}, mp::real(128)}}) {
+  for (const auto& [extreme, type] :
+       std::vector<std::pair<Exact, DType>>{{{{top, 1}, {top - 5, top}}, dtype_of<std::uint64_t>},
+                                            {{{-128, 127}, {-128, -128}}, dtype_of<std::int8_t>},
+                                            {{{0x1p127, 1}, {0x3p100, 7}}, f32},
+                                            {{{0x1p1023, 3}, {-0x5p1000, 0x1p60}}, f64},
+                                            {{{power_of_two(5000), 1}, {3, 0}}, mp::real(128)}}) {
     SCOPED_TRACE(to_string(type));
     const Reduction got = lll(context, convert_to(context, integer_array(context, extreme), type));
     EXPECT_TRUE(is_equal(matrices_of(context, got.basis)[0], expect_reduces(context, extreme)));
@@ -248,7 +248,8 @@ TEST_P(Lll, TakesEveryTypeThatHoldsIntegers) {
 TEST_P(Lll, ReturnsTheNarrowestType) {
   Context context(device());
   const auto type_for = [&](const Rational& entry) {
-    return to_string(lll(context, array_of(context, Exact{{entry}}, mp::integer(512))).basis.dtype());
+    return to_string(
+        lll(context, array_of(context, Exact{{entry}}, mp::integer(512))).basis.dtype());
   };
   EXPECT_EQ(type_for(power_of_two(63) - 1), "i64");
   EXPECT_EQ(type_for(-power_of_two(63)), "i64");
@@ -305,10 +306,11 @@ TEST_P(Lll, RefusesBadOptionsAndInputs) {
   const Rational large = power_of_two(500);
   expect_refused(lattice_array(context, {Exact{{2, 1}}}), gram, "square");
   expect_refused(lattice_array(context, {{{2, 1}, {0, 2}}}), gram, "differ");
-  for (const Exact& g : {Exact{{-1}}, Exact{{0, 1}, {1, 0}}, Exact{{1, 2}, {2, 1}},
-                         Exact{{1, large}, {large, large * large - 1}},
-                         Exact{{3, 1, 0}, {1, 3, 4}, {0, 4, 5}}}) {
-    DIATILE_EXPECT_ERROR(ValueError, "semidefinite", lll(context, lattice_array(context, {g}), gram));
+  for (const Exact& g :
+       {Exact{{-1}}, Exact{{0, 1}, {1, 0}}, Exact{{1, 2}, {2, 1}},
+        Exact{{1, large}, {large, large * large - 1}}, Exact{{3, 1, 0}, {1, 3, 4}, {0, 4, 5}}}) {
+    DIATILE_EXPECT_ERROR(ValueError, "semidefinite",
+                         lll(context, lattice_array(context, {g}), gram));
   }
   expect_reduces(context, good);
 }

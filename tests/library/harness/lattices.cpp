@@ -28,7 +28,8 @@ Exact dependent_basis(support::Random& random, Index rows, Index columns, Index 
 }
 
 Exact with_rows_reversed(const Exact& basis) {
-  return {basis.rows, basis.columns, [&](Index i, Index j) { return basis(basis.rows - 1 - i, j); }};
+  return {basis.rows, basis.columns,
+          [&](Index i, Index j) { return basis(basis.rows - 1 - i, j); }};
 }
 
 Exact with_rows_shuffled(support::Random& random, const Exact& basis) {

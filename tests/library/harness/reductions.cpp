@@ -95,7 +95,8 @@ Reduced expect_reduces(Context& context, const ConstView& input, const LllOption
   EXPECT_FALSE(plain.transform.has_value());
 
   const std::vector proved = result_of(context, full.basis, input, input.extent(-1));
-  const std::vector transforms = result_of(context, full.transform.value(), input, input.extent(-2));
+  const std::vector transforms =
+      result_of(context, full.transform.value(), input, input.extent(-2));
   Reduced result{result_of(context, plain.basis, input, input.extent(-1)), plain.statuses};
   EXPECT_EQ(full.statuses.size(), inputs.size());
   EXPECT_EQ(plain.statuses.size(), inputs.size());
@@ -134,7 +135,8 @@ std::vector<LllVerdict> expect_verdicts(Context& context, const ConstView& input
       if (got.fault != fault.fault || got.row != fault.row) return false;
       return got.fault == LllVerdict::Fault::dependent ||
              (got.other == fault.other &&
-              (got.value == fault.value || std::abs(got.value - fault.value) <= 1e-6 * fault.value));
+              (got.value == fault.value ||
+               std::abs(got.value - fault.value) <= 1e-6 * fault.value));
     };
     EXPECT_TRUE(faults.empty() ? got.is_reduced() : std::ranges::any_of(faults, is_named))
         << "member " << i << " of " << to_string(input.shape()) << " has " << words_for(got)
