@@ -71,6 +71,7 @@ std::optional<double> reduce_by(const std::string& command, const ConstView& bas
     std::ofstream input(folder.file("in"));
     print_basis(input, bases.selected(0, i));
     input.close();
+    // NOLINTNEXTLINE(bugprone-command-processor): each path in it is quoted.
     const int status = std::system(line.c_str());
     if (WIFEXITED(status) && WEXITSTATUS(status) == timed_out) return std::nullopt;
     const std::string log = text_in(folder.file("log"));

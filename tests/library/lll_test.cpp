@@ -63,7 +63,8 @@ std::vector<Exact> modest_bases() {
           dependent_basis(random, 14, 12, 9, 70)};
 }
 
-void expect_reduces_each(Context& context, const std::vector<Exact>& bases, LllOptions options) {
+void expect_reduces_each(Context& context, const std::vector<Exact>& bases,
+                         const LllOptions& options) {
   for (std::size_t i = 0; i < bases.size(); ++i) {
     SCOPED_TRACE(testing::Message() << "basis " << i << (options.is_gram ? ", as Gram" : ""));
     expect_reduces(context, options.is_gram ? gram_of(bases[i]) : bases[i], options);
@@ -365,6 +366,7 @@ TEST_P(Lll, GivesTheSameBitsWhileManyThreadsReduce) {
   const std::vector<Array> jobs = long_jobs(context);
   context.synchronize();
   std::vector<std::future<Reduction>> results;
+  results.reserve(3 * jobs.size());
   for (std::size_t i = 0; i < 3 * jobs.size(); ++i) {
     results.push_back(std::async(std::launch::async, [&, i] {
       Context own = fresh();
