@@ -32,6 +32,7 @@ constexpr std::array layers{Layer{"include/diatile/cuda/detail/misfit.hpp", 0, f
                             Layer{"src/inspect/", 5, false},
                             Layer{"src/antenna/gpu/", 5, true},
                             Layer{"src/antenna/", 5, false},
+                            Layer{"src/lattice/gpu/", 5, true},
                             Layer{"src/lattice/", 5, false},
                             Layer{"cli/", 6, false},
                             Layer{"python/bindings/", 6, false}};

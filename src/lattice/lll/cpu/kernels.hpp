@@ -1,0 +1,30 @@
+// The SIMD kernels of lattice reduction, chosen for this machine at run time.
+#pragma once
+
+#include "lattice/lll/block.hpp"
+
+namespace diatile::detail::lattice {
+
+inline constexpr int digit_bits = 20;
+
+/// Lengths count entries. Only `largest` and `split_integers` take those that are not padded.
+struct Kernels {
+  /// LLL, which leaves the block size-reduced unless it stalls.
+  BlockOutcome (*reduce)(Block& block, double delta, int depth);
+  /// Zeroes `rows[0]` after entry `column` by a reflection I − vᵀ·v, which the rows below undergo
+  /// too. All of them are `length` long, as v is.
+  void (*reflect)(double* rows, Index pitch, Index count, Index column, Index length, double* v);
+  double (*dot)(const double* x, const double* y, Index length);
+  /// y += factor·x.
+  void (*add_multiple)(double* y, double factor, const double* x, Index length);
+  /// Carries from each of `planes` rows to the next, which leaves all but the last one digit long.
+  void (*carry)(double* digits, Index planes, Index length);
+  /// The largest magnitude, or NaN.
+  double (*largest)(const double* values, Index length);
+  /// Moves the nearest integer of each value to `integers`.
+  void (*split_integers)(double* values, double* integers, Index length);
+};
+
+const Kernels& kernels();
+
+}  // namespace diatile::detail::lattice

@@ -1,0 +1,80 @@
+// Every plane of one factor meets every plane of the other in an f64 product, unless both are long.
+#include <algorithm>
+
+#include "core/operation.hpp"
+#include "diatile/adb.hpp"
+#include "lattice/lll/digits.hpp"
+#include "lattice/lll/integers.hpp"
+#include "lattice/lll/tune.hpp"
+
+namespace diatile::detail::lattice {
+namespace {
+
+Digits multiply_by_residues(Context& host, const Digits& left, const Digits& right) {
+  Digits plain = right;
+  for (Index j = 0; j < right.columns(); ++j) plain.raise(j, j + 1, -right.power(j));
+  const auto as_mp = [](const Digits& factor) {
+    return resized(factor.integers(), mp::integer(factor.longest() * digit_bits + 1));
+  };
+  Array product(mp::integer((left.longest() + right.longest() + 1) * digit_bits),
+                {left.rows(), right.columns()});
+  adb(host, as_mp(left), std::nullopt, as_mp(plain), product);
+  Digits result = Digits::of_integers(product);
+  for (Index j = 0; j < right.columns(); ++j) result.raise(j, j + 1, right.power(j));
+  return result;
+}
+
+Digits multiply_by_planes(Context& host, const Digits& left, const Digits& right) {
+  const Index k = left.columns();
+  const Index pitch = left.pitch();
+  const Index depth = left.longest();
+  const Index width = depth * pitch;
+  std::vector<double> factor(k * width);
+  for (Index j = 0; j < k; ++j) {
+    std::copy_n(left.plane(left.start(j)), left.length(j) * pitch, &factor[j * width]);
+  }
+  // Planes are multiplied in chunks that stay in the cache until they have been summed.
+  const Index total = right.start(right.columns());
+  const Index chunk = std::min(total, std::max<Index>(Index{64} * 1024 / width, 96));
+  Array partial(f64, {chunk, width});
+  Digits result(left.rows());
+  result.reserve(total + (depth + 1) * right.columns());
+  for (Index j = 0; j < right.columns(); ++j) {
+    double* const column = result.open_column(right.length(j) > 0 ? right.length(j) + depth + 1 : 0);
+    for (Index d = 0; d < right.length(j); ++d) {
+      const Index plane = right.start(j) + d;
+      if (plane % chunk == 0) {
+        Operation::poll();
+        const Index count = std::min(chunk, total - plane);
+        adb(host,
+            matrix_view(Device::cpu(), right.plane(plane), count, k, Order::row_major,
+                        right.pitch()),
+            std::nullopt, matrix_view(Device::cpu(), factor.data(), k, width),
+            partial.view().sliced(0, 0, count));
+      }
+      kernels().add_multiple(column + d * pitch, 1, partial.data<double>() + plane % chunk * width,
+                             width);
+    }
+    result.close_column(right.power(j), true);
+  }
+  return result;
+}
+
+}  // namespace
+
+Digits multiply(Context& host, const Digits& left, const Digits& right) {
+  const Index terms = left.columns() * std::min(left.longest(), right.longest());
+  const bool sums_are_exact = terms <= Index{1} << (52 - 2 * (digit_bits - 1));
+  const auto planes = [](const Digits& x) { return static_cast<double>(x.start(x.columns())); };
+  const auto a = static_cast<double>(left.longest());
+  const double both = a + static_cast<double>(right.longest());
+  const auto k = static_cast<double>(left.columns());
+  const auto m = static_cast<double>(right.columns());
+  // In f64 multiply-adds for each row of the result.
+  const double by_planes = a * planes(right) * (k + 16);
+  const double by_residues = both * (k * m + (k + 2 * m) * (TUNE(res0, 150) + TUNE(res1, 1) * both));
+  return sums_are_exact && by_planes < by_residues + 1e4 ? multiply_by_planes(host, left, right)
+                                                         : multiply_by_residues(host, left, right);
+}
+
+}  // namespace diatile::detail::lattice

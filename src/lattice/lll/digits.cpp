@@ -1,0 +1,232 @@
+#include "lattice/lll/digits.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "lattice/lll/integers.hpp"
+
+namespace diatile::detail::lattice {
+namespace {
+
+constexpr double digit_base = 1 << digit_bits;
+
+// Digits of a two's complement number. The last takes the sign.
+void unpack(const std::int64_t* limbs, int count, double* digit, Index planes, Index pitch) {
+  const auto limb = [&](Index i) { return i < count ? limbs[i] : limbs[count - 1] >> 63; };
+  for (Index d = 0; d < planes; ++d, digit += pitch) {
+    const Index at = d * digit_bits / 64;
+    const __int128_t window = __int128_t{limb(at + 1)} << 64 | static_cast<std::uint64_t>(limb(at));
+    const auto bits = static_cast<std::int64_t>(window >> (d * digit_bits % 64));
+    *digit = static_cast<double>(d + 1 < planes ? bits & ((1 << digit_bits) - 1) : bits);
+  }
+}
+
+void pack(const double* digit, Index planes, Index pitch, Index shift, std::int64_t* limbs,
+          int count) {
+  __int128_t pending = 0;
+  for (Index i = 0, d = 0; i < count; ++i, shift -= 64, pending >>= 64) {
+    for (; d < planes && shift < 64; ++d, shift += digit_bits) {
+      pending += __int128_t{static_cast<std::int64_t>(digit[d * pitch])} << shift;
+    }
+    limbs[i] = static_cast<std::int64_t>(pending);
+  }
+}
+
+}  // namespace
+
+double* Digits::open_column(Index planes) {
+  digits_.resize((starts_.back() + planes) * pitch_);
+  return digits_.data() + starts_.back() * pitch_;
+}
+
+void Digits::close_column(Index power, bool needs_carry) {
+  const Index first = starts_.back();
+  Index end = pitch_ == 0 ? first : std::ssize(digits_) / pitch_;
+  if (needs_carry && end > first) kernels().carry(digits_.data() + first * pitch_, end - first, pitch_);
+  while (end > first && kernels().largest(plane(end - 1), pitch_) == 0) --end;
+  digits_.resize(end * pitch_);
+  starts_.push_back(end);
+  powers_.push_back(power);
+}
+
+Digits Digits::unit_rows(Index first, Index count, Index n) {
+  Digits result(count);
+  for (Index j = 0; j < n; ++j) {
+    if (j >= first && j < first + count) result.open_column(1)[j - first] = 1;
+    result.close_column(0, false);
+  }
+  return result;
+}
+
+Digits Digits::of_integers(const ConstView& matrix) {
+  const IntegerMatrix source(matrix);
+  Digits result(source.rows);
+  std::vector<Index> bits(source.columns);
+  for (Index i = 0; i < source.rows; ++i) {
+    for (Index j = 0; j < source.columns; ++j) {
+      bits[j] = std::max(bits[j], signed_bits(source.at(i, j), source.limbs));
+    }
+  }
+  result.reserve(std::reduce(bits.begin(), bits.end()) / digit_bits + source.columns + 2);
+  for (Index j = 0; j < source.columns; ++j) {
+    const Index planes = bits[j] / digit_bits + 1;
+    double* const column = result.open_column(planes);
+    for (Index i = 0; i < source.rows; ++i) {
+      unpack(source.at(i, j), source.limbs, column + i, planes, result.pitch_);
+    }
+    result.close_column(0, true);
+  }
+  return result;
+}
+
+Digits Digits::of_transform(const Padded& matrix, std::span<const Index> shifts) {
+  const Index n = std::ssize(shifts);
+  Digits result(n);
+  const double most = kernels().largest(matrix[0], n * matrix.pitch());
+  const Index own_planes = (std::ilogb(std::max(most, 1.0)) + 2) / digit_bits + 1;
+  result.reserve((n + 1) * own_planes);
+  for (Index j = 0; j < n; ++j) {
+    const Index rise = shifts.back() - shifts[j];
+    double* const column = result.open_column(own_planes + ceil_div(rise, digit_bits));
+    for (Index i = 0; i < n; ++i) {
+      if (rise == 0) {
+        column[i] = matrix[i][j];
+      } else if (const Index shift = shifts[i] - shifts[j]; shift >= 0) {
+        column[shift / digit_bits * result.pitch_ + i] =
+            matrix[i][j] * static_cast<double>(1 << (shift % digit_bits));
+      }
+    }
+    result.close_column(0, true);
+  }
+  return result;
+}
+
+Array Digits::integers() const {
+  const Index least = powers_.empty() ? 0 : std::ranges::min(powers_);
+  Index bits = 0;
+  for (Index j = 0; j < columns(); ++j) {
+    if (length(j) > 0) bits = std::max(bits, length(j) * digit_bits + powers_[j] - least);
+  }
+  Array result(integer_type(bits + 1), {rows_, columns()});
+  const IntegerMatrix target(result.view());
+  for (Index first = 0; first < rows_; first += padding) {
+    for (Index j = 0; j < columns(); ++j) {
+      for (Index i = first; i < std::min(first + padding, rows_); ++i) {
+        pack(plane(starts_[j]) + i, length(j), pitch_, powers_[j] - least, target.at(i, j),
+             target.limbs);
+      }
+    }
+  }
+  return narrowed(std::move(result));
+}
+
+Index Digits::longest() const {
+  Index most = 0;
+  for (Index j = 0; j < columns(); ++j) most = std::max(most, length(j));
+  return most;
+}
+
+void Digits::raise(Index first_column, Index end_column, Index bits) {
+  for (Index j = first_column; j < end_column; ++j) powers_[j] += bits;
+}
+
+Index Digits::top(Index row, Index column) const {
+  Index d = length(column) - 1;
+  while (d >= 0 && plane(starts_[column] + d)[row] == 0) --d;
+  return d;
+}
+
+Digits::Rough Digits::rough(Index row, Index column) const {
+  const Index high = top(row, column);
+  double fraction = 0;
+  for (Index d = high; d > high - 4; --d) {
+    fraction = fraction * digit_base + (d >= 0 ? plane(starts_[column] + d)[row] : 0);
+  }
+  return {fraction, (high - 3) * digit_bits + powers_[column]};
+}
+
+std::vector<Index> Digits::row_bits(Index first_column, Index end_column) const {
+  std::vector<Index> bits(rows_, no_bits);
+  for (Index j = first_column; j < end_column; ++j) {
+    for (Index d = length(j) - 1; d >= 0; --d) {
+      const Index place = d * digit_bits + powers_[j];
+      const double* const digits = plane(starts_[j] + d);
+      bool may_rise = false;
+      for (Index i = 0; i < rows_; ++i) {
+        const Index exponent = (std::bit_cast<std::int64_t>(digits[i]) >> 52 & 2047) - 1022;
+        bits[i] = std::max(bits[i], exponent > 0 ? place + exponent : no_bits);
+        may_rise |= bits[i] < place;
+      }
+      if (!may_rise) break;
+    }
+  }
+  return bits;
+}
+
+Digits Digits::picked(std::span<const Index> picks) const {
+  Digits result(std::ssize(picks));
+  for (Index j = 0; j < columns(); ++j) {
+    double* to = result.open_column(length(j));
+    for (Index d = starts_[j]; d < starts_[j + 1]; ++d, to += result.pitch_) {
+      std::ranges::transform(picks, to, [&](Index i) { return plane(d)[i]; });
+    }
+    result.close_column(powers_[j], false);
+  }
+  return result;
+}
+
+Digits Digits::stacked_on(const Digits& lower) const {
+  Digits result(rows_ + lower.rows_);
+  for (Index j = 0; j < columns(); ++j) {
+    double* const to = result.open_column(std::max(length(j), lower.length(j)));
+    for (const auto& [part, row] : {std::pair{this, Index{0}}, std::pair{&lower, rows_}}) {
+      for (Index d = 0; d < part->length(j); ++d) {
+        std::copy_n(part->plane(part->starts_[j] + d), part->rows_, to + d * result.pitch_ + row);
+      }
+    }
+    result.close_column(powers_[j], false);
+  }
+  return result;
+}
+
+std::optional<Digits> Digits::conjugated(std::span<const Index> drops) const {
+  Digits result(rows_);
+  for (Index j = 0; j < columns(); ++j) {
+    double* const to = result.open_column(length(j) + drops.back() - drops[j]);
+    for (Index d = 0; d < length(j); ++d) {
+      for (Index i = 0; i < rows_; ++i) {
+        const double digit = plane(starts_[j] + d)[i];
+        if (digit == 0) continue;
+        if (drops[i] < drops[j]) return std::nullopt;
+        to[(d + drops[i] - drops[j]) * pitch_ + i] = digit;
+      }
+    }
+    result.close_column(0, false);
+  }
+  return result;
+}
+
+void Digits::append_cut(const Digits& from, Index first_column, Index end_column, Index floor,
+                        std::span<const Index> drops) {
+  for (Index j = first_column; j < end_column; ++j) {
+    const Index cut = std::max((floor - from.powers_[j]) / digit_bits, -drops.back());
+    const Index planes = from.length(j) - cut;
+    if (planes <= 0) continue;
+    double* const to = open_column(planes);
+    for (Index d = 0; d < planes; ++d) {
+      for (Index i = 0; i < rows_; ++i) {
+        const Index source = d + cut + drops[i];
+        if (source < 0 || source >= from.length(j)) continue;
+        to[d * pitch_ + i] = from.plane(from.starts_[j] + source)[i];
+      }
+    }
+    close_column(from.powers_[j] + cut * digit_bits, false);
+    if (length(columns() - 1) > 0) continue;
+    starts_.pop_back();
+    powers_.pop_back();
+  }
+}
+
+}  // namespace diatile::detail::lattice

@@ -1,0 +1,77 @@
+// An exact integer matrix in a form that f64 products can multiply.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "diatile/array.hpp"
+#include "lattice/lll/cpu/kernels.hpp"
+
+namespace diatile::detail::lattice {
+
+/// A column is a stack of planes, lowest first, and a plane has one signed digit for each row. Each
+/// column has only the planes that it needs, and a power of two by which it counts.
+class Digits {
+ public:
+  explicit Digits(Index rows = 0) : rows_(rows), pitch_(round_up(rows, padding)) {}
+  /// Some rows of the n×n identity.
+  static Digits unit_rows(Index first, Index count, Index n);
+  static Digits identity(Index n) { return unit_rows(0, n, n); }
+  /// From a host matrix of i64 or an mp::integer.
+  static Digits of_integers(const ConstView& matrix);
+  /// Entry (i, j) is that of an n×n matrix of whole numbers, times 2^(shifts[i] − shifts[j]).
+  static Digits of_transform(const Padded& matrix, std::span<const Index> shifts);
+
+  /// As i64 or the narrowest mp::integer, divided by the least of the columns' powers.
+  [[nodiscard]] Array integers() const;
+
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index columns() const { return std::ssize(powers_); }
+  [[nodiscard]] Index pitch() const { return pitch_; }
+  [[nodiscard]] Index start(Index column) const { return starts_[column]; }
+  [[nodiscard]] Index length(Index column) const { return starts_[column + 1] - starts_[column]; }
+  [[nodiscard]] Index longest() const;
+  [[nodiscard]] const double* plane(Index index) const { return digits_.data() + index * pitch_; }
+  [[nodiscard]] Index power(Index column) const { return powers_[column]; }
+  void raise(Index first_column, Index end_column, Index bits);
+
+  /// fraction·2^exponent, where the fraction is zero or about 2^60 to 2^79.
+  struct Rough {
+    double fraction;
+    Index exponent;
+  };
+  [[nodiscard]] Rough rough(Index row, Index column) const;
+  static constexpr Index no_bits = INT64_MIN / 4;
+  /// For each row, within 1 of the bits of its largest entry in those columns, or `no_bits`.
+  [[nodiscard]] std::vector<Index> row_bits(Index first_column, Index end_column) const;
+
+  /// Row i of the result is row `picks[i]`.
+  [[nodiscard]] Digits picked(std::span<const Index> picks) const;
+  /// Rows above `lower`'s. Both have the same powers.
+  [[nodiscard]] Digits stacked_on(const Digits& lower) const;
+  /// Entry (i, j) times drops[i] − drops[j] digits, or nothing if that is below 0 where it counts.
+  [[nodiscard]] std::optional<Digits> conjugated(std::span<const Index> drops) const;
+  /// Adds those columns of `from`, to about the bit `floor`, after row i loses `drops[i]` digits.
+  /// Columns that become zero are left out.
+  void append_cut(const Digits& from, Index first_column, Index end_column, Index floor,
+                  std::span<const Index> drops);
+
+  /// Zeros for a new column, to be filled with whole numbers below 2^53 before `close_column`.
+  double* open_column(Index planes);
+  /// Carries, if the digits need it. The top planes must have room for that.
+  void close_column(Index power, bool needs_carry);
+  void reserve(Index planes) { digits_.reserve(planes * pitch_); }
+
+ private:
+  [[nodiscard]] Index top(Index row, Index column) const;
+
+  Index rows_, pitch_;
+  std::vector<Index> starts_{0}, powers_;
+  std::vector<double> digits_;
+};
+
+/// left·right, where left's powers are zero.
+Digits multiply(Context& host, const Digits& left, const Digits& right);
+
+}  // namespace diatile::detail::lattice

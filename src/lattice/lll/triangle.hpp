@@ -1,0 +1,35 @@
+// A basis in its own Gram-Schmidt frame, in f64: B = L·Q, with L lower triangular.
+#pragma once
+
+#include <vector>
+
+#include "lattice/lll/precise.hpp"
+
+namespace diatile::detail::lattice {
+
+struct Lower {
+  /// By Householder reflections.
+  static Lower of(Context& host, const Digits& rows);
+  static Lower of(const Precise& precise);
+
+  [[nodiscard]] Index size() const { return std::ssize(shifts); }
+  [[nodiscard]] bool has_gaps() const { return shifts.back() != shifts.front(); }
+  /// Σ (n − i)·log₂‖b*ᵢ‖ as it was made, which each swap lowers.
+  [[nodiscard]] double potential() const;
+  /// Whether the first `count` rows are reduced, for all that f64 can tell.
+  [[nodiscard]] bool looks_reduced(Index count, const Conditions& conditions) const;
+  /// The transform that size-reduces it, apart from its gaps.
+  [[nodiscard]] Padded size_reduction(int threads) const;
+
+  /// Row i of L is 2^shifts[i] times that of `entries`. Shifts never fall. They rise only where all
+  /// later b* are far longer than all earlier ones, so that no swap is wanted there.
+  Padded entries;
+  std::vector<Index> shifts;
+  std::vector<double> logs;  ///< log₂‖b*ᵢ‖ as it was made.
+  /// log₂ of the factor by which errors in the rows distort the lattice. Infinite if it is useless.
+  double doubt = 0;
+  double descent = 0;  ///< The most by which `logs` falls from one row to any later one.
+  double height = 0;   ///< From the least of `logs` to the greatest.
+};
+
+}  // namespace diatile::detail::lattice
