@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <future>
+#include <thread>
 
 #include "core/backend.hpp"
 #include "harness/devices.hpp"
@@ -80,11 +81,11 @@ TEST(LllOracle, KnowsBasesThatWereWorkedByHand) {
   EXPECT_THAT(faults({{4, 0}, {-3, 9}}), ElementsAre(FieldsAre(Fault::size, 1, 0, 0.75)));
   EXPECT_THAT(faults({{4, 0}, {1, 2}}), ElementsAre(FieldsAre(Fault::lovasz, 1, 0, 0.3125)));
   EXPECT_THAT(faults({{1, 0}, {0, 0}}), testing::Contains(FieldsAre(Fault::dependent, 1, 0, 0)));
-  EXPECT_EQ(absolute_determinant({{0, 2, 1}, {3, 1, 4}, {1, 5, 9}}), 32);
-  EXPECT_EQ(absolute_determinant({{1, 2}, {2, 4}}), 0);
+  EXPECT_EQ(absolute_determinant({{0, 2, 1}, {3, 1, 4}, {1, 5, 9}}).get_si(), 32);
+  EXPECT_EQ(absolute_determinant({{1, 2}, {2, 4}}).get_si(), 0);
   const Exact basis{{0, 0, 0}, {2, 1, 0}, {1, 3, 0}};
   const Minors minors(gram_of(basis), {});
-  EXPECT_EQ(minors.squared_volume(), 25);
+  EXPECT_EQ(minors.squared_volume().get_si(), 25);
   EXPECT_TRUE(minors.generates(basis, {{3, 4, 0}, {0, -5, 0}}));
   EXPECT_FALSE(minors.generates(basis, {{1, 1, 0}}));
   EXPECT_FALSE(minors.generates(basis, {{3, 4, 1}}));
@@ -154,7 +155,7 @@ TEST_P(Lll, FindsAPlantedShortVector) {
   basis(29, 0) = basis(3, 0) - 2 * basis(17, 0);
   const Exact reduced = expect_reduces(context, basis);
   for (Index j = 0; j < 31; ++j) {
-    EXPECT_EQ(abs(reduced(0, j)), j == 18 ? 2 : (j == 4 || j == 30 ? 1 : 0)) << "column " << j;
+    EXPECT_EQ(std::abs(reduced(0, j).get_d()), j == 18 ? 2 : (j == 4 || j == 30 ? 1 : 0)) << "column " << j;
   }
 }
 

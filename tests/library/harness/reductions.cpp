@@ -49,14 +49,14 @@ void expect_reduced(const Minors& minors, const Exact& input, const Exact& outpu
 
 void expect_transform(const Exact& u, const Exact& input, const Exact& output, bool is_gram) {
   EXPECT_TRUE(is_equal(output, is_gram ? u * input * u.transposed() : u * input));
-  EXPECT_EQ(absolute_determinant(u), 1);
+  EXPECT_EQ(absolute_determinant(u).get_str(), "1");
 }
 
 // A sublattice of the same rank and volume is the whole. A Gram matrix has no vectors to test.
 void expect_same_lattice(const Minors& minors, const Exact& basis, const Minors& known_minors,
                          const Exact& known, bool is_gram) {
   EXPECT_EQ(minors.zero_rows(), known_minors.zero_rows());
-  EXPECT_EQ(minors.squared_volume(), known_minors.squared_volume());
+  EXPECT_EQ(minors.squared_volume().get_str(), known_minors.squared_volume().get_str());
   EXPECT_TRUE(is_gram || !known_minors.faults().empty() || known_minors.generates(known, basis));
 }
 
