@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/backend.hpp"
+#include "harness/case.hpp"
 #include "harness/devices.hpp"
 #include "harness/errors.hpp"
 #include "harness/minors.hpp"
@@ -125,7 +126,7 @@ TEST_P(Lll, MeetsAnyDeltaEtaAndDepth) {
                                                            {.delta = 0.26, .eta = 0.5},
                                                            {.delta = 0.75, .eta = 0.86},
                                                            {.depth = 2},
-                                                           {.depth = 1000},
+                                                           {.depth = 64},
                                                            {.delta = 1, .eta = 0.5, .depth = 4},
                                                            {.depth = 5, .is_gram = true}}) {
     SCOPED_TRACE(testing::Message() << "delta " << options.delta << ", eta " << options.eta
@@ -148,6 +149,44 @@ TEST_P(Lll, ReducesEntriesOfEveryLength) {
   expect_reduces(context, gram_of(knapsack_basis(random, 16, 2000)), {.is_gram = true});
 }
 
+// Rows and columns of unlike lengths, and rows that are nearly or wholly dependent.
+Exact varied_basis(support::Random& random, Index rows) {
+  const Index columns = random.chance(0.6) ? rows : random.between(1, rows + 5);
+  const Index bits = random.one_of<Index>({1, 4, 20, 45, 60, 130});
+  Exact basis = random.chance(0.3) ? q_ary_basis(random, rows, bits + 1)
+                                   : random_basis(random, rows, columns, bits);
+  for (Index change = random.between(0, 4); change > 0; --change) {
+    const Rational scale = random_integer(random, random.one_of<Index>({1, 12, 50, 200, 1100}));
+    const Index to = random.between(0, rows - 1);
+    const Index from = random.between(0, rows - 1);
+    if (random.chance(0.3)) {
+      for (Index i = 0; i < rows; ++i) basis(i, to % basis.columns) *= scale;
+    } else {
+      const int kept = random.one_of({0, 1, 1});
+      for (Index j = 0; j < basis.columns; ++j) {
+        basis(to, j) = kept * basis(to, j) + scale * basis(from, j);
+      }
+    }
+  }
+  return random.chance(0.5) ? with_rows_shuffled(random, basis) : basis;
+}
+
+TEST_P(Lll, ReducesRandomCases) {
+  Context context(device());
+  support::Random random = test_random();
+  for (int i = 0; i < 150 && !HasFailure(); ++i) {
+    const Exact basis = varied_basis(random, random.between(1, i % 10 == 0 ? 36 : 12));
+    const LllOptions options{.delta = random.one_of({0.5, 0.99, 0.99, 1.0}),
+                             .eta = random.one_of({0.5, 0.501, 0.51, 0.7}),
+                             .depth = random.one_of({1, 1, 3}),
+                             .is_gram = random.chance(0.25)};
+    SCOPED_TRACE(testing::Message() << "case " << i);
+    const Exact input = options.is_gram ? gram_of(basis) : basis;
+    expect_verdicts(context, lattice_array(context, {input}), options);
+    expect_reduces(context, input, options);
+  }
+}
+
 TEST_P(Lll, FindsAPlantedShortVector) {
   Context context(device());
   support::Random random(5);
@@ -155,7 +194,8 @@ TEST_P(Lll, FindsAPlantedShortVector) {
   basis(29, 0) = basis(3, 0) - 2 * basis(17, 0);
   const Exact reduced = expect_reduces(context, basis);
   for (Index j = 0; j < 31; ++j) {
-    EXPECT_EQ(std::abs(reduced(0, j).get_d()), j == 18 ? 2 : (j == 4 || j == 30 ? 1 : 0)) << "column " << j;
+    EXPECT_EQ(std::abs(reduced(0, j).get_d()), j == 18 ? 2 : (j == 4 || j == 30 ? 1 : 0))
+        << "column " << j;
   }
 }
 
@@ -195,6 +235,7 @@ TEST_P(Lll, LeavesAReducedBasisAsItIs) {
   Context context(device());
   support::Random random(9);
   const auto expect_unchanged = [&](const Exact& basis, LllOptions options) {
+    SCOPED_TRACE(testing::Message() << basis.rows << " rows, entry (1, 0) " << basis(1, 0).get_d());
     options.transform = true;
     const Reduction again = lll(context, lattice_array(context, {basis}), options);
     const Exact identity(basis.rows, basis.rows, [](Index i, Index j) { return i == j ? 1 : 0; });
@@ -212,7 +253,10 @@ TEST_P(Lll, LeavesAReducedBasisAsItIs) {
     expect_unchanged(reduced, {.delta = 0.75, .eta = 0.6});
     expect_unchanged(gram_of(reduced), {.is_gram = true});
   }
-  // Each meets a condition with equality.
+  // Each meets a condition narrowly, or with equality.
+  expect_unchanged({{1000, 0}, {509, 1000}}, {});
+  expect_unchanged({{10000, 0}, {0, 9951}}, {});
+  expect_unchanged({{100, 0}, {69, 100}}, {.eta = 0.7});
   expect_unchanged({{2, 0}, {1, 5}}, {.eta = 0.5});
   expect_unchanged({{100, 0}, {-51, 100}}, {});
   expect_unchanged({{100, 0}, {0, 99}}, {.is_gram = true});
