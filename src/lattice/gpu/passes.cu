@@ -8,31 +8,30 @@ namespace {
 struct SplitIntegers {
   double *values, *integers;
   Index length;
+  double unit;
 
   [[nodiscard]] constexpr Index items() const { return length; }
   __device__ void operator()(Index item) const {
-    const double whole = rint(values[item]);
+    const double whole = rint(values[item] * (1 / unit));
     integers[item] = whole;
-    values[item] -= whole;
+    values[item] -= whole * unit;
   }
 };
 
 // As integers, magnitudes keep their order, and NaN is above them all.
-struct LargestOfParts {
-  static constexpr Index parts = 256;
+struct RowPeaks {
   const double* values;
-  Index length;
+  Index rows, length;
   double* largest;
 
   struct Sum {
     long long bits;
     __device__ void merge(const Sum& other) { bits = max(bits, other.bits); }
   };
-  [[nodiscard]] constexpr Index items() const { return parts; }
-  [[nodiscard]] constexpr Index terms(Index /*item*/) const { return ceil_div(length, parts); }
+  [[nodiscard]] constexpr Index items() const { return rows; }
+  [[nodiscard]] constexpr Index terms(Index /*item*/) const { return length; }
   [[nodiscard]] __device__ Sum term(Index item, Index j) const {
-    const Index at = item * terms(item) + j;
-    return {at < length ? __double_as_longlong(values[at]) & INT64_MAX : 0};
+    return {__double_as_longlong(values[item * length + j]) & INT64_MAX};
   }
   __device__ void finish(Index item, const Sum& sum) const {
     largest[item] = __longlong_as_double(sum.bits);
@@ -41,23 +40,24 @@ struct LargestOfParts {
 
 }  // namespace
 
-double largest_on_gpu(Context& context, const double* values, Index length) {
+std::vector<double> row_peaks_on_gpu(Context& context, const double* values, Index rows, Index length) {
   cuda::Gpu& gpu = cuda::Gpu::of(context.backend());
   const cuda::DeviceScope scope(gpu.device().index());
-  const LargestOfParts pass{values, length, static_cast<double*>(gpu.mailbox())};
-  cuda::run_pass(gpu, "largest", pass, pass.terms(0));
-  gpu.synchronize();
-  double most = 0;
-  for (Index part = 0; part < pass.items(); ++part) {
-    if (!std::isnan(most) && !(pass.largest[part] <= most)) most = pass.largest[part];
+  auto* const mailbox = static_cast<double*>(gpu.mailbox());
+  std::vector<double> peaks;
+  for (Index first = 0; first < rows; first = std::ssize(peaks)) {
+    const Index count = std::min<Index>(rows - first, cuda::Gpu::mailbox_bytes / sizeof(double));
+    cuda::run_pass(gpu, "row_peaks", RowPeaks{values + first * length, count, length, mailbox}, length);
+    gpu.synchronize();
+    peaks.insert(peaks.end(), mailbox, mailbox + count);
   }
-  return most;
+  return peaks;
 }
 
-void split_integers_on_gpu(Context& context, double* values, double* integers, Index length) {
+void split_integers_on_gpu(Context& context, double* values, double* integers, Index length, double unit) {
   cuda::Gpu& gpu = cuda::Gpu::of(context.backend());
   const cuda::DeviceScope scope(gpu.device().index());
-  cuda::run_pass(gpu, "split_integers", SplitIntegers{values, integers, length});
+  cuda::run_pass(gpu, "split_integers", SplitIntegers{values, integers, length, unit});
 }
 
 }  // namespace diatile::detail::lattice

@@ -3,12 +3,11 @@
 
 namespace diatile::detail::lattice {
 
-double largest_on_gpu(Context& /*context*/, const double* /*values*/, Index /*length*/) {
+std::vector<double> row_peaks_on_gpu(Context& /*context*/, const double* /*values*/, Index /*rows*/, Index /*length*/) {
   fail_without_cuda();
 }
 
-void split_integers_on_gpu(Context& /*context*/, double* /*values*/, double* /*integers*/,
-                           Index /*length*/) {
+void split_integers_on_gpu(Context& /*context*/, double* /*values*/, double* /*integers*/, Index /*length*/, double /*unit*/) {
   fail_without_cuda();
 }
 

@@ -1,10 +1,12 @@
 #include "lattice/lll/dense.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "diatile/adb.hpp"
 #include "diatile/copy.hpp"
-#include "lattice/gpu/kernels.hpp"
+#include "lattice/lll/passes.hpp"
 #include "lattice/lll/tune.hpp"
 
 namespace diatile::detail::lattice {
@@ -32,17 +34,19 @@ View diagonal_blocks(Array& square, Index first, Index count, Index size) {
   return repeated(window(square, first, first + size, first, first + size), count, size, size);
 }
 
-void clear(Context& context, Array& array) {
-  context.backend().fill_bytes(array.view().data(), array.view().size() * f64.size, 0);
+void clear(Context& context, double* values, Index count) {
+  context.backend().fill_bytes(values, count * f64.size, 0);
 }
+
+void clear(Context& context, Array& array) { clear(context, array.data<double>(), array.view().size()); }
 
 }  // namespace
 
-Dense::Dense(Context& context, Context& host, const Lower& lower, Index width, Lattice& lattice)
+Dense::Dense(Context& context, Context& host, Lower& lower, Index width, const Exact& rows)
     : context_(context),
       host_(host),
-      lattice_(lattice),
-      shifts_(lower.shifts),
+      host_lower_(lower),
+      rows_(rows),
       n_(lower.size()),
       width_(width),
       most_pieces_(n_ / width + 2),
@@ -53,13 +57,20 @@ Dense::Dense(Context& context, Context& host, const Lower& lower, Index width, L
                     context.device())),
       lower_(square_on(context, n_)),
       transform_(square_on(context, n_)),
-      step_(square_on(context, n_)),
       inverse_(square_on(context, n_)),
       spare_(square_on(context, n_)),
       multiples_(square_on(context, n_)) {
   clear(host, stage_);
-  copy(context, lower.entries.view(n_, n_), window(lower_, 0, n_, 0, n_));
   set_identity(transform_);
+  load();
+}
+
+void Dense::load() {
+  copy(context_, host_lower_.entries.view(n_, n_), window(lower_, 0, n_, 0, n_));
+  const bool is_remote = context_.device().is_cuda() || context_.backend().forced_method == "lll-device";
+  if (is_remote && rows_.lattice != nullptr && !host_lower_.has_gaps()) {
+    resident_ = ResidentRows::of(context_, rows_.lattice->rows);
+  }
 }
 
 void Dense::set_identity(Array& square) {
@@ -67,14 +78,8 @@ void Dense::set_identity(Array& square) {
   copy(context_, ones_, window(square, 0, n_, 0, n_).diagonal());
 }
 
-double Dense::largest(const Array& square) {
-  const Index size = square.view().size();
-  return context_.device().is_cuda() ? largest_on_gpu(context_, square.data<double>(), size)
-                                     : kernels().largest(square.data<double>(), size);
-}
-
-View Dense::scratch(Array& memory, const Extents& shape) const {
-  return {context_.device(), memory.view().data(), f64, shape};
+View Dense::scratch(Array& memory, const Extents& shape, Index offset) const {
+  return {context_.device(), memory.data<double>() + offset, f64, shape};
 }
 
 View Dense::on_device(Part part, Index first, Index count, Index size) {
@@ -104,23 +109,25 @@ void Dense::fetch(std::span<const Piece> pieces) {
   }
 }
 
-// For a product with the transform whose rows' magnitudes add up to at most `factor`.
-void Dense::make_room(double factor) {
-  if (!is_identity_ && factor * largest(transform_) > 2 * exact_limit) {
+// `bound` takes the transform's row peaks, and bounds all sums in the products that are to come.
+template <class Bound>
+void Dense::make_room(const Bound& bound) {
+  if (!is_identity_ && bound(row_peaks(context_, transform_)) > 2 * exact_limit) {
+    TRACE("F");
     flush();
-    has_overflowed_ = true;
   }
   is_identity_ = false;
 }
 
 void Dense::update(std::span<const Piece> pieces) {
+  pieces_.assign(pieces.begin(), pieces.end());
   if (context_.device().is_cuda()) copy(context_, stage_, device_stage_);
   double peak = 0;
   for (const Piece& piece : pieces) {
     if (piece.outcome.is_changed) peak = std::max(peak, piece.outcome.peak);
   }
   if (peak == 0) return;
-  make_room(peak * static_cast<double>(width_));
+  make_room([&](std::span<const double> peaks) { return peak * static_cast<double>(width_) * greatest(peaks); });
   const auto replace = [&](const View& target, const View& left, const View& right) {
     const View product = scratch(spare_, target.shape());
     adb(context_, left, std::nullopt, right, product);
@@ -139,68 +146,109 @@ void Dense::update(std::span<const Piece> pieces) {
   });
 }
 
-// With both halves reduced, the lower loses the nearest whole multiples of the upper.
-void Dense::halve(std::span<const Piece> pieces, bool needs_inverse) {  // NOLINT(misc-no-recursion)
-  if (pieces.size() == 1) return;
-  const std::size_t half = pieces.size() / 2;
-  halve(pieces.first(half), true);
-  halve(pieces.subspan(half), needs_inverse);
-  const Index top = pieces.front().first;
-  const Index middle = pieces[half].first;
-  const Index end = pieces.back().first + pieces.back().size;
-  const View rest = scratch(spare_, {end - middle, middle - top});
-  const View multiples = scratch(multiples_, rest.shape());
-  adb(context_, window(lower_, middle, end, top, middle), std::nullopt,
-      window(inverse_, top, middle, top, middle), rest);
-  if (context_.device().is_cuda()) {
-    split_integers_on_gpu(context_, spare_.data<double>(), multiples_.data<double>(), rest.size());
-  } else {
-    kernels().split_integers(spare_.data<double>(), multiples_.data<double>(), rest.size());
+// In each pair of reduced groups, the lower loses the nearest whole multiples of the upper.
+bool Dense::reduce_pairs(std::span<const Index> edges, bool wants_whole_inverse) {
+  struct Pair {
+    Index top, middle, end;
+    View rest, multiples;
+  };
+  std::vector<Pair> pairs;
+  Index used = 0;
+  for (std::size_t i = 0; i + 2 < edges.size(); i += 2) {
+    const auto [top, middle, end] = std::tuple{edges[i], edges[i + 1], edges[i + 2]};
+    const Extents shape{end - middle, middle - top};
+    pairs.push_back({top, middle, end, scratch(spare_, shape, used), scratch(multiples_, shape, used)});
+    used += pairs.back().rest.size();
+    adb(context_, window(lower_, middle, end, top, middle), std::nullopt,
+        window(inverse_, top, middle, top, middle), pairs.back().rest);
   }
-  adb(context_, multiples, std::nullopt, window(lower_, top, middle, 0, middle),
-      window(lower_, middle, end, 0, middle), {.alpha = -1, .beta = 1});
-  adb(context_, multiples, std::nullopt, window(step_, top, middle, top, middle),
-      window(step_, middle, end, top, middle), {.alpha = -1});
-  if (!needs_inverse) return;
-  adb(context_, window(inverse_, middle, end, middle, end), std::nullopt, rest,
-      window(inverse_, middle, end, top, middle), {.alpha = -1});
-}
-
-// A unit triangle of whole numbers is unimodular however it was rounded.
-bool Dense::reduce_off_diagonal(std::span<const Piece> pieces) {
-  set_identity(step_);
-  clear(context_, inverse_);
-  for_each_run(pieces, false, [&](Index piece, Index row, Index count, Index size) {
-    copy(context_, on_device(inverse, piece, count, size),
-         diagonal_blocks(inverse_, row, count, size));
+  split_integers(context_, spare_.data<double>(), multiples_.data<double>(), used, 1);
+  const Index chunk = std::min(used, n_);
+  clear(context_, multiples_.data<double>() + used, chunk);
+  const double most = greatest(row_peaks(context_, scratch(multiples_, {ceil_div(used, chunk), chunk})));
+  if (TUNE(trace,0)>1) fprintf(stderr," X%.0f", std::log2(most));
+  if (!(most < exact_limit)) return false;
+  largest_multiple_ = std::max(largest_multiple_, most);
+  make_room([&](std::span<const double> peaks) {
+    double sums = 0;
+    for (const Pair& pair : pairs) {
+      sums = std::max(sums, std::reduce(&peaks[pair.top], &peaks[pair.middle]));
+    }
+    return most * sums + greatest(peaks);
   });
-  halve(pieces, false);
-  const double most = largest(step_);
-  if (!(most < 0x1p100)) return false;
-  make_room(most * static_cast<double>(n_));
-  // Strips skip most of the zeros. Going up, each reads only rows that are still as they were.
-  const Index strip = context_.device().is_cuda() ? n_ : std::max<Index>(n_ / 6, width_);
-  for (Index end = n_; end > pieces[0].size; end -= strip) {
-    const Index row = std::max(end - strip, pieces[0].size);
-    const View product = scratch(spare_, {end - row, n_});
-    adb(context_, window(step_, row, end, 0, end), std::nullopt, window(transform_, 0, end, 0, n_),
-        product);
-    copy(context_, product, window(transform_, row, end, 0, n_));
+  for (const auto& [top, middle, end, rest, multiples] : pairs) {
+    for (const auto& [matrix, width] : {std::pair{&transform_, n_}, std::pair{&lower_, middle}}) {
+      if (most == 0) break;
+      adb(context_, multiples, std::nullopt, window(*matrix, top, middle, 0, width),
+          window(*matrix, middle, end, 0, width), {.alpha = -1, .beta = 1});
+    }
+    // The last group is never the upper one of a pair.
+    if (end == n_ && !wants_whole_inverse) break;
+    adb(context_, window(inverse_, middle, end, middle, end), std::nullopt, rest,
+        window(inverse_, middle, end, top, middle), {.alpha = -1});
   }
   return true;
 }
 
+double Dense::reduce_off_diagonal(bool wants_whole_inverse) {
+  largest_multiple_ = 0;
+  clear(context_, inverse_);
+  for_each_run(pieces_, false, [&](Index piece, Index row, Index count, Index size) {
+    copy(context_, on_device(inverse, piece, count, size),
+         diagonal_blocks(inverse_, row, count, size));
+  });
+  std::vector<Index> edges{0};
+  for (const Piece& piece : pieces_) edges.push_back(piece.first + piece.size);
+  while (edges.size() > 2) {
+    if (!reduce_pairs(edges, wants_whole_inverse)) return HUGE_VAL;
+    for (std::size_t i = 1; i + 1 < edges.size(); ++i) edges.erase(edges.begin() + static_cast<Index>(i));
+  }
+  return largest_multiple_;
+}
+
 void Dense::flush() {
   if (is_identity_) return;
-  const Padded on_host(n_, n_);
-  copy(context_, window(transform_, 0, n_, 0, n_), on_host.view(n_, n_));
-  lattice_.apply(host_, Digits::of_transform(on_host, shifts_));
+  const View transform = window(transform_, 0, n_, 0, n_);
+  if (resident_ && !resident_->multiply(transform)) release_rows();
+  if (!resident_ || rows_.lattice->transform) {
+    const Padded on_host(n_, n_);
+    copy(context_, transform, on_host.view(n_, n_));
+    const Digits step = Digits::of_transform(on_host, host_lower_.shifts);
+    if (!resident_) {
+      rows_.apply(step);
+    } else if (std::optional<Digits>& whole = rows_.lattice->transform) {
+      whole = multiply(host_, step, *whole);
+    }
+  }
   set_identity(transform_);
   is_identity_ = true;
 }
 
-void Dense::store(Lower& lower) {
-  copy(context_, window(lower_, 0, n_, 0, n_), lower.entries.view(n_, n_));
+void Dense::release_rows() {
+  if (resident_) rows_.lattice->rows = resident_->digits();
+  resident_.reset();
+}
+
+bool Dense::factor_on_device() {
+  const auto is_stalled = [](const Piece& piece) { return piece.outcome.is_stalled; };
+  // The inverse is found again, now that the triangle is well conditioned.
+  if (std::ranges::any_of(pieces_, is_stalled) || !(reduce_off_diagonal(true) < 256)) return false;
+  flush();
+  return resident_ && resident_->correct(window(lower_, 0, n_, 0, n_), window(inverse_, 0, n_, 0, n_), host_lower_);
+}
+
+void Dense::refresh() {
+  if (resident_ && factor_on_device()) return;
+  flush();
+  release_rows();
+  host_lower_ = rows_.factor();
+  load();
+}
+
+void Dense::finish() {
+  flush();
+  release_rows();
+  copy(context_, window(lower_, 0, n_, 0, n_), host_lower_.entries.view(n_, n_));
 }
 
 }  // namespace diatile::detail::lattice

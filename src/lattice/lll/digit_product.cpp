@@ -11,17 +11,13 @@ namespace diatile::detail::lattice {
 namespace {
 
 Digits multiply_by_residues(Context& host, const Digits& left, const Digits& right) {
-  Digits plain = right;
-  for (Index j = 0; j < right.columns(); ++j) plain.raise(j, j + 1, -right.power(j));
   const auto as_mp = [](const Digits& factor) {
     return resized(factor.integers(), mp::integer(factor.longest() * digit_bits + 1));
   };
   Array product(mp::integer((left.longest() + right.longest() + 1) * digit_bits),
                 {left.rows(), right.columns()});
-  adb(host, as_mp(left), std::nullopt, as_mp(plain), product);
-  Digits result = Digits::of_integers(product);
-  for (Index j = 0; j < right.columns(); ++j) result.raise(j, j + 1, right.power(j));
-  return result;
+  adb(host, as_mp(left), std::nullopt, as_mp(right), product);
+  return Digits::of_integers(product);
 }
 
 Digits multiply_by_planes(Context& host, const Digits& left, const Digits& right) {
@@ -55,14 +51,13 @@ Digits multiply_by_planes(Context& host, const Digits& left, const Digits& right
       kernels().add_multiple(column + d * pitch, 1, partial.data<double>() + plane % chunk * width,
                              width);
     }
-    result.close_column(right.power(j), true);
+    result.close_column(0, true);
   }
   return result;
 }
 
-}  // namespace
-
-Digits multiply(Context& host, const Digits& left, const Digits& right) {
+// It takes no notice of powers.
+Digits multiply_digits(Context& host, const Digits& left, const Digits& right) {
   const Index terms = left.columns() * std::min(left.longest(), right.longest());
   const bool sums_are_exact = terms <= Index{1} << (52 - 2 * (digit_bits - 1));
   const auto planes = [](const Digits& x) { return static_cast<double>(x.start(x.columns())); };
@@ -73,8 +68,28 @@ Digits multiply(Context& host, const Digits& left, const Digits& right) {
   // In f64 multiply-adds for each row of the result.
   const double by_planes = a * planes(right) * (k + 16);
   const double by_residues = both * (k * m + (k + 2 * m) * (TUNE(res0, 150) + TUNE(res1, 1) * both));
+  if (TUNE(trace,0)==3) fprintf(stderr,"mul a %.0f (%.0f) b %ld (%.0f) m %.0f planes %.3g res %.3g\n", a, planes(left), right.longest(), planes(right), m, by_planes*k, by_residues*k);
   return sums_are_exact && by_planes < by_residues + 1e4 ? multiply_by_planes(host, left, right)
                                                          : multiply_by_residues(host, left, right);
+}
+
+}  // namespace
+
+Digits multiply(Context& host, const Digits& left, const Digits& right) {
+  // Terms are summed at one power, so the left factor's columns make up any difference.
+  const std::span<const Index> inner = right.row_powers();
+  Index least = INT64_MAX;
+  for (Index k = 0; k < left.columns(); ++k) least = std::min(least, left.power(k) + inner[k]);
+  std::vector<Index> aligned(inner.size());
+  std::ranges::transform(inner, aligned.begin(), [&](Index power) { return least - power; });
+  const bool is_aligned = std::ranges::equal(aligned, left.powers());
+  Digits product = is_aligned
+                       ? multiply_digits(host, left, right)
+                       : multiply_digits(host, left.rescaled(left.row_powers(), aligned), right);
+  std::vector<Index> of_rows(left.rows());
+  std::ranges::transform(left.row_powers(), of_rows.begin(), [&](Index p) { return p + least; });
+  product.set_powers(of_rows, right.powers());
+  return is_aligned ? std::move(product) : product.compacted();
 }
 
 }  // namespace diatile::detail::lattice

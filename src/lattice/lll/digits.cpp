@@ -23,10 +23,9 @@ void unpack(const std::int64_t* limbs, int count, double* digit, Index planes, I
   }
 }
 
-void pack(const double* digit, Index planes, Index pitch, Index shift, std::int64_t* limbs,
-          int count) {
+void pack(const double* digit, Index planes, Index pitch, std::int64_t* limbs, int count) {
   __int128_t pending = 0;
-  for (Index i = 0, d = 0; i < count; ++i, shift -= 64, pending >>= 64) {
+  for (Index i = 0, d = 0, shift = 0; i < count; ++i, shift -= 64, pending >>= 64) {
     for (; d < planes && shift < 64; ++d, shift += digit_bits) {
       pending += __int128_t{static_cast<std::int64_t>(digit[d * pitch])} << shift;
     }
@@ -88,34 +87,22 @@ Digits Digits::of_transform(const Padded& matrix, std::span<const Index> shifts)
   const Index own_planes = (std::ilogb(std::max(most, 1.0)) + 2) / digit_bits + 1;
   result.reserve((n + 1) * own_planes);
   for (Index j = 0; j < n; ++j) {
-    const Index rise = shifts.back() - shifts[j];
-    double* const column = result.open_column(own_planes + ceil_div(rise, digit_bits));
-    for (Index i = 0; i < n; ++i) {
-      if (rise == 0) {
-        column[i] = matrix[i][j];
-      } else if (const Index shift = shifts[i] - shifts[j]; shift >= 0) {
-        column[shift / digit_bits * result.pitch_ + i] =
-            matrix[i][j] * static_cast<double>(1 << (shift % digit_bits));
-      }
-    }
-    result.close_column(0, true);
+    double* const column = result.open_column(own_planes);
+    for (Index i = 0; i < n; ++i) column[i] = matrix[i][j];
+    result.close_column(shifts[0] - shifts[j], true);
+    result.row_powers_[j] = shifts[j] - shifts[0];
   }
   return result;
 }
 
 Array Digits::integers() const {
-  const Index least = powers_.empty() ? 0 : std::ranges::min(powers_);
-  Index bits = 0;
-  for (Index j = 0; j < columns(); ++j) {
-    if (length(j) > 0) bits = std::max(bits, length(j) * digit_bits + powers_[j] - least);
-  }
+  const Index bits = longest() * digit_bits;
   Array result(integer_type(bits + 1), {rows_, columns()});
   const IntegerMatrix target(result.view());
   for (Index first = 0; first < rows_; first += padding) {
     for (Index j = 0; j < columns(); ++j) {
       for (Index i = first; i < std::min(first + padding, rows_); ++i) {
-        pack(plane(starts_[j]) + i, length(j), pitch_, powers_[j] - least, target.at(i, j),
-             target.limbs);
+        pack(plane(starts_[j]) + i, length(j), pitch_, target.at(i, j), target.limbs);
       }
     }
   }
@@ -144,7 +131,7 @@ Digits::Rough Digits::rough(Index row, Index column) const {
   for (Index d = high; d > high - 4; --d) {
     fraction = fraction * digit_base + (d >= 0 ? plane(starts_[column] + d)[row] : 0);
   }
-  return {fraction, (high - 3) * digit_bits + powers_[column]};
+  return {fraction, (high - 3) * digit_bits + row_powers_[row] + powers_[column]};
 }
 
 std::vector<Index> Digits::row_bits(Index first_column, Index end_column) const {
@@ -162,6 +149,7 @@ std::vector<Index> Digits::row_bits(Index first_column, Index end_column) const 
       if (!may_rise) break;
     }
   }
+  for (Index i = 0; i < rows_; ++i) bits[i] += bits[i] == no_bits ? 0 : row_powers_[i];
   return bits;
 }
 
@@ -191,38 +179,67 @@ Digits Digits::stacked_on(const Digits& lower) const {
   return result;
 }
 
-std::optional<Digits> Digits::conjugated(std::span<const Index> drops) const {
-  Digits result(rows_);
-  for (Index j = 0; j < columns(); ++j) {
-    double* const to = result.open_column(length(j) + drops.back() - drops[j]);
-    for (Index d = 0; d < length(j); ++d) {
-      for (Index i = 0; i < rows_; ++i) {
-        const double digit = plane(starts_[j] + d)[i];
-        if (digit == 0) continue;
-        if (drops[i] < drops[j]) return std::nullopt;
-        to[(d + drops[i] - drops[j]) * pitch_ + i] = digit;
-      }
-    }
-    result.close_column(0, false);
+void Digits::set_powers(std::span<const Index> of_rows, std::span<const Index> of_columns) {
+  row_powers_.assign(of_rows.begin(), of_rows.end());
+  powers_.assign(of_columns.begin(), of_columns.end());
+}
+
+void Digits::append_column(const Digits& from, Index column, Index power) {
+  const auto shift_of = [&](Index i) {
+    return from.row_powers_[i] + from.powers_[column] - row_powers_[i] - power;
+  };
+  Index bits = 0;
+  for (Index i = 0; i < rows_; ++i) {
+    const Index high = from.top(i, column);
+    if (high >= 0) bits = std::max(bits, (high + 1) * digit_bits + shift_of(i));
   }
+  const Index planes = bits > 0 ? bits / digit_bits + 1 : 0;
+  double* const to = open_column(planes);
+  for (Index i = 0; i < rows_ && planes > 0; ++i) {
+    const Index within = (shift_of(i) % digit_bits + digit_bits) % digit_bits;
+    const Index offset = (shift_of(i) - within) / digit_bits;
+    const auto factor = static_cast<double>(1 << within);
+    const double* const digits = from.plane(from.starts_[column]) + i;
+    const Index end = std::min(from.length(column), planes - offset);
+    for (Index d = std::max<Index>(-offset, 0); d < end; ++d) {
+      to[(d + offset) * pitch_ + i] = digits[d * pitch_] * factor;
+    }
+    // The digit just below the point reaches above it.
+    if (offset < 0 && -offset <= end) {
+      to[i] += std::nearbyint(digits[(-offset - 1) * pitch_] * factor / digit_base);
+    }
+  }
+  close_column(power, true);
+}
+
+Digits Digits::rescaled(std::span<const Index> of_rows, std::span<const Index> of_columns) const {
+  Digits result(rows_);
+  result.set_powers(of_rows, {});
+  result.reserve(starts_.back() + columns());
+  for (Index j = 0; j < columns(); ++j) result.append_column(*this, j, of_columns[j]);
   return result;
 }
 
-void Digits::append_cut(const Digits& from, Index first_column, Index end_column, Index floor,
-                        std::span<const Index> drops) {
-  for (Index j = first_column; j < end_column; ++j) {
-    const Index cut = std::max((floor - from.powers_[j]) / digit_bits, -drops.back());
-    const Index planes = from.length(j) - cut;
-    if (planes <= 0) continue;
-    double* const to = open_column(planes);
-    for (Index d = 0; d < planes; ++d) {
-      for (Index i = 0; i < rows_; ++i) {
-        const Index source = d + cut + drops[i];
-        if (source < 0 || source >= from.length(j)) continue;
-        to[d * pitch_ + i] = from.plane(from.starts_[j] + source)[i];
+Digits Digits::levelled(Index power) const {
+  return rescaled(std::vector<Index>(rows_), std::vector<Index>(columns(), power));
+}
+
+Digits Digits::compacted() const {
+  std::vector<Index> lowest(rows_, longest());
+  for (Index j = 0; j < columns(); ++j) {
+    for (Index i = 0; i < rows_; ++i) {
+      for (Index d = 0; d < std::min(lowest[i], length(j)); ++d) {
+        if (plane(starts_[j] + d)[i] != 0) lowest[i] = d;
       }
     }
-    close_column(from.powers_[j] + cut * digit_bits, false);
+  }
+  for (Index i = 0; i < rows_; ++i) lowest[i] = row_powers_[i] + lowest[i] * digit_bits;
+  return rescaled(lowest, powers_);
+}
+
+void Digits::append_rounded(const Digits& from, Index first_column, Index end_column, Index power) {
+  for (Index j = first_column; j < end_column; ++j) {
+    append_column(from, j, power);
     if (length(columns() - 1) > 0) continue;
     starts_.pop_back();
     powers_.pop_back();

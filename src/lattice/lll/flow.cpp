@@ -37,7 +37,6 @@ class Flow {
 
   void run(Lattice& lattice) {
     const Index m = lattice.rows.columns();
-    const std::vector<Index> no_drops(n_);
     Digits weights = Digits::identity(n_);
     weights.raise(0, n_, length_);
     // The end is seldom known, so spans double. Hadamard's bound limits it.
@@ -48,13 +47,11 @@ class Flow {
       const Index left = length_ + 2 * margin_ - time_;
       if (left > 0 && span > left * 2 / 3) span = left;
       const Index end = time_ + span;
-      if (const auto transform = advance(lattice.rows, m, weights, 0, sizes, span)) {
+      if (const auto transform = advance(rounded(lattice.rows, m, weights, 0, sizes, span), span)) {
         lattice.apply(job_.host, *transform);
         const Digits whole = multiply(job_.host, *transform, weights);
-        weights = Digits(n_);
-        weights.append_cut(whole, 0, whole.columns(),
-                           std::ranges::min(whole.row_bits(0, whole.columns())) - 2 * margin_,
-                           no_drops);
+        const Index width = whole.columns();
+        weights = rounded(whole, 0, whole, 0, {lattice.rows.row_bits(0, m), whole.row_bits(0, width)}, 0).rows;
       }
       weights.raise(0, weights.columns(), -span);
       time_ = end;
@@ -71,36 +68,37 @@ class Flow {
     return i == n_;
   }
 
-  // A gap that no row can cross within the span is as good as any wider one, and has fewer digits.
-  [[nodiscard]] std::vector<Index> drops_for(const Sizes& sizes, Index span) const {
-    std::vector<Index> lowest(n_ + 1, INT64_MAX);
-    for (Index i = n_ - 1; i >= 0; --i) lowest[i] = std::min(lowest[i + 1], sizes.of(i));
-    std::vector<Index> drops(n_);
-    Index highest = sizes.of(0);
-    for (Index i = 1; i < n_; ++i) {
-      const Index spare = std::max<Index>(lowest[i] - highest - span - margin_, 0);
-      drops[i] = drops[i - 1] + spare / digit_bits;
-      highest = std::max(highest, sizes.of(i));
+  // [first columns of `moving` | last columns of `fixed`], with the bits of each row that matter
+  // while the former grow by `span` bits.
+  [[nodiscard]] Top rounded(const Digits& moving, Index end_moving, const Digits& fixed,
+                            Index first_fixed, const Sizes& sizes, Index span) const {
+    // Rows of about one size share a power, which keeps the transforms' digits few.
+    constexpr Index spread = 40;
+    std::vector<Index> powers(n_);
+    Index lowest = INT64_MAX;
+    for (Index i = n_ - 1; i >= 0; --i) {
+      if (sizes.of(i) != Digits::no_bits) lowest = std::min(lowest, sizes.of(i));
+      powers[i] = lowest == INT64_MAX ? 0 : lowest - margin_;
     }
-    return drops;
+    for (Index i = 1; i < n_; ++i) {
+      if (powers[i] < powers[i - 1] + spread + n_ / 8) powers[i] = std::min(powers[i], powers[i - 1]);
+    }
+    Top top{Digits(n_)};
+    top.rows.set_powers(powers, {});
+    top.rows.append_rounded(moving, 0, end_moving, -span);
+    top.moving = top.rows.columns();
+    top.rows.append_rounded(fixed, first_fixed, fixed.columns(), 0);
+    return top;
   }
 
-  // The transform that keeps [first columns of `moving` | last columns of `fixed`] reduced while
-  // the former grow by `span` bits. It needs only that many of their bits, and fewer of the latter.
-  // NOLINTNEXTLINE(misc-no-recursion)
-  std::optional<Digits> advance(const Digits& moving, Index end_moving, const Digits& fixed,
-                                Index first_fixed, const Sizes& sizes, Index span) {
-    Index floor = INT64_MAX;
-    for (Index i = 0; i < n_; ++i) floor = std::min(floor, sizes.of(i) - margin_);
-    if (floor < Digits::no_bits) return std::nullopt;
-    const std::vector<Index> drops = drops_for(sizes, span);
-    Top top{Digits(n_)};
-    top.rows.append_cut(moving, 0, end_moving, floor - span, drops);
-    top.moving = top.rows.columns();
-    top.rows.append_cut(fixed, first_fixed, fixed.columns(), floor, drops);
+  [[nodiscard]] Top rounded(const Top& top, const Sizes& sizes, Index span) const {
+    return rounded(top.rows, top.moving, top.rows, top.moving, sizes, span);
+  }
+
+  // The transform that keeps the rows reduced while their moving columns grow by `span` bits.
+  std::optional<Digits> advance(Top top, Index span) {  // NOLINT(misc-no-recursion)
     const bool is_short = span <= 64 || top.moving * span / digit_bits <= TUNE(leaf, 6) * n_;
-    std::optional<Digits> transform = is_short ? in_steps(top, span) : in_halves(top, span);
-    return transform && drops.back() > 0 ? transform->conjugated(drops) : transform;
+    return is_short ? in_steps(top, span) : in_halves(top, span);
   }
 
   std::optional<Digits> in_halves(Top& top, Index span) {  // NOLINT(misc-no-recursion)
@@ -109,7 +107,7 @@ class Flow {
       const Sizes sizes = sizes_of(top);
       std::optional<Digits> transform;
       if (!is_settled(sizes)) {
-        transform = advance(top.rows, top.moving, top.rows, top.moving, sizes, bits);
+        transform = advance(rounded(top, sizes, bits), bits);
       }
       top.rows.raise(0, top.moving, bits);
       time_ = end;
@@ -123,27 +121,34 @@ class Flow {
   }
 
   std::optional<Digits> in_steps(Top& top, Index span) {
-    Lattice lattice{std::move(top.rows), Digits::identity(n_)};
+    std::optional<Digits> transform;
+    const Exact rows{[&](const Digits& step) {
+      top.rows = multiply(job_.host, step, top.rows);
+      transform = transform ? multiply(job_.host, step, *transform) : step;
+    }, [&] { return factor(top.rows); }};
     for (Index left = span; left > 0;) {
       Operation::poll();
-      const Index taken = take_step(lattice, top.moving, left);
+      const Index taken = take_step(top, left, rows);
       left -= taken;
       time_ += taken;
       job_.report(static_cast<double>(time_) / static_cast<double>(length_ + 2 * margin_));
-      const Digits& rows = lattice.rows;
-      if (is_settled({rows.row_bits(0, top.moving), rows.row_bits(top.moving, rows.columns())})) break;
+      if (left == 0) break;
+      const Sizes sizes = sizes_of(top);
+      if (is_settled(sizes)) break;
+      const std::span<const Index> powers = top.rows.row_powers();
+      if (powers.front() != powers.back()) top = rounded(top, sizes, left);
     }
-    return std::move(lattice.transform);
+    return transform;
   }
 
   // As far as f64 can follow, up to `most` bits. Returns how far that was.
-  Index take_step(Lattice& lattice, Index moving, Index most) {
+  Index take_step(Top& top, Index most, const Exact& rows) {
     constexpr Index least_step = 8;
     constexpr Index precise_step = 24;
-    const double most_doubt = TUNE(fdoubt, 38);
+    const double most_doubt = TUNE(fdoubt, 32);
     Index step = std::min(needs_precision_ ? precise_step : step_, most);
-    lattice.rows.raise(0, moving, step);
-    Lower lower = factor(lattice.rows);
+    top.rows.raise(0, top.moving, step);
+    Lower lower = factor(top.rows);
     while (!needs_precision_) {
       const double spare = most_doubt - std::max(lower.doubt, lower.descent);
       step_ = std::clamp<Index>(step + std::lround(std::max(spare, -12.0)), least_step,
@@ -151,21 +156,19 @@ class Flow {
       if (spare > -4) break;
       needs_precision_ = step <= least_step && n_ > Block::most_rows;
       if (step <= least_step && !needs_precision_) break;
-      lattice.rows.raise(0, moving, std::min(step_, step) - step);
+      top.rows.raise(0, top.moving, std::min(step_, step) - step);
       step = std::min(step_, step);
-      lower = factor(lattice.rows);
+      lower = factor(top.rows);
     }
-    TRACE("t %ld step %ld doubt %.1f descent %.1f height %.1f planes %ld\n", time_, step, lower.doubt, lower.descent, lower.height, lattice.rows.start(lattice.rows.columns()));
-    for (int attempt = 0; attempt < 4 && lower.doubt < HUGE_VAL; ++attempt) {
-      if (reduce_in_rounds(quiet_, lower, lattice).is_finished) break;
-      lower = factor(lattice.rows);
-    }
+    TRACE("t %ld step %ld doubt %.1f descent %.1f height %.1f planes %ld\n", time_, step, lower.doubt, lower.descent, lower.height, top.rows.start(top.rows.columns()));
+    reduce_in_rounds(quiet_, lower, rows);
     return step;
   }
 
   [[nodiscard]] Lower factor(const Digits& rows) const {
     if (!needs_precision_) return Lower::of(job_.host, rows);
-    return Lower::of(Precise(job_, rows.integers(), false, 53, static_cast<double>(margin_)));
+    const Index least = std::ranges::min(rows.row_powers()) + std::ranges::min(rows.powers());
+    return Lower::of(Precise(job_, rows.levelled(least).integers(), false, 53, static_cast<double>(margin_)));
   }
 
   const Job& job_;

@@ -33,14 +33,15 @@ struct Job {
   }
 };
 
-/// Rows, and if it is wanted the transform that made them.
+/// Plain rows, and if it is wanted the transform that made them.
 struct Lattice {
   Digits rows;
   std::optional<Digits> transform{};
 
   void apply(Context& host, const Digits& unimodular) {
-    rows = multiply(host, unimodular, rows);
-    if (transform) transform = multiply(host, unimodular, *transform);
+    const Digits plain = unimodular.levelled(0);
+    rows = multiply(host, plain, rows);
+    if (transform) transform = multiply(host, plain, *transform);
   }
 };
 

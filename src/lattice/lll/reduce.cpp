@@ -171,14 +171,14 @@ class Reducer {
   void polish(const Job& job, Lower& lower) {
     // With this little to lose, the triangle is still good after the work.
     constexpr double safe_doubt = 22;
-    while (lower.doubt < HUGE_VAL) {
+    const Exact rows{[&](const Digits& step) { lattice_.apply(job.host, step); },
+                     [&] { return refreshed(guiding_doubt); }, &lattice_};
+    for (int pass = 0; pass < 8; ++pass) {
       TRACE("polish doubt %.1f descent %.1f height %.1f\n", lower.doubt, lower.descent, lower.height);
-      const Rounds rounds = reduce_in_rounds(job, lower, lattice_);
-      const bool is_sound = rounds.swaps == 0 || lower.doubt + lower.descent <= safe_doubt;
-      if (rounds.is_finished && is_sound) break;
-      const double before = lower.potential();
-      lower = refreshed(rounds.is_finished ? ending_doubt : guiding_doubt);
-      if (!(lower.potential() < before - 0x1p-16)) break;
+      const Rounds rounds = reduce_in_rounds(job, lower, rows);
+      const bool is_sound = rounds.swaps == 0 ? pass > 0 || lower.doubt <= ending_doubt : lower.doubt + lower.descent <= safe_doubt;
+      if (!rounds.is_finished || is_sound) break;
+      lower = refreshed(ending_doubt);
     }
     if (lower.doubt == HUGE_VAL) return;
     if (lower.has_gaps()) {
@@ -192,9 +192,7 @@ class Reducer {
   // Given log₂ of the shortest b* of well-conditioned rows, it skips the bits that cannot matter.
   void size_reduce(Index accuracy, double shortest = 0) {
     accuracy += size() / 8;
-    Digits top(size());
-    top.append_cut(lattice_.rows, 0, lattice_.rows.columns(), std::lround(shortest) - accuracy,
-                   std::vector<Index>(size()));
+    const Digits top = lattice_.rows.levelled(std::max<Index>(std::lround(shortest) - accuracy, 0));
     const Precise precise(job_, top.integers(), false, accuracy);
     lattice_.apply(job_.host, precise.size_reduction());
   }

@@ -19,7 +19,7 @@ Index block_width(Index rows, const Conditions& conditions) {
 
 // Reduces `size` rows of a triangle in place. The block then holds the transform.
 BlockOutcome reduce_block(Block& block, double* triangle, Index pitch, bool wants_rotation,
-                          std::span<const Index> shifts, double delta, int depth) {
+                          std::span<const Index> shifts, const Conditions& conditions) {
   const int n = static_cast<int>(shifts.size());
   block.reset(n, n, wants_rotation);
   for (int i = 0; i < n; ++i) {
@@ -27,7 +27,7 @@ BlockOutcome reduce_block(Block& block, double* triangle, Index pitch, bool want
     block.rows[i][block.carried_at + i] = 1;
     if (i > 0 && shifts[i] != shifts[i - 1]) block.barriers |= Pairs{1} << (i - 1);
   }
-  const BlockOutcome outcome = kernels().reduce(block, delta, depth);
+  const BlockOutcome outcome = kernels().reduce(block, conditions.aim(), conditions.depth);
   for (int i = 0; i < n; ++i) std::copy_n(block.rows[i], i + 1, triangle + i * pitch);
   return outcome;
 }
@@ -65,74 +65,104 @@ double excess_of(std::span<const double> logs) {
   return excess;
 }
 
+// Rounding can undo progress, so work ends once a few fresh triangles in a row show none.
+class Patience {
+ public:
+  explicit Patience(const Lower& lower) : potential_(potential_of(lower.logs)), doubt_(lower.doubt) {}
+
+  bool lasts(const Lower& lower) {
+    const double potential = potential_of(lower.logs);
+    if (potential < potential_ - 0x1p-16) {
+      potential_ = potential;
+    } else if (!(lower.doubt < doubt_ - 1)) {
+      return ++failures_ < 4 && lower.doubt < HUGE_VAL;
+    }
+    doubt_ = lower.doubt;
+    failures_ = 0;
+    return lower.doubt < HUGE_VAL;
+  }
+
+ private:
+  double potential_, doubt_;
+  int failures_ = 0;
+};
+
 class RoundRunner {
  public:
-  RoundRunner(const Job& job, Lower& lower, Lattice& lattice)
+  RoundRunner(const Job& job, Lower& lower, const Exact& rows)
       : job_(job),
         lower_(lower),
         n_(lower.size()),
         width_(block_width(n_, job.conditions)),
-        dense_(job.dense(n_), job.host, lower, width_, lattice),
+        dense_(job.dense(n_), job.host, lower, width_, rows),
         blocks_(job.host.threads()),
         logs_(lower.logs),
         first_excess_(excess_of(logs_)) {}
 
   Rounds run() {
-    const double weak = TUNE(weak, 0.8);
-    if (job_.conditions.delta > weak) converge(weak, 1);
-    converge(job_.conditions.aim(), job_.conditions.depth);
-    if (!is_stalled_ && growth_ > 0) is_stalled_ = !dense_.reduce_off_diagonal(pieces_);
-    dense_.flush();
-    dense_.store(lower_);
-    return {swaps_, !must_stop()};
+    Patience patience(lower_);
+    // A round leaves its own blocks reduced, so one that swaps nothing has seen the last pairs.
+    bool is_finished = false;
+    for (bool others_are_reduced = false; !is_finished;) {
+      const Index before = swaps_;
+      const bool is_sound = run_round();
+      is_finished = is_sound && others_are_reduced && swaps_ == before;
+      others_are_reduced = is_sound;
+      if (is_finished || (is_sound && loss_ < allowed_loss_)) continue;
+      refresh();
+      if (!patience.lasts(lower_)) break;
+    }
+    TRACE("  rounds %ld\n", round_);
+    dense_.finish();
+    return {swaps_, is_finished};
   }
 
  private:
-  [[nodiscard]] bool must_stop() const { return is_stalled_ || dense_.has_overflowed(); }
-
-  void converge(double delta, int depth) {
-    const Index r0 = round_;
-    // A round leaves its own blocks reduced, so one that swaps nothing has seen the last pairs.
-    for (bool is_first = true; !must_stop(); is_first = false) {
-      const Index before = swaps_;
-      run_round(delta, depth);
-      if (swaps_ == before && !is_first) break;
-    }
-    TRACE("  delta %.3f rounds %ld swaps %ld seysen %d stalled %d over %d\n", delta, round_ - r0, swaps_, seysens_, is_stalled_, dense_.has_overflowed());
+  // How far the triangle had drifted from the rows tells how long the next may be used.
+  void refresh() {
+    dense_.refresh();
+    double drift = 0x1p-53;
+    for (Index i = 0; i < n_; ++i) drift = std::max(drift, std::abs(lower_.logs[i] - logs_[i]));
+    const double spare = std::clamp(lower_.doubt - 48, TUNE(dmin, -8.0), -4.0) - std::log2(drift);
+    TRACE("round %ld swaps %ld loss %.0f drift %.1f doubt %.0f descent %.0f\n", round_, swaps_, loss_, std::log2(drift), lower_.doubt, lower_.descent);
+    allowed_loss_ = std::max(std::min(allowed_loss_, loss_) + std::clamp(spare, -8.0, 4.0), 16.0);
+    logs_ = lower_.logs;
+    loss_ = worst_loss_ = 0;
+    swaps_ = 0;
   }
-  int seysens_ = 0;
 
-  void run_round(double delta, int depth) {
+  // False if the triangle no longer goes with the rows.
+  bool run_round() {
     pieces_.clear();
     for (Index first = -(round_++ % 2) * width_ / 2; first < n_; first += width_) {
       const Index row = std::max<Index>(first, 0);
       pieces_.push_back({row, std::min(first + width_, n_) - row});
     }
+    const std::vector<double> before = logs_;
     dense_.fetch(pieces_);
     cpu::parallel_for(job_.host.threads(), std::ssize(pieces_), [&](Index index, int worker) {
-      reduce_piece(index, blocks_.get(worker), delta, depth);
+      reduce_piece(index, blocks_.get(worker));
     });
-    double peak = 0;
-    for (const Piece& piece : pieces_) {
-      swaps_ += piece.outcome.swaps;
-      is_stalled_ |= piece.outcome.is_stalled;
-      peak = std::max(peak, piece.outcome.peak);
-    }
     dense_.update(pieces_);
-    growth_ += std::log2(peak) + 1;
-    if (!is_stalled_ && (round_ == 1 || growth_ >= TUNE(lazy, 8))) {
-      is_stalled_ = !dense_.reduce_off_diagonal(pieces_);
-      growth_ = 0;
-      ++seysens_;
-    }
     if (job_.progress && first_excess_ > 0) job_.report(1 - excess_of(logs_) / first_excess_);
+    // A round's errors are about as large as its multiples. Later rounds magnify them by the fall
+    // of the profile across the rows that they mix.
+    double mixed = 0;
+    for (const auto& [first, size, outcome] : pieces_) {
+      if (outcome.is_stalled) return false;
+      if (outcome.swaps > 0) mixed = std::max(mixed, descent_of({&before[first], &before[first] + size}) / 2);
+      swaps_ += outcome.swaps;
+    }
+    const double bits = std::log2(1 + dense_.reduce_off_diagonal());
+    worst_loss_ = std::max(worst_loss_, bits);
+    loss_ = std::min(std::max(bits, loss_) + mixed, worst_loss_ + lower_.descent);
+    return bits < 40;
   }
 
-  void reduce_piece(Index index, Block& block, double delta, int depth) {
+  void reduce_piece(Index index, Block& block) {
     Piece& piece = pieces_[index];
     const auto shifts = std::span(lower_.shifts).subspan(piece.first, piece.size);
-    piece.outcome = reduce_block(block, dense_.staged(Dense::triangle, index), width_, true, shifts,
-                                 delta, depth);
+    piece.outcome = reduce_block(block, dense_.staged(Dense::triangle, index), width_, true, shifts, job_.conditions);
     invert(block, dense_.staged(Dense::inverse, index), width_);
     if (!piece.outcome.is_changed) return;
     copy_transform(block, dense_.staged(Dense::transform, index), width_);
@@ -151,9 +181,9 @@ class RoundRunner {
   std::vector<Piece> pieces_;
   std::vector<double> logs_;
   double first_excess_;
-  double growth_ = 0;  // log₂ of how much entries outside the blocks may have grown.
+  double loss_ = 0, worst_loss_ = 0;  // In bits: all told, and of any one round.
   Index round_ = 0, swaps_ = 0;
-  bool is_stalled_ = false;
+  double allowed_loss_ = TUNE(loss, 32);
 };
 
 }  // namespace
@@ -162,19 +192,23 @@ bool is_one_block(Index rows, const Conditions& conditions) {
   return rows <= std::max<Index>(TUNE(single, 64), block_width(rows, conditions));
 }
 
-Rounds reduce_in_rounds(const Job& job, Lower& lower, Lattice& lattice) {
+Rounds reduce_in_rounds(const Job& job, Lower& lower, const Exact& rows) {
   const Index n = lower.size();
-  if (!is_one_block(n, job.conditions)) return RoundRunner(job, lower, lattice).run();
+  if (lower.doubt == HUGE_VAL) return {};
+  if (!is_one_block(n, job.conditions)) return RoundRunner(job, lower, rows).run();
   Block block;
-  const BlockOutcome outcome =
-      reduce_block(block, lower.entries[0], lower.entries.pitch(), false, lower.shifts,
-                   job.conditions.aim(), job.conditions.depth);
-  if (outcome.is_changed) {
-    Padded transform(n, n);
-    copy_transform(block, transform[0], transform.pitch());
-    lattice.apply(job.host, Digits::of_transform(transform, lower.shifts));
+  for (Patience patience(lower);;) {
+    const BlockOutcome outcome = reduce_block(block, lower.entries[0], lower.entries.pitch(), false,
+                                              lower.shifts, job.conditions);
+    if (outcome.is_changed) {
+      Padded transform(n, n);
+      copy_transform(block, transform[0], transform.pitch());
+      rows.apply(Digits::of_transform(transform, lower.shifts));
+    }
+    if (!outcome.is_stalled) return {outcome.swaps, true};
+    lower = rows.factor();
+    if (!patience.lasts(lower)) return {};
   }
-  return {outcome.swaps, !outcome.is_stalled};
 }
 
 }  // namespace diatile::detail::lattice

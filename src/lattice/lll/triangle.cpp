@@ -20,7 +20,8 @@ double power_of_two(Index exponent) {
 // Rows are divided by 2^bits[i]. Returns the number of columns, less those that vanish.
 Index approximate(const Digits& rows, std::span<const Index> bits, Padded& out) {
   const Index n = rows.rows();
-  const Index least = std::ranges::min(bits);
+  Index least = INT64_MAX;
+  for (Index i = 0; i < n; ++i) least = std::min(least, bits[i] - rows.row_powers()[i]);
   std::vector<Index> kept;
   for (Index j = 0; j < rows.columns(); ++j) {
     const Index top = rows.length(j) * digit_bits + rows.power(j);
@@ -99,16 +100,28 @@ void close_gaps(Lower& lower) {
   double highest = -HUGE_VAL;
   double shift = std::floor(lowest_from[0]);
   for (Index i = 0; i < n; ++i) {
-    if (lowest_from[i] > std::max(highest, shift + least_gap)) shift = std::floor(lowest_from[i]);
+    // Where the least of the later lengths rises, the row before is the shorter, and stays put.
+    const double threshold = std::clamp(highest, shift + least_gap, shift + 2 * least_gap);
+    if (lowest_from[i] > threshold) shift = std::floor(lowest_from[i]);
     lower.shifts[i] = static_cast<Index>(shift);
     highest = std::max(highest, lower.logs[i]);
-    lower.descent = std::max(lower.descent, highest - lower.logs[i]);
     if (lower.logs[i] - shift > 300) lower.doubt = HUGE_VAL;
   }
+  lower.descent = descent_of(lower.logs);
   lower.height = highest - lowest_from[0];
 }
 
 }  // namespace
+
+double descent_of(std::span<const double> logs) {
+  double highest = -HUGE_VAL;
+  double descent = 0;
+  for (const double log : logs) {
+    highest = std::max(highest, log);
+    descent = std::max(descent, highest - log);
+  }
+  return descent;
+}
 
 Lower Lower::of(Context& host, const Digits& rows) {
   const Index n = rows.rows();
@@ -147,9 +160,9 @@ Lower Lower::of(const Precise& precise) {
   return lower;
 }
 
-double Lower::potential() const {
+double potential_of(std::span<const double> logs) {
   double sum = 0;
-  for (Index i = 0; i < size(); ++i) sum += static_cast<double>(size() - i) * logs[i];
+  for (std::size_t i = 0; i < logs.size(); ++i) sum += static_cast<double>(logs.size() - i) * logs[i];
   return sum;
 }
 

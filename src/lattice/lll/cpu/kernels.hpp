@@ -21,8 +21,8 @@ struct Kernels {
   void (*carry)(double* digits, Index planes, Index length);
   /// The largest magnitude, or NaN.
   double (*largest)(const double* values, Index length);
-  /// Moves the nearest integer of each value to `integers`.
-  void (*split_integers)(double* values, double* integers, Index length);
+  /// Takes the nearest multiple of `unit`, a power of two, from each value, and counts the units.
+  void (*split_integers)(double* values, double* integers, Index length, double unit);
 };
 
 const Kernels& kernels();

@@ -97,14 +97,17 @@ inline double largest(const double* values, Index length) {
   return std::bit_cast<double>(most);
 }
 
-inline void split_integers(double* values, double* integers, Index length) {
+inline void split_integers(double* values, double* integers, Index length, double unit) {
   Index j = 0;
   for (; j + lanes <= length; j += lanes) {
-    const Vector whole = nearest(load(values + j));
+    const Vector whole = nearest(hn::Mul(load(values + j), all(1 / unit)));
     store(whole, integers + j);
-    store(hn::Sub(load(values + j), whole), values + j);
+    store(hn::NegMulAdd(whole, all(unit), load(values + j)), values + j);
   }
-  for (; j < length; ++j) values[j] -= integers[j] = std::nearbyint(values[j]);
+  for (; j < length; ++j) {
+    integers[j] = std::nearbyint(values[j] / unit);
+    values[j] -= integers[j] * unit;
+  }
 }
 
 }  // namespace diatile::detail::lattice::HWY_NAMESPACE

@@ -29,13 +29,15 @@ class Sweeper {
   }
 
   BlockOutcome run(int depth) {
-    outcome_.peak = measure();
+    outcome_.peak = reduced_peak_ = measure();
     for (int pass = 1; size_reduce(); ++pass) {
       if (pass % 256 == 0) cpu::checkpoint();
       const Index before = outcome_.swaps;
       if (open_ == 0 && depth > 1) insert_deeply(depth);
-      const double limit = outcome_.peak * growth;
-      for (int parity = 0; open_ != 0 && outcome_.peak <= limit; parity ^= 1) {
+      limit_ = 0;
+      for (int i = 0; i < n_; ++i) limit_ = std::max(limit_, growth * std::abs(rows_[i][i]));
+      has_grown_ = false;
+      for (int parity = 0; open_ != 0 && !has_grown_; parity ^= 1) {
         if (!sweep(parity)) return stalled();
       }
       if (outcome_.swaps == before && (depth == 1 || has_looked_deeply_)) return outcome_;
@@ -56,6 +58,7 @@ class Sweeper {
 
   BlockOutcome stalled() {
     outcome_.is_stalled = true;
+    outcome_.peak = measure();
     return outcome_;
   }
 
@@ -68,8 +71,28 @@ class Sweeper {
     return hn::GetLane(hn::MaxOfLanes(tag, most));
   }
 
-  [[nodiscard]] bool stays_exact(double multiples) const {
-    return (multiples + 1) * outcome_.peak < exact_limit;
+  [[nodiscard]] double peak_of(const double* row) const {
+    return largest(row + block_.carried_at, block_.carried);
+  }
+
+  // The block's peak settles most such questions, and these the rest.
+  [[nodiscard]] bool stays_exact(int row, double multiple, int other) const {
+    return peak_of(rows_[row]) + std::abs(multiple) * peak_of(rows_[other]) < exact_limit;
+  }
+
+  [[nodiscard]] HWY_NOINLINE bool swaps_stay_exact(int count) const {
+    return std::all_of(swaps_, swaps_ + count, [&](const Swap& swap) {
+      return stays_exact(swap.k + 1, swap.multiple, swap.k);
+    });
+  }
+
+  [[nodiscard]] HWY_NOINLINE bool group_stays_exact(double* const* own, int count) const {
+    for (int g = 0; g < group; ++g) {
+      double bound = peak_of(own[g]);
+      for (int t = 0; t < count; ++t) bound += std::abs(multiples_[t][g]) * peak_of(others_[t]);
+      if (!(bound < exact_limit)) return false;
+    }
+    return true;
   }
 
   HWY_INLINE bool sweep(int parity) {
@@ -91,14 +114,24 @@ class Sweeper {
     }
     open_ &= ~(Pairs{alternate} << 64U | alternate);
     if (count == 0) return true;
-    if (!stays_exact(most)) return false;
+    if (!((most + 1) * outcome_.peak < exact_limit) && !swaps_stay_exact(count)) return false;
     swap_all(count);
     return true;
+  }
+
+  static HWY_INLINE void subtract_row(double* from, double multiple, const double* other, int first,
+                                      int end, Vector& most) {
+    for (int j = first; j < end; j += lanes) {
+      const Vector entry = hn::NegMulAdd(all(multiple), load(other + j), load(from + j));
+      store(entry, from + j);
+      most = hn::Max(most, hn::Abs(entry));
+    }
   }
 
   // The pairs are in order, and all even or all odd.
   HWY_INLINE void swap_all(int count) {
     Vector most = hn::Zero(tag);
+    Vector longest = most;
     Pairs swapped = 0;
     const int carried_at = block_.carried_at;
     const int end = carried_at + block_.carried;
@@ -113,13 +146,10 @@ class Sweeper {
       double* const lower = rows_[k + 1];
       std::swap(rows_[k], rows_[k + 1]);
       if (multiple == 0) continue;
-      add_multiple(lower, -multiple, upper, k + 1);
-      for (int j = carried_at; j < end; j += lanes) {
-        const Vector entry = hn::NegMulAdd(all(multiple), load(upper + j), load(lower + j));
-        store(entry, lower + j);
-        most = hn::Max(most, hn::Abs(entry));
-      }
+      subtract_row(lower, multiple, upper, 0, k + 1, longest);
+      subtract_row(lower, multiple, upper, carried_at, end, most);
     }
+    has_grown_ = !hn::AllFalse(tag, hn::Gt(longest, all(limit_)));
     outcome_.peak = std::max(outcome_.peak, hn::GetLane(hn::MaxOfLanes(tag, most)));
     rotate_columns(count);
     for (int s = 0; s < count; ++s) {
@@ -198,23 +228,23 @@ class Sweeper {
       if (!reduce_within_group(first) || !reduce_against_earlier(first)) return false;
     }
     first_unreduced_ = n_;
-    outcome_.peak = measure();
+    outcome_.peak = reduced_peak_ = measure();
     return true;
   }
 
   bool reduce_within_group(int first) {
     for (int i = first + 1; i < std::min(first + group, n_); ++i) {
-      double multiples = 0;
+      double bound = outcome_.peak;
       for (int j = i - 1; j >= first; --j) {
         const double multiple = __builtin_nearbyint(rows_[i][j] * inverses_[j]);
         if (multiple == 0) continue;
-        if (!stays_exact(multiples += std::abs(multiple))) return false;
+        bound += std::abs(multiple) * outcome_.peak;
+        if (!(bound < exact_limit) && !stays_exact(i, multiple, j)) return false;
         add_multiple(rows_[i], -multiple, rows_[j], j + 1);
         add_multiple(carried(i), -multiple, carried(j), block_.carried);
+        outcome_.is_changed = true;
       }
-      if (multiples == 0) continue;
-      outcome_.peak = std::max(outcome_.peak, largest(carried(i), block_.carried));
-      outcome_.is_changed = true;
+      if (bound > outcome_.peak) outcome_.peak = std::max(outcome_.peak, peak_of(rows_[i]));
     }
     return true;
   }
@@ -243,8 +273,11 @@ class Sweeper {
         }
       }
     }
-    if (count == 0) return true;
-    if (!stays_exact(total)) return false;
+    if (count == 0) {
+      for (int g = 0; g < group; ++g) reduced_peak_ = std::max(reduced_peak_, peak_of(own[g]));
+      return true;
+    }
+    if (!(total * reduced_peak_ + outcome_.peak < exact_limit) && !group_stays_exact(own, count)) return false;
     const int end = block_.carried_at + block_.carried;
     int c = block_.carried_at;
     for (; c + lanes < end; c += 2 * lanes) subtract_multiples<2>(own, count, c);
@@ -268,13 +301,14 @@ class Sweeper {
                                 sums[v]);
       }
     }
-    Vector most = all(outcome_.peak);
+    Vector most = all(reduced_peak_);
 #pragma GCC unroll 8
     for (int v = 0; v < group * Vectors; ++v) {
       store(sums[v], own[v / Vectors] + column + v % Vectors * lanes);
       most = hn::Max(most, hn::Abs(sums[v]));
     }
-    outcome_.peak = hn::GetLane(hn::MaxOfLanes(tag, most));
+    reduced_peak_ = hn::GetLane(hn::MaxOfLanes(tag, most));
+    outcome_.peak = std::max(outcome_.peak, reduced_peak_);
   }
 
   Block& block_;
@@ -283,7 +317,9 @@ class Sweeper {
   double delta_;
   Pairs allowed_, open_;  // An open pair may break Lovász's condition.
   int first_unreduced_ = 0;
-  bool has_looked_deeply_ = false;
+  double reduced_peak_ = 0;  // A bound on the integers of rows that are size-reduced.
+  double limit_ = 0;         // L has grown once an entry is above it.
+  bool has_grown_ = false, has_looked_deeply_ = false;
   BlockOutcome outcome_;
   Swap swaps_[Block::most_rows / 2 + 1];
   double cosines_[Block::most_rows + padding], sines_[Block::most_rows + padding];
