@@ -6,16 +6,16 @@ add_library(diatile_commands STATIC
   ratios.cpp transpose.cpp
   ldl.cpp ldl_findings.cpp
   lstsq.cpp fit.cpp lstsq_findings.cpp observations.cpp
-  gso.cpp good_digits.cpp profile_plot.cpp
+  bases.cpp gso.cpp good_digits.cpp profile_plot.cpp lll.cpp lll_arguments.cpp lll_outputs.cpp
   console.cpp executor.cpp fourier_work.cpp job.cpp operand.cpp options.cpp placement.cpp points.cpp
-  product_job.cpp weights.cpp
+  product_job.cpp signals.cpp weights.cpp
   antenna_options.cpp antenna_report.cpp pattern.cpp pattern_directions.cpp pattern_list.cpp
   pattern_single.cpp pattern_sweep.cpp pattern_table.cpp series.cpp)
 target_include_directories(diatile_commands PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(diatile_commands PUBLIC diatile_internal Threads::Threads
                       PRIVATE nlohmann_json::nlohmann_json)
 
-add_executable(diatile-cli main.cpp parser.cpp signals.cpp)
+add_executable(diatile-cli main.cpp parser.cpp)
 set_target_properties(diatile-cli PROPERTIES OUTPUT_NAME diatile)
 target_link_libraries(diatile-cli PRIVATE diatile_commands CLI11::CLI11)
 
@@ -26,4 +26,5 @@ diatile_compile_together(diatile-cli)
 # The subcommands stay apart, since they use the same names.
 diatile_compile_in_units(diatile_commands
   "console|executor|.*job|.*_text|.*_work|operand|options|placement|points|weights"
-  "antenna_.*|pattern.*|series" "fit|good_digits|profile_plot|lstsq_findings")
+  "antenna_.*|pattern.*|series" "fit|good_digits|profile_plot|lstsq_findings"
+  "bases|lll.*|signals")

@@ -21,9 +21,10 @@ struct Settings {
 };
 
 struct Option {
-  std::string names;  ///< "-o,--output", or a positional argument's "A".
+  /// "-o,--output", or a positional argument's "A". A word may have one dash, as fplll's -of has.
+  std::string names;
   std::string value;  ///< What the help calls its value.
-  std::string help;
+  std::string help;   ///< If it is empty, the help leaves the option out.
   /// A required value, an optional one, one that may be repeated, or a flag.
   std::variant<std::string*, std::optional<std::string>*, std::vector<std::string>*, bool*> target;
 };
@@ -42,6 +43,7 @@ Command ratios_command();
 Command ldl_command();
 Command lstsq_command();
 Command gso_command();
+Command lll_command();
 Command fourier_sum_command();
 Command layout_command();
 Command pattern_command();

@@ -42,6 +42,16 @@ void Console::stop_progress() {
   erase_progress();
 }
 
+void Console::start_reading(const std::string& path) {
+  path == "-" ? stop_progress() : progress("reading " + path);
+}
+
+void Console::note(std::string_view line) {
+  const std::scoped_lock lock(mutex_);
+  erase_progress();
+  print_to_standard_error(fmt::format("{}\n", line));
+}
+
 void Console::show_progress() {
   std::unique_lock lock(mutex_);
   while (!stopped_.wait_for(lock, 200ms, [this] { return step_.empty(); })) {
@@ -60,9 +70,7 @@ void Console::erase_progress() {
 void Console::warn(const std::string& message) {
   if (std::ranges::find(warnings_, message) != warnings_.end()) return;
   warnings_.push_back(message);
-  const std::scoped_lock lock(mutex_);
-  erase_progress();
-  print_to_standard_error(fmt::format("diatile: warning: {}\n", message));
+  note("diatile: warning: " + message);
 }
 
 io::Warn Console::warner() {

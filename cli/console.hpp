@@ -29,6 +29,10 @@ class Console {
   /// Names the current step. It shows on a terminal once the job has passed a second.
   void progress(std::string step);
   void stop_progress();
+  /// Progress for an input, but none for standard input, where someone may be typing.
+  void start_reading(const std::string& path);
+  /// A line on standard error, above any progress.
+  void note(std::string_view line);
 
   /// Prints each distinct warning once, and keeps it for the JSON report.
   void warn(const std::string& message);

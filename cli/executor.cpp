@@ -137,6 +137,11 @@ void Executor::choose_for_host_data(const std::function<double(Context&)>& estim
   chosen_ = requested_ ? *requested_ : device_for(work_lasting(estimate(cpu_), threads(), bytes));
 }
 
+void Executor::choose_for_host_data(bool gains_from_gpu, double bytes) {
+  constexpr double longer_than_any_start = 3600;  // Which leaves only whether a GPU is fit for it.
+  choose_for_host_data([&](Context&) { return gains_from_gpu ? longer_than_any_start : 0; }, bytes);
+}
+
 Outcome Executor::run_on_host_data(const std::function<void(Context&)>& compute) {
   const Task task{{}, {}, {}, false, [&](Context& context, auto, auto) { compute(context); }};
   if (chosen_.is_cuda()) {

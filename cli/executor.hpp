@@ -64,6 +64,8 @@ class Executor {
   /// For calls that take host data with a context of any device, and make their own copies. The
   /// estimate, of the seconds on the CPU, is asked for only under `auto`.
   void choose_for_host_data(const std::function<double(Context&)>& estimate, double bytes);
+  /// The same for work with no estimate, but a rule for when a GPU wins.
+  void choose_for_host_data(bool gains_from_gpu, double bytes);
   /// Runs on the chosen device. If `auto` chose a GPU and that fails, this call starts again on the
   /// CPU, and later ones stay there.
   Outcome run_on_host_data(const std::function<void(Context&)>& compute);

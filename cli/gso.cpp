@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
-#include <numbers>
 
+#include "cli/bases.hpp"
 #include "cli/good_digits.hpp"
 #include "cli/job.hpp"
 #include "cli/options.hpp"
@@ -13,7 +13,6 @@
 #include "diatile/convert.hpp"
 #include "diatile/copy.hpp"
 #include "diatile/mp/text.hpp"
-#include "io/basis.hpp"
 #include "io/elements.hpp"
 
 namespace diatile::cli {
@@ -27,7 +26,8 @@ constexpr const char* examples =
   diatile gso basis.csv --accuracy 200 -o mu.csv
   diatile gso gram.mtx --gram --json
 
-BASIS is fplll's text, as in [[1 2] [3 4]], or any matrix file. Its entries count as exact.)";
+BASIS is fplll's text, as in [[1 2] [3 4]], a list as Python or Sage prints it, or any matrix file.
+Several matrices in a row are a batch. Entries count as exact.)";
 
 constexpr int f64_bits = std::numeric_limits<double>::digits;
 
@@ -37,76 +37,124 @@ struct Arguments {
   bool is_gram = false;
 };
 
-// What is shown of a basis or a batch, in the file's own scale.
-struct Findings {
+// What is shown of a group of bases, in the file's own scale.
+struct GroupFindings {
   Array squared_norms;
-  Profiles profiles;
+  Profile profiles;
   std::vector<Index> ranks;
-  int precision, good_bits;
+};
 
-  [[nodiscard]] std::string norm_at(Index basis, Index row) const {
-    const DType type = squared_norms.dtype();
-    const auto* const norms = static_cast<const std::byte*>(squared_norms.view().data());
-    return mp::to_string(type, norms + (basis * profiles.rows + row) * type.size);
+class Findings {
+ public:
+  // `digits` is null to keep them all.
+  Findings(Context& context, std::span<const GramSchmidt> results, const io::Bases& bases,
+           bool is_gram, std::optional<GoodDigits> digits)
+      : bases_(bases) {
+    io::BigInteger scale = bases.denominator;
+    if (!is_gram) mpz_mul(scale, scale, scale);
+    long exponent = 0;
+    const double fraction = mpz_get_d_2exp(&exponent, scale);
+    const double shift = (std::log2(fraction) + static_cast<double>(exponent)) / 2;
+
+    for (const GramSchmidt& result : results) {
+      Array norms = copy_to(context, result.squared_norms(), Device::cpu());
+      divide_all(norms, scale);
+      if (digits) norms = rounded_to(*digits, norms, ErrorIs::relative);
+      Profile profiles = profile_in_bits(result);
+      for (double& height : profiles) height -= shift;
+      groups_.push_back({std::move(norms), std::move(profiles), result.ranks()});
+
+      const int bits = result.dtype().bits();
+      precision_ = std::max(precision_, bits);
+      // Dividing, and writing in decimal, each round once more.
+      good_bits_ =
+          std::min(good_bits_, digits ? digits->bits() : std::min(result.good_bits(), bits - 1) - 1);
+    }
   }
-
-  [[nodiscard]] bool is_batch() const { return squared_norms.shape().size() > 1; }
 
   [[nodiscard]] std::string as_text() const {
     std::string text;
-    for (Index basis = 0; basis < std::ssize(ranks); ++basis) {
-      if (is_batch()) text += fmt::format("basis {}:\n", basis + 1);
+    for (Index basis = 0; basis < bases_.count(); ++basis) {
+      if (bases_.is_batch()) text += fmt::format("basis {}:\n", basis + 1);
       text += fmt::format("{:>5} {:>12}  {}\n", "row", "log2 |b*|", "|b*|^2");
-      for (Index row = 0; row < profiles.rows; ++row) {
-        text += fmt::format("{:>5} {:>12.4f}  {}\n", row + 1,
-                            profiles.bits[basis * profiles.rows + row], norm_at(basis, row));
+      const Profile profile = profile_of(basis);
+      const std::vector<std::string> norms = norms_of(basis);
+      for (std::size_t row = 0; row < profile.size(); ++row) {
+        text += fmt::format("{:>5} {:>12.4f}  {}\n", row + 1, profile[row], norms[row]);
       }
-      text += fmt::format("rank {} of {}\n", ranks[basis], io::counted(profiles.rows, "row"));
+      text +=
+          fmt::format("rank {} of {}\n", rank_of(basis), io::counted(std::ssize(profile), "row"));
     }
     return text +
-           fmt::format("{} bits are right; the precision was {} bits\n", good_bits, precision);
+           fmt::format("{} bits are right; the precision was {} bits\n", good_bits_, precision_);
   }
 
   void add_to(Json& report) const {
     Json norms = Json::array();
-    for (Index basis = 0; basis < std::ssize(ranks); ++basis) {
-      norms.push_back(Json::array());
-      for (Index row = 0; row < profiles.rows; ++row) norms.back().push_back(norm_at(basis, row));
+    Json ranks = Json::array();
+    for (Index basis = 0; basis < bases_.count(); ++basis) {
+      norms.push_back(norms_of(basis));
+      ranks.push_back(rank_of(basis));
     }
-    report["squared_norms"] = is_batch() ? norms : norms[0];
-    report["rank"] = is_batch() ? Json(ranks) : Json(ranks[0]);
-    report["precision"] = precision;
-    report["good_bits"] = good_bits;
+    report["squared_norms"] = bases_.is_batch() ? norms : norms[0];
+    report["rank"] = bases_.is_batch() ? ranks : ranks[0];
+    report["precision"] = precision_;
+    report["good_bits"] = good_bits_;
   }
+
+  // A few bases get a colour each.
+  [[nodiscard]] std::vector<ProfileSet> profile_sets() const {
+    const Index count = bases_.count();
+    std::vector<ProfileSet> sets;
+    const bool are_few = count <= static_cast<Index>(most_profile_sets);
+    if (!are_few) sets.push_back({fmt::format("each of {} bases", count), {}});
+    for (Index basis = 0; basis < count; ++basis) {
+      if (are_few) sets.push_back({count > 1 ? fmt::format("basis {}", basis + 1) : "", {}});
+      sets.back().profiles.push_back(profile_of(basis));
+    }
+    return sets;
+  }
+
+ private:
+  [[nodiscard]] Index rank_of(Index basis) const {
+    const auto [group, member] = bases_.places[basis];
+    return groups_[group].ranks[member];
+  }
+
+  [[nodiscard]] Profile profile_of(Index basis) const {
+    const auto [group, member] = bases_.places[basis];
+    const Index rows = groups_[group].squared_norms.view().extent(-1);
+    const auto first = groups_[group].profiles.begin() + member * rows;
+    return {first, first + rows};
+  }
+
+  [[nodiscard]] std::vector<std::string> norms_of(Index basis) const {
+    const auto [group, member] = bases_.places[basis];
+    const ConstView all = groups_[group].squared_norms;
+    const auto* const bytes = static_cast<const std::byte*>(all.data());
+    std::vector<std::string> norms;
+    for (Index at = member * all.extent(-1); at < (member + 1) * all.extent(-1); ++at) {
+      norms.push_back(mp::to_string(all.dtype(), bytes + at * all.dtype().size));
+    }
+    return norms;
+  }
+
+  const io::Bases& bases_;
+  std::vector<GroupFindings> groups_;
+  int precision_ = 0, good_bits_ = std::numeric_limits<int>::max();
 };
 
-// `digits` is null to keep them all.
-Findings findings_of(Context& context, const GramSchmidt& result, const io::Basis& basis,
-                     bool is_gram, std::optional<GoodDigits> digits) {
-  io::BigInteger scale = basis.matrix.denominator;
-  if (!is_gram) mpz_mul(scale, scale, scale);
-  Array norms = copy_to(context, result.squared_norms(), Device::cpu());
-  divide_all(norms, scale);
-
-  long exponent = 0;
-  const double fraction = mpz_get_d_2exp(&exponent, scale);
-  const double shift = (std::log2(fraction) + static_cast<double>(exponent)) / 2;
-  Profiles profiles{norms.view().extent(-1), result.profile()};
-  for (double& height : profiles.bits) height = height / std::numbers::ln2 - shift;
-
-  if (digits) norms = rounded_to(*digits, norms, ErrorIs::relative);
-  // Dividing, and writing in decimal, each round once more.
-  const int good_bits =
-      digits ? digits->bits() : std::min(result.good_bits(), result.dtype().bits() - 1) - 1;
-  return {std::move(norms), std::move(profiles), result.ranks(), result.dtype().bits(), good_bits};
-}
-
-// The Gram matrix, and its factors at about the width of its entries.
-Work work_of(const ConstView& basis, int precision) {
-  const auto rows = static_cast<double>(basis.extent(-2));
-  const int bits = std::max(basis.dtype().is_mp() ? basis.dtype().bits() : 128, precision);
-  return {mp::real(bits), 2 * static_cast<double>(basis.size()) * rows,
-          io::array_bytes(basis.dtype(), basis.shape())};
+// The Gram matrices, and their factors at about the width of their entries.
+Work work_of(const std::vector<ConstView>& groups, int precision) {
+  Work work;
+  int bits = std::max(precision, 128);
+  for (const ConstView& group : groups) {
+    if (group.dtype().is_mp()) bits = std::max(bits, group.dtype().bits());
+    work.flops += 2 * static_cast<double>(group.size()) * static_cast<double>(group.extent(-2));
+    work.bytes += io::array_bytes(group.dtype(), group.shape());
+  }
+  work.type = mp::real(bits);
+  return work;
 }
 
 Array as_f64(const ConstView& mu, const std::string& path) {
@@ -133,30 +181,30 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
   Job job("gso", {{"-o", "output", arguments.output, false}}, settings, console,
           {.bits = fits_f64 ? 0 : options.accuracy});
 
-  if (arguments.basis != "-") console.progress("reading " + arguments.basis);
-  const io::Basis basis = io::read_basis(arguments.basis, console.warner());
-  const io::FileInfo& file = basis.file;
-  const ConstView input = basis.matrix.values;
-  if (!file.remark.empty()) job.add_remark(io::describe_reading(file));
-  if (options.is_gram && input.extent(-2) != input.extent(-1)) {
-    fail("{}: it is {}, but a Gram matrix is square{}", file.name, to_string(file.shape),
-         file.advice);
+  const io::Bases bases = open_bases(arguments.basis, options.is_gram, {}, console);
+  if (!bases.remark.empty()) job.add_remark(describe_reading(bases));
+  if (!bases.shape) job.set_mixed_shapes(describe_shape(bases));
+  if (arguments.output) {
+    job.check_outputs_hold({shape_of_squares(common_shape(bases, *arguments.output))});
   }
-  Extents mu_shape = leading_axes(file.shape, 1);
-  mu_shape.push_back(input.extent(-2));
-  job.check_outputs_hold({mu_shape});
-  const Work work = work_of(input, options.precision);
-  check_memory(
-      {memory_of_array("μ", mp::real(std::max(options.precision, options.accuracy)), mu_shape)});
+  const std::vector<ConstView> groups(bases.groups.begin(), bases.groups.end());
+  const DType least_type = mp::real(std::max(options.precision, options.accuracy));
+  std::vector<MemoryUse> uses;
+  uses.reserve(groups.size());
+  for (const ConstView& group : groups) {
+    uses.push_back(memory_of_array("μ", least_type, shape_of_squares(group.shape())));
+  }
+  check_memory(uses);
 
-  std::optional<GramSchmidt> result;
+  std::vector<GramSchmidt> results;
   const auto compute = [&](Context& context, std::span<const ConstView> in, std::span<const View>) {
-    result.reset();  // So that a second run reuses its memory.
-    result.emplace(context, in[0], options);
+    results.clear();  // So that a second run reuses their memory.
+    for (const ConstView& group : in) results.emplace_back(context, group, options);
   };
-  const Outcome outcome = job.compute({work, {input}, {}, false, compute});
-  const GramSchmidt& found = result.value();  // NOLINT(bugprone-unchecked-optional-access)
-  const Findings findings = findings_of(*outcome.context, found, basis, options.is_gram, digits);
+  const Outcome outcome =
+      job.compute({work_of(groups, options.precision), groups, {}, false, compute});
+  const GramSchmidt& found = results.front();
+  const Findings findings(*outcome.context, results, bases, options.is_gram, digits);
 
   std::optional<Array> mu;
   if (arguments.output) {
@@ -167,7 +215,7 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
       mu = rounded_to(*digits, *mu, ErrorIs::absolute_below_one);
     }
   }
-  if (picture) job.attach({*picture, draw_profiles(*picture, findings.profiles, file.name)});
+  if (picture) job.attach({*picture, draw_profiles(*picture, findings.profile_sets(), bases.name)});
   job.add_findings(settings.json ? "" : findings.as_text(), [&](Json& report) {
     report["plot"] = arguments.plot ? Json(*arguments.plot) : Json();
     findings.add_to(report);

@@ -39,6 +39,22 @@ std::string describe_seconds(double seconds) {
   return seconds < 1 ? fmt::format("{:.3f} ms", 1e3 * seconds) : fmt::format("{:.2f} s", seconds);
 }
 
+std::string describe_outcome(const Outcome& outcome, int threads) {
+  const Device device = outcome.context->device();
+  std::string how = device.is_cuda() ? "" : io::counted(threads, "thread");
+  if (!how.empty() && !outcome.method.empty()) how += ", ";
+  return fmt::format("in {} on {} ({})", describe_seconds(outcome.seconds), to_string(device),
+                     how + outcome.method);
+}
+
+Json start_report(const std::string& command, const Outcome& outcome, int threads) {
+  return {{"command", command},
+          {"device", to_string(outcome.context->device())},
+          {"seconds", outcome.seconds},
+          {"method", outcome.method},
+          {"threads", threads}};
+}
+
 MemoryUse memory_of_array(const std::string& name, DType type, const Extents& shape) {
   return {fmt::format("{} ({} {})", name, to_string(shape), to_string(type)),
           io::array_bytes(type, shape)};
@@ -156,13 +172,10 @@ void Job::save(const std::vector<ConstView>& results) {
 }
 
 Json Job::report(const ConstView& result, const Outcome& outcome, bool saved) const {
-  Json object;
-  object["command"] = name_;
-  object["device"] = to_string(outcome.context->device());
-  object["seconds"] = outcome.seconds;
-  object["method"] = outcome.method;
-  object["threads"] = executor_.threads();
-  object["shape"] = std::vector(result.shape().begin(), result.shape().end());
+  Json object = start_report(name_, outcome, executor_.threads());
+  object["shape"] = mixed_shapes_.empty()
+                        ? Json(std::vector(result.shape().begin(), result.shape().end()))
+                        : Json();
   object["dtype"] = to_string(result.dtype());
   for (const OutputArgument& output : outputs_) {
     object[output.key] = saved && output.path ? Json(*output.path) : Json();
@@ -186,13 +199,10 @@ void Job::summarise(const ConstView& result, const Outcome& outcome) {
     if (destination) name(destination->path());
   }
   for (const io::Attachment& file : attachments_) name(file.path);
-  const Device device = outcome.context->device();
   console_.summary(
-      fmt::format("{}{}: {} {} in {} on {} ({}{}){}\n", remarks_as_text() + findings_, name_,
-                  to_string(result.shape()), to_string(result.dtype()),
-                  describe_seconds(outcome.seconds), to_string(device),
-                  device.is_cuda() ? "" : io::counted(executor_.threads(), "thread") + ", ",
-                  outcome.method, written),
+      fmt::format("{}{}: {} {} {}{}\n", remarks_as_text() + findings_, name_,
+                  mixed_shapes_.empty() ? to_string(result.shape()) : mixed_shapes_ + " of",
+                  to_string(result.dtype()), describe_outcome(outcome, executor_.threads()), written),
       printed);
 }
 

@@ -26,6 +26,11 @@ struct OutputArgument {
 /// "0.512 ms" or "3.20 s".
 std::string describe_seconds(double seconds);
 
+/// "in 3.20 s on cpu (2 threads, fused)".
+std::string describe_outcome(const Outcome& outcome, int threads);
+/// With the keys for the command, the device, the time, the method and the threads.
+Json start_report(const std::string& command, const Outcome& outcome, int threads);
+
 struct MemoryUse {
   std::string holder;  ///< "the result (3×4 f64)".
   double bytes;
@@ -57,6 +62,9 @@ class Job {
   /// Lines for the summary, and keys for the JSON report.
   void add_findings(std::string text, std::function<void(Json&)> add_keys);
 
+  /// For a job whose matrices differ in shape: the report then gives none, and the summary this.
+  void set_mixed_shapes(std::string text) { mixed_shapes_ = std::move(text); }
+
   /// One more file, to be saved with the results.
   void attach(io::Attachment file) { attachments_.push_back(std::move(file)); }
 
@@ -83,7 +91,7 @@ class Job {
   std::map<std::pair<std::string, io::Columns>, Source> sources_;
   std::vector<io::Attachment> attachments_;
   std::vector<std::string> added_remarks_;
-  std::string findings_;
+  std::string findings_, mixed_shapes_;
   std::function<void(Json&)> add_keys_;
 };
 

@@ -10,12 +10,7 @@ namespace diatile::cli {
 Source::Source(const std::string& path, Console& console, const io::Columns& columns,
                const io::Reading& reading)
     : console_(console) {
-  // Someone may be typing the numbers.
-  if (path == "-") {
-    console.stop_progress();
-  } else {
-    console.progress("reading " + path);
-  }
+  console.start_reading(path);
   io::InputFile input = io::open_input(path);
   input.reading = reading;
   file_ = io::open_matrix(std::move(input), console.warner(), columns);

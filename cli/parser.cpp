@@ -17,6 +17,7 @@ constexpr const char* overview = R"(  diatile adb a.npy d.npy b.npy -o c.npy    
   diatile ratios a.mtx -o l.mtx              the lower triangle over the diagonal
   diatile lstsq x.csv y.csv --intercept      least squares, with standard errors
   diatile gso basis.txt --plot profile.png   Gram-Schmidt of a lattice basis
+  diatile lll < basis.txt                    LLL reduction, in fplll's place
   diatile fourier-sum r.csv c.csv s.csv      Σ c·exp(2πi·r·s) for each direction s
   diatile layout grid 16x16 -o grid.csv      the positions of an antenna array
   diatile pattern grid.csv --freq 160MHz     an array's directivity, beam and sidelobes
@@ -26,16 +27,43 @@ constexpr const char* overview = R"(  diatile adb a.npy d.npy b.npy -o c.npy    
 Files are .npy, Matrix Market or delimited text; - is standard input.
 Exit status: 0 done, 1 the answer is no, 2 bad input or usage, 3 device, memory or disk.)";
 
-void add_option(CLI::App& app, const Option& option) {
+// The names such as -of among these. CLI11 knows them with two dashes.
+std::vector<std::string> one_dash_words(const std::string& names) {
+  std::vector<std::string> words = CLI::detail::split(names, ',');
+  std::erase_if(words, [](const std::string& name) {
+    return name.size() < 3 || name[0] != '-' || name[1] == '-';
+  });
+  return words;
+}
+
+std::vector<std::string> one_dash_words(const Command& command) {
+  std::string names;
+  for (const Option& option : command.options) names += option.names + ',';
+  return one_dash_words(names);
+}
+
+// A text of CLI11's, with those names as they are typed.
+std::string with_one_dash(std::string text, const Command* command) {
+  if (command == nullptr) return text;
+  for (const std::string& name : one_dash_words(*command)) {
+    for (auto at = text.find('-' + name); at != io::npos; at = text.find('-' + name, at)) {
+      text.erase(at, 1);
+      // The help's second column stays in line.
+      const std::size_t gap = text.find("  ", at);
+      if (gap < text.find('\n', at)) text.insert(gap, " ");
+    }
+  }
+  return text;
+}
+
+CLI::Option* add_target(CLI::App& app, const std::string& names, const Option& option) {
   if (const auto* flag = std::get_if<bool*>(&option.target)) {
-    app.add_flag(option.names, **flag, option.help);
-    return;
+    return app.add_flag(names, **flag, option.help);
   }
   if (const auto* list = std::get_if<std::vector<std::string>*>(&option.target)) {
-    app.add_option(option.names, **list, option.help)
+    return app.add_option(names, **list, option.help)
         ->type_name(option.value)
         ->allow_extra_args(false);
-    return;
   }
   const auto store = [target = option.target](const std::string& value) {
     if (const auto* required = std::get_if<std::string*>(&target)) {
@@ -44,9 +72,16 @@ void add_option(CLI::App& app, const Option& option) {
       *std::get<std::optional<std::string>*>(target) = value;
     }
   };
-  app.add_option_function<std::string>(option.names, store, option.help)
+  return app.add_option_function<std::string>(names, store, option.help)
       ->type_name(option.value)
       ->required(std::holds_alternative<std::string*>(option.target));
+}
+
+void add_option(CLI::App& app, const Option& option) {
+  std::string names = option.names;
+  for (const std::string& word : one_dash_words(names)) names.insert(names.rfind(word), "-");
+  CLI::Option* const added = add_target(app, names, option);
+  if (option.help.empty()) added->group("");
 }
 
 void add_settings(CLI::App& app, Settings& settings) {
@@ -125,8 +160,21 @@ std::string describe_mismatch(std::string_view message) {
   return fmt::format("{} is given more than once", name);
 }
 
+// Gives -of its second dash. So that -ofbu cannot name a file "fbu", it is taken as -of bu.
+void add_second_dashes(std::vector<std::string>& words, const Command& command) {
+  const std::vector<std::string> names = one_dash_words(command);
+  for (std::string& word : words) {
+    if (word == "--") return;
+    for (const std::string& name : names) {
+      if (!word.starts_with(name)) continue;
+      if (word.size() > name.size() && word[name.size()] != '=') word.insert(name.size(), "=");
+      word.insert(0, "-");
+    }
+  }
+}
+
 // The arguments, last first as CLI11 takes them, with those of --freq 160 MHz made one value.
-std::vector<std::string> words_of(int argc, const char* const* argv) {
+std::vector<std::string> words_of(int argc, const char* const* argv, const Command* named) {
   std::vector<std::string> words;
   for (int i = 1; i < argc; ++i) {
     const std::string word = io::lowercase(argv[i]);
@@ -138,8 +186,18 @@ std::vector<std::string> words_of(int argc, const char* const* argv) {
       words.emplace_back(argv[i]);
     }
   }
+  if (named != nullptr) add_second_dashes(words, *named);
   std::ranges::reverse(words);
   return words;
+}
+
+// The subcommand that the first argument to name one names.
+const Command* first_named(int argc, const char* const* argv, const std::vector<Command>& commands) {
+  for (int i = 1; i < argc; ++i) {
+    const auto command = std::ranges::find(commands, argv[i], &Command::name);
+    if (command != commands.end()) return &*command;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -152,12 +210,15 @@ const Command* parse_arguments(int argc, const char* const* argv,
   app.set_version_flag("--version", fmt::format("diatile {}", version()));
   app.require_subcommand(0, 1);
   add_settings(app, settings);
+  const Command* const named = first_named(argc, argv, commands);
   std::string names;
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
+    names += (names.empty() ? "" : ", ") + command.name;
+    // Adding every subcommand's options would take longer than a small job does.
+    if (std::find(argv + 1, argv + argc, command.name) == argv + argc) continue;
     for (const Option& option : command.options) add_option(subcommand, option);
     add_settings(subcommand, settings);
-    names += (names.empty() ? "" : ", ") + command.name;
   }
 
   const auto chosen = [&]() -> const Command* {
@@ -168,11 +229,11 @@ const Command* parse_arguments(int argc, const char* const* argv,
   };
   std::string problem;
   try {
-    app.parse(words_of(argc, argv));
+    app.parse(words_of(argc, argv, named));
     if (chosen() != nullptr) return chosen();
   } catch (const CLI::CallForHelp&) {
     // Newer versions of CLI11 would reflow the examples if they were its footer.
-    print_to_standard_output(fmt::format("{}Examples:\n{}\n", app.help(),
+    print_to_standard_output(fmt::format("{}Examples:\n{}\n", with_one_dash(app.help(), chosen()),
                                          chosen() == nullptr ? overview : chosen()->examples));
     return nullptr;
   } catch (const CLI::CallForVersion& request) {
@@ -187,7 +248,7 @@ const Command* parse_arguments(int argc, const char* const* argv,
     problem = error.what();
   }
   if (chosen() != nullptr)
-    detail::fail("{0}: {1}; see diatile {0} --help", chosen()->name, problem);
+    detail::fail("{0}: {1}; see diatile {0} --help", chosen()->name, with_one_dash(problem, chosen()));
   if (argc > 1 && argv[1][0] != '-')
     problem = fmt::format("there is no subcommand \"{}\"", argv[1]);
   detail::fail("{}; choose from {}, or see diatile --help",

@@ -13,6 +13,11 @@ constexpr double bus_bytes_per_second = 8e9;   // From pageable memory.
 constexpr double gpu_start_seconds = 1;        // The driver, a context and cuBLAS.
 constexpr double gpu_reserved_bytes = 0x1p30;  // The context, cuBLAS and the workspace.
 
+// Where LLL on a GPU makes up for the 0.4 s or so that starting CUDA takes without cuBLAS.
+constexpr std::int64_t lll_least_gpu_rows = 512;
+constexpr std::int64_t lll_most_batch_rows = 64;
+constexpr double lll_least_gpu_batch_work = 2e9;  // The count, times the cube of the rows.
+
 bool is_double(const Work& work) { return work.type.real_part() == f64 || work.type.is_mp(); }
 
 // An mp product becomes about six in f64 for each limb.
@@ -41,6 +46,12 @@ Work work_lasting(double cpu_seconds, int threads, double bytes) {
 
 bool could_gain_from_gpu(const Work& work, int threads) {
   return gpu_start_seconds + gpu_seconds(work, gpu_flops) < cpu_seconds(work, threads);
+}
+
+bool lll_gains_from_gpu(std::int64_t count, std::int64_t rows) {
+  if (rows > lll_most_batch_rows) return count > 0 && rows >= lll_least_gpu_rows;
+  return static_cast<double>(count) * static_cast<double>(rows * rows * rows) >=
+         lll_least_gpu_batch_work;
 }
 
 Placement place(const Work& work, int threads, const std::vector<DeviceInfo>& usable) {

@@ -1,6 +1,7 @@
 // Which device `--device auto` takes. These are pure functions, so they are tested without a GPU.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,9 @@ Work work_lasting(double cpu_seconds, int threads, double bytes);
 /// Whether the best of GPUs would finish first, start-up and transfers included. If not, there is
 /// no need to start CUDA and look for one.
 bool could_gain_from_gpu(const Work& work, int threads);
+
+/// The same for LLL on so many bases of so many rows.
+bool lll_gains_from_gpu(std::int64_t count, std::int64_t rows);
 
 struct Placement {
   Device device = Device::cpu();

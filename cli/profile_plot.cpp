@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <span>
+#include <numbers>
 
 #include "antenna/files/outputs.hpp"
 #include "antenna/plot/axes.hpp"
@@ -18,7 +18,7 @@ namespace {
 namespace plot = detail::antenna::plot;
 
 constexpr plot::Box profile_page{0, 0, 1280, 840}, profile_box{160, 70, 1070, 620};
-constexpr std::array basis_colours{plot::blue, plot::green, plot::orange};
+constexpr std::array<plot::Colour, most_profile_sets> set_colours{plot::blue, plot::green, plot::orange};
 constexpr Index most_dotted_rows = 128;
 
 // With room round the extremes, and a few bits of it for a flat profile.
@@ -35,21 +35,23 @@ void draw_dot(plot::Canvas& canvas, plot::Point at, plot::Colour colour) {
   canvas.circle(at, 4, {.fill = colour});
 }
 
-void draw_cross(plot::Canvas& canvas, plot::Point at) {
+void draw_cross(plot::Canvas& canvas, plot::Point at, plot::Colour colour) {
   for (const double rise : {-6, 6}) {
-    canvas.line({{at.x - 6, at.y - rise}, {at.x + 6, at.y + rise}}, {.line = plot::dark_grey});
+    canvas.line({{at.x - 6, at.y - rise}, {at.x + 6, at.y + rise}}, {.line = colour});
   }
 }
 
-void draw_profile(plot::Canvas& canvas, const plot::Graph& graph, std::span<const double> bits,
-                  plot::Colour colour) {
+void draw_profile(plot::Canvas& canvas, const plot::Graph& graph, const Profile& bits,
+                  std::size_t set) {
+  const plot::Colour colour = set_colours.at(set);
   std::vector<plot::Point> points;
   for (std::size_t i = 0; i < bits.size(); ++i) {
     const auto row = static_cast<double>(i + 1);
     if (std::isfinite(bits[i])) {
       points.push_back(graph.place({row, bits[i]}));
     } else {
-      draw_cross(canvas, {graph.place({row, 0}).x, graph.box.bottom() - 12});
+      const double rise = 12 + 16 * static_cast<double>(set);
+      draw_cross(canvas, {graph.place({row, 0}).x, graph.box.bottom() - rise}, colour);
     }
   }
   if (points.size() > 1) canvas.line(points, {.line = colour});
@@ -57,53 +59,61 @@ void draw_profile(plot::Canvas& canvas, const plot::Graph& graph, std::span<cons
   for (const plot::Point& point : points) draw_dot(canvas, point, colour);
 }
 
-std::vector<plot::LegendEntry> profile_legend(plot::Canvas& canvas, const Profiles& profiles,
-                                              Index bases) {
+std::vector<plot::LegendEntry> profile_legend(plot::Canvas& canvas,
+                                              const std::vector<ProfileSet>& sets,
+                                              const std::vector<double>& heights) {
   std::vector<plot::LegendEntry> entries;
-  const auto add = [&](plot::Colour colour, std::string label) {
-    entries.push_back({[&canvas, colour](plot::Point at) {
+  for (std::size_t set = 0; set < sets.size(); ++set) {
+    if (sets[set].label.empty()) continue;
+    entries.push_back({[&canvas, colour = set_colours.at(set)](plot::Point at) {
                          canvas.line({{at.x - 18, at.y}, {at.x + 18, at.y}}, {.line = colour});
                        },
-                       std::move(label)});
-  };
-  if (bases > std::ssize(basis_colours)) {
-    add(basis_colours[0], fmt::format("each of {} bases", bases));
-  } else if (bases > 1) {
-    for (Index i = 0; i < bases; ++i) add(basis_colours[i], fmt::format("basis {}", i + 1));
+                       sets[set].label});
   }
-  if (std::ranges::any_of(profiles.bits, [](double height) { return std::isinf(height); })) {
-    entries.push_back(
-        {[&canvas](plot::Point at) { draw_cross(canvas, at); }, "depends on the rows before it"});
+  if (std::ranges::any_of(heights, [](double height) { return std::isinf(height); })) {
+    entries.push_back({[&canvas](plot::Point at) { draw_cross(canvas, at, plot::dark_grey); },
+                       "depends on the rows before it"});
   }
   return entries;
 }
 
 }  // namespace
 
+Profile profile_in_bits(const GramSchmidt& result) {
+  Profile profile = result.profile();
+  for (double& height : profile) height /= std::numbers::ln2;
+  return profile;
+}
+
 void check_profile_path(const io::OutputPath& path) { detail::antenna::check_plot_path(path); }
 
-std::string draw_profiles(const io::OutputPath& path, const Profiles& profiles,
+std::string draw_profiles(const io::OutputPath& path, const std::vector<ProfileSet>& sets,
                           const std::string& source) {
   const auto canvas = io::lowercase(path.name()).ends_with(".png")
                           ? plot::png_canvas(profile_page.width, profile_page.height, 1, 1)
                           : plot::svg_canvas(profile_page.width, profile_page.height, 1);
-  const Index rows = std::max<Index>(profiles.rows, 1);
-  const Index bases = std::ssize(profiles.bits) / rows;
+  std::size_t rows = 1;
+  std::vector<double> heights;
+  for (const ProfileSet& set : sets) {
+    for (const Profile& profile : set.profiles) {
+      rows = std::max(rows, profile.size());
+      heights.insert(heights.end(), profile.begin(), profile.end());
+    }
+  }
   const plot::Graph graph{
       profile_box,
       {.range = {0.5, static_cast<double>(rows) + 0.5}, .label = "row i", .is_count = true},
-      {heights_of(profiles.bits), "log₂ ‖b*ᵢ‖"}};
+      {heights_of(heights), "log₂ ‖b*ᵢ‖"}};
   plot::draw_grid(*canvas, graph);
-  for (Index i = 0; i < bases; ++i) {
-    draw_profile(*canvas, graph, std::span(profiles.bits).subspan(i * rows, rows),
-                 basis_colours[bases > std::ssize(basis_colours) ? 0 : i]);
+  for (std::size_t set = 0; set < sets.size(); ++set) {
+    for (const Profile& profile : sets[set].profiles) draw_profile(*canvas, graph, profile, set);
   }
-  if (bases == 0) plot::draw_message(*canvas, graph.box, "There are no rows.");
+  if (heights.empty()) plot::draw_message(*canvas, graph.box, "There are no rows.");
   plot::draw_axes(
       *canvas, graph,
       plot::shortened("Gram-Schmidt profile of " + source, plot::heading_font, profile_box.width));
   plot::draw_legend(*canvas, {profile_box.left, profile_box.bottom() + 90, profile_box.width},
-                    profile_legend(*canvas, profiles, bases));
+                    profile_legend(*canvas, sets, heights));
   return canvas->finish();
 }
 

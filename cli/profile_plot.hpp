@@ -4,21 +4,29 @@
 #include <string>
 #include <vector>
 
-#include "diatile/view.hpp"
+#include "diatile/gso.hpp"
 #include "io/output_file.hpp"
 
 namespace diatile::cli {
 
-struct Profiles {
-  Index rows;                ///< Of each basis.
-  std::vector<double> bits;  ///< log₂ ‖b*ᵢ‖ for each row of each, or −∞ if it is dependent.
+/// log₂ ‖b*ᵢ‖ for each row, or −∞ if it is dependent.
+using Profile = std::vector<double>;
+
+/// For a batch, one basis's follows the other's.
+Profile profile_in_bits(const GramSchmidt& result);
+
+/// Profiles of one colour.
+struct ProfileSet {
+  std::string label;  ///< For the legend, or empty.
+  std::vector<Profile> profiles;
 };
+inline constexpr std::size_t most_profile_sets = 3;
 
 /// Throws unless the name picks a format that can be drawn.
 void check_profile_path(const io::OutputPath& path);
 
 /// The content of the .png or .svg file.
-std::string draw_profiles(const io::OutputPath& path, const Profiles& profiles,
+std::string draw_profiles(const io::OutputPath& path, const std::vector<ProfileSet>& sets,
                           const std::string& source);
 
 }  // namespace diatile::cli

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
+#include <cstdint>
 #include <string_view>
 
 #include "cli/command.hpp"
@@ -11,8 +13,13 @@
 namespace diatile::cli {
 namespace {
 
+enum class Interrupt : std::uint8_t { acts, would_wait, waits };
+std::atomic<Interrupt> interrupt = Interrupt::acts;
+
 // Dying of the signal itself lets a shell see why, and stop its loop on Ctrl-C.
 void clean_up_and_die(int signal) {
+  auto state = Interrupt::would_wait;
+  if (signal == SIGINT && interrupt.compare_exchange_strong(state, Interrupt::waits)) return;
   io::remove_unfinished_files();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
@@ -35,6 +42,14 @@ void handle_signals() {
   }
   std::signal(SIGBUS, report_lost_mapping);
   std::signal(SIGXFSZ, SIG_IGN);  // The write fails instead, and says why.
+}
+
+DelayedInterrupt::DelayedInterrupt() {
+  if (isatty(STDOUT_FILENO) == 0) interrupt = Interrupt::would_wait;
+}
+
+DelayedInterrupt::~DelayedInterrupt() {
+  if (interrupt.exchange(Interrupt::acts) == Interrupt::waits) clean_up_and_die(SIGINT);
 }
 
 }  // namespace diatile::cli

@@ -3,4 +3,4 @@ target_sources(diatile PRIVATE
   lines.cpp matrix_file.cpp matrix_market_read.cpp npy.cpp number.cpp output_file.cpp save.cpp
   skipped_lines.cpp table_layout.cpp text_write.cpp
   mixed_table.cpp table_survey.cpp
-  basis.cpp exact_file.cpp fplll.cpp fraction.cpp reading.cpp)
+  basis.cpp exact_entries.cpp exact_file.cpp fplll_read.cpp fplll_write.cpp fraction.cpp reading.cpp)

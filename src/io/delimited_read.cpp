@@ -98,10 +98,7 @@ class RowReader {
     warn_of_skipped_rows(file_, layout_, warn);
     const std::string advice = check_for_single_column(file_, layout_, warn) ? comma_advice() : "";
     const std::string remark =
-        layout_.title_lines == 0
-            ? ""
-            : fmt::format("skipped {} of text above line {}", counted(layout_.title_lines, "line"),
-                          layout_.first_row.number);
+        layout_.title_lines == 0 ? "" : describe_title(layout_.title_lines, layout_.first_row.number);
     const Extents shape{rows, static_cast<Index>(layout_.columns)};
     return {file_.name, type, shape, remark, advice, {layout_.names.begin(), layout_.names.end()}};
   }

@@ -238,6 +238,11 @@ std::optional<std::string> find_imaginary(const ConstView& array) {
   return describe(array, scan(array, [](Index, Value value) { return value.imag() != 0; }));
 }
 
+std::optional<std::string> find_fraction(const ConstView& array) {
+  return describe(
+      array, scan(array, [](Index, Value value) { return value.real() != std::trunc(value.real()); }));
+}
+
 std::optional<std::string> find_non_finite(const ConstView& array) {
   return describe(array, scan(array, [](Index, Value value) {
                     return !std::isfinite(value.real()) || !std::isfinite(value.imag());

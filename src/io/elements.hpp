@@ -53,5 +53,6 @@ std::string describe_place(const Extents& index);
 std::optional<std::string> find_off_diagonal(const ConstView& array);
 std::optional<std::string> find_imaginary(const ConstView& array);
 std::optional<std::string> find_non_finite(const ConstView& array);
+std::optional<std::string> find_fraction(const ConstView& array);
 
 }  // namespace diatile::io

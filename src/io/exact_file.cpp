@@ -82,37 +82,6 @@ Array ExactFile::parse(bool only_diagonal) const {
   return array;
 }
 
-Fraction ExactFile::fraction_at(const Spellings::Entry& entry) const {
-  if (auto fraction = fraction_of(spellings_.of(entry))) return std::move(*fraction);
-  fail_at(info().name, entry.line,
-          "column {} holds {}, but must be finite, with an exponent within ±{}", entry.column + 1,
-          excerpt(spellings_.of(entry)), most_exact_exponent);
-}
-
-ScaledMatrix ExactFile::load_scaled() const {
-  BigInteger common(1);
-  std::int64_t largest = 0;  // No entry reaches two to this power.
-  for (const Spellings::Entry& entry : spellings_.entries()) {
-    const Fraction fraction = fraction_at(entry);
-    mpz_lcm(common, common, fraction.denominator);
-    largest = std::max(largest, bits_in(fraction.numerator) - bits_in(fraction.denominator) + 1);
-    if (largest + bits_in(common) >= mp::most_bits) {
-      fail_at(info().name, entry.line, "over their common denominator, the entries pass {} bits",
-              mp::most_bits);
-    }
-  }
-  Array values = zeros(mp::integer(largest + bits_in(common) + 1), info().shape);
-  BigInteger scaled;
-  for (const Spellings::Entry& entry : spellings_.entries()) {
-    const Fraction fraction = fraction_at(entry);
-    mpz_divexact(scaled, common, fraction.denominator);
-    mpz_mul(scaled, scaled, fraction.numerator);
-    mp::from_mpz(scaled, values.dtype(),
-                 element_at(values, entry.row * info().shape[1] + entry.column));
-  }
-  return {std::move(values), std::move(common)};
-}
-
 std::unique_ptr<MatrixFile> read_as(std::unique_ptr<MatrixFile> file, const Reading& reading) {
   if (!reading.is_exact()) return file;
   FileInfo info = file->info();

@@ -35,12 +35,6 @@ class Spellings {
   std::vector<Entry> entries_;
 };
 
-/// A matrix is `values` over `denominator`.
-struct ScaledMatrix {
-  Array values;
-  BigInteger denominator{1};
-};
-
 class ExactFile final : public MatrixFile {
  public:
   /// It chooses the type in `info`.
@@ -50,12 +44,10 @@ class ExactFile final : public MatrixFile {
   [[nodiscard]] Array load_diagonal() const override { return parse(true); }
   [[nodiscard]] double diagonal_bytes() const override;
 
-  /// As mp::integer over the least common denominator, with no rounding.
-  [[nodiscard]] ScaledMatrix load_scaled() const;
+  [[nodiscard]] const Spellings& spellings() const { return spellings_; }
 
  private:
   [[nodiscard]] Array parse(bool only_diagonal) const;
-  [[nodiscard]] Fraction fraction_at(const Spellings::Entry& entry) const;
 
   Spellings spellings_;
 };

@@ -1,22 +1,37 @@
 // fplll's text: [[1 2] [3 4]], with a vector in each row and entries of any length.
 #pragma once
 
-#include <memory>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
 
-#include "io/exact_file.hpp"
+#include "io/exact_entries.hpp"
 #include "io/input_file.hpp"
-#include "io/output_file.hpp"
+#include "io/messages.hpp"
 
 namespace diatile::io {
 
-/// `text` is from as_text.
-bool is_fplll(const InputFile& text);
+/// One matrix or more, of any shapes.
+struct TextMatrices {
+  struct Matrix {
+    Index start, rows, columns;  ///< Its entries follow each other from `start`, row by row.
+  };
 
-/// The text's Reading must be exact. It also takes commas between entries and rows, as Python
-/// prints them, and rows with no brackets round them all, as Sage does.
-std::unique_ptr<ExactFile> open_fplll(const InputFile& text);
+  ExactEntries entries;
+  std::vector<Matrix> matrices;
+  bool is_list = false;  ///< Brackets enclose the matrices, so that even one is a batch.
+  std::string remark{};
+};
 
-/// A host matrix of any integer type, laid out as fplll prints it.
-void write_fplll(OutputFile& file, const ConstView& matrix);
+/// Null unless the text, which is from as_text, holds matrices in brackets. They may be as fplll,
+/// Python, NumPy or Sage prints them.
+std::optional<TextMatrices> read_if_fplll(const InputFile& text, const Warn& warn, Numbers numbers);
+
+/// With commas is how fplll prints for -of bk, and is both Python and JSON.
+enum class Commas : std::uint8_t { without, with };
+
+/// Adds a host matrix of i64 or an mp::integer to the text, laid out as fplll prints it.
+void append_fplll(std::string& text, const ConstView& matrix, Commas commas = Commas::without);
 
 }  // namespace diatile::io

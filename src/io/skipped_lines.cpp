@@ -93,4 +93,8 @@ void warn_of_skipped_rows(const InputFile& text, const TableLayout& layout, cons
   warn_of_overflow(text, layout, warn);
 }
 
+std::string describe_title(Index title_lines, Index line) {
+  return fmt::format("skipped {} of text above line {}", counted(title_lines, "line"), line);
+}
+
 }  // namespace diatile::io

@@ -11,4 +11,7 @@ void check_octave_comments(const InputFile& text);
 /// Warns of a row of empty cells, and of a comment that may be a spreadsheet's #####.
 void warn_of_skipped_rows(const InputFile& text, const TableLayout& layout, const Warn& warn);
 
+/// The remark on a title or header above the first row, which is on `line`.
+std::string describe_title(Index title_lines, Index line);
+
 }  // namespace diatile::io
