@@ -67,8 +67,8 @@ class Findings {
       const int bits = result.dtype().bits();
       precision_ = std::max(precision_, bits);
       // Dividing, and writing in decimal, each round once more.
-      good_bits_ =
-          std::min(good_bits_, digits ? digits->bits() : std::min(result.good_bits(), bits - 1) - 1);
+      good_bits_ = std::min(good_bits_,
+                            digits ? digits->bits() : std::min(result.good_bits(), bits - 1) - 1);
     }
   }
 

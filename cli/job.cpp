@@ -202,7 +202,8 @@ void Job::summarise(const ConstView& result, const Outcome& outcome) {
   console_.summary(
       fmt::format("{}{}: {} {} {}{}\n", remarks_as_text() + findings_, name_,
                   mixed_shapes_.empty() ? to_string(result.shape()) : mixed_shapes_ + " of",
-                  to_string(result.dtype()), describe_outcome(outcome, executor_.threads()), written),
+                  to_string(result.dtype()), describe_outcome(outcome, executor_.threads()),
+                  written),
       printed);
 }
 

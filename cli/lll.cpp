@@ -23,7 +23,7 @@ constexpr const char* examples =
   diatile lll basis.txt --plot profile.png
   diatile lll reduced.txt --check
 
-FILE is fplll's text, as in [[1 2] [3 4]], a list as Python or Sage prints it, or any matrix file.
+BASIS is fplll's text, as in [[1 2] [3 4]], a list as Python or Sage prints it, or any matrix file.
 Several matrices in a row are a batch. Entries are integers of any length.)";
 
 constexpr Index most_plotted_bases = 100;
@@ -36,18 +36,17 @@ class Progress {
 
   void show(double done) {
     const int percent = static_cast<int>(100 * done);
-    if (percent <= percent_) return;
-    if (is_verbose_ && percent / 10 > percent_ / 10) {
+    if (is_verbose_ && percent / 10 > tenths_) {
+      tenths_ = percent / 10;
       console_.note(fmt::format("lll: {}% done", percent));
     }
-    percent_ = percent;
     console_.progress(fmt::format("reducing, {}% done", percent));
   }
 
  private:
   Console& console_;
   bool is_verbose_;
-  int percent_ = 0;
+  int tenths_ = 0;
 };
 
 double weight_of(const ConstView& group) {
@@ -106,6 +105,7 @@ class LllRun {
       const double weight = weight_of(group);
       LllOptions options = options_;
       options.progress = [&](double part) { progress.show((done + part * weight) / all); };
+      options.progress(0);
       reductions.push_back(lll(context, group, options));
       done += weight;
     });
@@ -193,7 +193,8 @@ class LllRun {
   // The library counts within a group, so it is asked again for each matrix of the file.
   [[noreturn]] void refuse_group(std::size_t group, const ValueError& error) const {
     Context host;
-    for (Index basis = 0; options_.is_gram && bases_.is_batch() && basis < bases_.count(); ++basis) {
+    for (Index basis = 0; options_.is_gram && bases_.is_batch() && basis < bases_.count();
+         ++basis) {
       if (bases_.places[basis].group != group) continue;
       try {
         check_lll(host, io::matrix_at(bases_.groups[group], bases_.places[basis].member), options_);
@@ -252,8 +253,8 @@ class LllRun {
     console_.summary(
         fmt::format("{}lll: {} {} {}{}\n",
                     bases_.remark.empty() ? "" : describe_reading(bases_) + "\n",
-                    describe_shape(bases_), result,
-                    describe_outcome(outcome_, executor_.threads()), outputs_.describe()),
+                    describe_shape(bases_), result, describe_outcome(outcome_, executor_.threads()),
+                    outputs_.describe()),
         true);
   }
 

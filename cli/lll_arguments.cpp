@@ -73,7 +73,7 @@ int parse_whole(std::string_view flag, const std::optional<std::string>& text, i
 std::vector<Option> LllArguments::options() {
   constexpr const char* ignored = "Accepted for fplll's sake; it changes nothing";
   std::vector<Option> list{
-      {"FILE", "FILE", "A vector in each row, or several such matrices (default: standard input)",
+      {"BASIS", "FILE", "A vector in each row, or several such matrices (default: standard input)",
        &input},
       {"-d,-delta", "DELTA", "Lovász's factor, above 0.25 and at most 1 (default: 0.99)", &delta},
       {"-e,-eta", "ETA", "The bound on each |μ|, from 0.5 to below √DELTA (default: 0.51)", &eta},

@@ -38,10 +38,11 @@ std::vector<Part> parts_named(const std::string& letters) {
   for (std::string_view rest = letters; !rest.empty();) {
     const bool is_transform = io::consume(rest, "u");
     if (!is_transform && !io::consume(rest, "b")) {
-      fail("-of {}: {} {}; {}", io::excerpt(letters),
-           io::excerpt(rest.substr(0, 1)), why_not_a_format(rest.front()), advice);
+      fail("-of {}: {} {}; {}", io::excerpt(letters), io::excerpt(rest.substr(0, 1)),
+           why_not_a_format(rest.front()), advice);
     }
-    parts.push_back({is_transform, io::consume(rest, "k") ? io::Commas::with : io::Commas::without});
+    parts.push_back(
+        {is_transform, io::consume(rest, "k") ? io::Commas::with : io::Commas::without});
   }
   return parts;
 }

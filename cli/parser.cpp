@@ -192,7 +192,8 @@ std::vector<std::string> words_of(int argc, const char* const* argv, const Comma
 }
 
 // The subcommand that the first argument to name one names.
-const Command* first_named(int argc, const char* const* argv, const std::vector<Command>& commands) {
+const Command* first_named(int argc, const char* const* argv,
+                           const std::vector<Command>& commands) {
   for (int i = 1; i < argc; ++i) {
     const auto command = std::ranges::find(commands, argv[i], &Command::name);
     if (command != commands.end()) return &*command;
@@ -248,7 +249,8 @@ const Command* parse_arguments(int argc, const char* const* argv,
     problem = error.what();
   }
   if (chosen() != nullptr)
-    detail::fail("{0}: {1}; see diatile {0} --help", chosen()->name, with_one_dash(problem, chosen()));
+    detail::fail("{0}: {1}; see diatile {0} --help", chosen()->name,
+                 with_one_dash(problem, chosen()));
   if (argc > 1 && argv[1][0] != '-')
     problem = fmt::format("there is no subcommand \"{}\"", argv[1]);
   detail::fail("{}; choose from {}, or see diatile --help",

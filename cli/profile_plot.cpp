@@ -18,7 +18,8 @@ namespace {
 namespace plot = detail::antenna::plot;
 
 constexpr plot::Box profile_page{0, 0, 1280, 840}, profile_box{160, 70, 1070, 620};
-constexpr std::array<plot::Colour, most_profile_sets> set_colours{plot::blue, plot::green, plot::orange};
+constexpr std::array<plot::Colour, most_profile_sets> set_colours{plot::blue, plot::green,
+                                                                  plot::orange};
 constexpr Index most_dotted_rows = 128;
 
 // With room round the extremes, and a few bits of it for a flat profile.

@@ -6,7 +6,8 @@ namespace diatile::cli {
 void handle_signals();
 
 /// While this lives, a first Ctrl-C waits for its end, so that a pipe or a redirected file is not
-/// left with half of a result. A second does not wait, nor does any if standard output is a terminal.
+/// left with half of a result. A second does not wait, nor does any if standard output is a
+/// terminal.
 class DelayedInterrupt {
  public:
   DelayedInterrupt();

@@ -58,9 +58,10 @@ void warn_of_gap(const ExactFile& file, const Warn& warn) {
     line = entry.line;
   }
   if (!has_neighbours || first_after_gap == 0) return;
-  warn(fmt::format("{}:{}: a table is one matrix, so this row goes with those above the gap; for a "
-                   "batch, use brackets or .npy",
-                   file.info().name, first_after_gap));
+  warn(
+      fmt::format("{}:{}: a table is one matrix, so this row goes with those above the gap; for a "
+                  "batch, use brackets or .npy",
+                  file.info().name, first_after_gap));
 }
 
 TextMatrices matrix_in_table(const ExactFile& file, const Warn& warn, Numbers numbers) {

@@ -97,8 +97,9 @@ class RowReader {
     check_numeric_labels(file_, layout_, warn);
     warn_of_skipped_rows(file_, layout_, warn);
     const std::string advice = check_for_single_column(file_, layout_, warn) ? comma_advice() : "";
-    const std::string remark =
-        layout_.title_lines == 0 ? "" : describe_title(layout_.title_lines, layout_.first_row.number);
+    const std::string remark = layout_.title_lines == 0
+                                   ? ""
+                                   : describe_title(layout_.title_lines, layout_.first_row.number);
     const Extents shape{rows, static_cast<Index>(layout_.columns)};
     return {file_.name, type, shape, remark, advice, {layout_.names.begin(), layout_.names.end()}};
   }

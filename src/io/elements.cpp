@@ -239,8 +239,9 @@ std::optional<std::string> find_imaginary(const ConstView& array) {
 }
 
 std::optional<std::string> find_fraction(const ConstView& array) {
-  return describe(
-      array, scan(array, [](Index, Value value) { return value.real() != std::trunc(value.real()); }));
+  return describe(array, scan(array, [](Index, Value value) {
+                    return value.real() != std::trunc(value.real());
+                  }));
 }
 
 std::optional<std::string> find_non_finite(const ConstView& array) {

@@ -1,6 +1,7 @@
 #include "io/exact_entries.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
 #include "io/elements.hpp"
@@ -99,9 +100,14 @@ std::int64_t ExactEntries::bits_of(Index start, Index count) const {
   if (is_long_.empty() && !is_scaled) return bits;
   BigInteger value;
   for (Index at = start; at < start + count; ++at) {
-    if (!is_long(at) && !is_scaled) continue;
-    scaled_at(at, value);
-    bits = std::max(bits, bits_in(value) + 1);
+    if (is_scaled) {
+      scaled_at(at, value);
+      bits = std::max(bits, bits_in(value) + 1);
+    } else if (is_long(at)) {
+      const mp_limb_t* const number = &limbs_[words_[at]];
+      const Index size = std::abs(static_cast<Index>(*number));
+      bits = std::max(bits, 64 * size - std::countl_zero(number[size]) + 1);
+    }
   }
   return bits;
 }
@@ -149,8 +155,9 @@ bool may_be_rounded_integer(std::string_view text) {
 
 std::string rounded_integer_warning(std::string_view file, Index line, std::string_view place,
                                     std::string_view text) {
-  return fmt::format("{}:{}: {} holds {}, which may have lost digits; zeros are read in their place",
-                     file, line, place, excerpt(text));
+  return fmt::format(
+      "{}:{}: {} holds {}, which may have lost digits; zeros are read in their place", file, line,
+      place, excerpt(text));
 }
 
 }  // namespace diatile::io

@@ -199,7 +199,8 @@ class BracketReader {
   bool take_rule() {
     const std::string_view rest = scanner_.rest_of_line();
     const std::size_t end = rest.find_first_not_of("-+", 1);
-    if (end == 1 || end == npos || rest[end] != ']' || read_.matrices.back().rows == 0) return false;
+    if (end == 1 || end == npos || rest[end] != ']' || read_.matrices.back().rows == 0)
+      return false;
     scanner_.skip(end + 1);
     return true;
   }

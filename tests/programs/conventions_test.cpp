@@ -41,7 +41,7 @@ std::string read_when_ready(const io::Descriptor& source) {
 TEST_F(Conventions, HelpHasExamplesAndVersionHasTheNumber) {
   EXPECT_TRUE(contains(printed("--help"), "diatile adb a.npy d.npy b.npy -o c.npy"));
   for (const std::string name :
-       {"adb", "gram", "transpose", "ratios", "ldl", "lstsq", "fourier-sum", "devices"}) {
+       {"adb", "gram", "transpose", "ratios", "ldl", "lstsq", "lll", "fourier-sum", "devices"}) {
     EXPECT_TRUE(contains(printed(name + " --help"), "Examples:\n  diatile " + name));
   }
   EXPECT_EQ(printed("--version"), std::string("diatile ").append(version()) + "\n");

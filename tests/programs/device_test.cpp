@@ -31,6 +31,15 @@ TEST(AutoDevice, WeighsAnEstimateInSecondsAgainstTheStart) {
   }
 }
 
+TEST(AutoDevice, KeepsSmallLatticesOnTheCpu) {
+  EXPECT_FALSE(cli::lll_gains_from_gpu(1, 16));
+  EXPECT_FALSE(cli::lll_gains_from_gpu(1000, 16));
+  EXPECT_FALSE(cli::lll_gains_from_gpu(1'000'000, 65));
+  EXPECT_FALSE(cli::lll_gains_from_gpu(0, 4096));
+  EXPECT_TRUE(cli::lll_gains_from_gpu(1, 4096));
+  EXPECT_TRUE(cli::lll_gains_from_gpu(1'000'000, 64));
+}
+
 TEST(AutoDevice, TakesTheFirstGpuThatFitsAndIsFaster) {
   const DeviceInfo cpu{Device::cpu(), "CPU", "AVX2", 32, std::int64_t{1} << 40U};
   const auto placed = [](DType type, const std::vector<DeviceInfo>& usable) {

@@ -1,5 +1,6 @@
 // Text that is read at full precision: tables, Matrix Market and fplll's brackets.
 #include <array>
+#include <limits>
 
 #include "diatile/mp/text.hpp"
 #include "files.hpp"
@@ -18,7 +19,9 @@ class ExactText : public InScratchFolder {
     for (Index i = 0; i < matrix.extent(0); ++i) {
       for (Index j = 0; j < matrix.extent(1); ++j) {
         if (!text.empty()) text += j == 0 ? "; " : " ";
-        text += mp::to_string(matrix.dtype(), io::element_of(matrix, i, j));
+        const void* const entry = io::element_of(matrix, i, j);
+        text += matrix.dtype() == io::i64 ? std::to_string(*static_cast<const Index*>(entry))
+                                          : mp::to_string(matrix.dtype(), entry);
       }
     }
     return text;
@@ -36,19 +39,28 @@ class ExactText : public InScratchFolder {
   }
   std::string matrix_in(std::string_view content) { return spelled(open_exactly(content)->load()); }
 
-  io::ScaledMatrix basis_in(std::string_view content) {
+  io::Bases bases_in(std::string_view content, const io::BasisOptions& options = {}) {
     put("x", content);
-    return io::read_basis("x", warner()).matrix;
+    return io::read_bases("x", warner(), options);
   }
 
-  static std::string as_fplll(const ConstView& matrix) {
-    io::OutputFile file(io::OutputPath("out"));
-    io::write_fplll(file, matrix);
-    file.close();
-    io::OutputFile::commit(std::array{&file});
-    return content_of("out");
+  // "1 2; 3 4 | 5", for two matrices.
+  static std::string spelled(const io::Bases& bases) {
+    std::string text;
+    for (Index basis = 0; basis < bases.count(); ++basis) {
+      const auto [group, member] = bases.places[basis];
+      text += (basis == 0 ? "" : " | ") + spelled(io::matrix_at(bases.groups[group], member));
+    }
+    return text;
   }
 
+  static std::string as_fplll(const ConstView& matrix, io::Commas commas = io::Commas::without) {
+    std::string text;
+    io::append_fplll(text, matrix, commas);
+    return text;
+  }
+
+  static constexpr io::BasisOptions for_lll{io::Numbers::whole, true};
   const std::string huge = "1" + std::string(900, '7');
   const std::string banner = "%%MatrixMarket matrix ";
 };
@@ -110,14 +122,81 @@ TEST_F(ExactText, ReadsBracketsAsProgramsPrintThem) {
   for (const std::string_view content :
        {"[[1 -2 ]\n[10 4 ]\n]\n", "[[1 -2][010 +4]]",
         "# seed 1\r\n[\r\n [1\t-2]\r\n [10\r\n4]\r\n]", "[[1, -2], [10, 4]]",
-        "[[ 1. -2.]\n [10.  4.]]", "[ 1 -2]\n[10  4]\n", "[Results]\n1,-2\n10,4\n"}) {
-    EXPECT_EQ(spelled(basis_in(content).values), "1 -2; 10 4") << content;
+        "[\n  [1, -2,],\n\n  [10, 4],\n]", R"([["1", "-2"], ["10", "4"]])", "[(1, -2), (10, 4)]",
+        "(1, -2)\n(10, 4)\n", "[[ 1. -2.]\n [10.  4.]]", "[[1e0 −2] [20/2 4.00]]",
+        "array([[ 1, -2],\n       [10,  4]], dtype=object)", "Matrix([[1, -2], [10, 4]])",
+        "[ 1 -2]\n[10  4]\n", "[ 1 -2]\r\r\n[10  4]\r\r\n", "[ 1|-2]\n[--+--]\n[10| 4]\n",
+        "[ 1 -2]\n# a note\n[10  4]\n", "The basis:\n[[1 -2][10 4]]", "[Results]\n1,-2\n10,4\n"}) {
+    const io::Bases bases = bases_in(content, for_lll);
+    EXPECT_EQ(spelled(bases), "1 -2; 10 4") << content;
+    EXPECT_EQ(bases.shape, (Extents{2, 2})) << content;
+    EXPECT_EQ(bases.groups[0].dtype(), io::i64) << content;
   }
-  EXPECT_EQ(basis_in("[]").values.shape(), (Extents{0, 0}));
-  EXPECT_EQ(basis_in("[[][]]").values.shape(), (Extents{2, 0}));
-  const io::ScaledMatrix scaled = basis_in("[[0.1 -1/4 3]]");
-  EXPECT_EQ(spelled(scaled.values), "2 -5 60");
+  EXPECT_EQ(warnings, "");
+  EXPECT_EQ(bases_in("Title\n\n[1 2]").remark, "skipped 1 line of text above line 3");
+  EXPECT_EQ(bases_in("[]").shape, (Extents{0, 0}));
+  EXPECT_EQ(bases_in("[[][]]").shape, (Extents{2, 0}));
+  const io::Bases scaled = bases_in("[[0.1 -1/4 3]]");
+  EXPECT_EQ(spelled(scaled), "2 -5 60");
   EXPECT_EQ(mpz_get_si(scaled.denominator), 20);
+}
+
+TEST_F(ExactText, BasesAreI64JustWhereTheyFit) {
+  for (const auto& [entry, type] : std::vector<std::pair<std::string, DType>>{
+           {"999999999999999999", io::i64},
+           {"9223372036854775807", io::i64},
+           {"-9223372036854775808", io::i64},
+           {"9223372036854775808", mp::integer(128)},
+           {"-9223372036854775809", mp::integer(128)},
+           {"170141183460469231731687303715884105727", mp::integer(128)},
+           {"170141183460469231731687303715884105728", mp::integer(192)}}) {
+    for (const std::string& content : {"[[7 " + entry + "]]", "7," + entry}) {
+      const io::Bases bases = bases_in(content, for_lll);
+      EXPECT_EQ(bases.groups[0].dtype(), type) << content;
+      EXPECT_EQ(spelled(bases), "7 " + entry);
+    }
+  }
+  const std::string cancelling =
+      "coordinate integer general\n1 2 2\n1 1 " + huge + "\n1 1 -" + huge;
+  EXPECT_EQ(spelled(bases_in(banner + cancelling, for_lll)), "0 0");
+}
+
+TEST_F(ExactText, ReadsSeveralMatricesAsABatch) {
+  for (const std::string_view content :
+       {"[[1 2][3 4]][[5 6][7 8]]", "[[1,2],[3,4]]\n[[5,6],[7,8]]\n",
+        "[[[1, 2], [3, 4]], [[5, 6], [7, 8]]]", "[[[1 2]\n  [3 4]]\n\n [[5 6]\n  [7 8]]]",
+        "[1 2]\n[3 4]\n\n[5 6]\n[7 8]\n\n"}) {
+    const io::Bases bases = bases_in(content);
+    EXPECT_EQ(spelled(bases), "1 2; 3 4 | 5 6; 7 8") << content;
+    EXPECT_EQ(bases.shape, (Extents{2, 2, 2})) << content;
+  }
+  EXPECT_EQ(warnings, "");
+  EXPECT_EQ(bases_in("[[[1 2]]]").shape, (Extents{1, 1, 2}));
+
+  const std::string mixed = "[[1 2]] [[3][4]] [] [[5 " + huge + "]] [[6 7]]";
+  const io::Bases by_width = bases_in(mixed, for_lll);
+  EXPECT_EQ(spelled(by_width), "1 2 | 3; 4 |  | 5 " + huge + " | 6 7");
+  EXPECT_FALSE(by_width.shape.has_value());
+  EXPECT_EQ(by_width.groups.size(), 4U);
+  EXPECT_EQ(by_width.groups[0].shape(), (Extents{2, 1, 2}));
+  EXPECT_EQ(by_width.groups[0].dtype(), io::i64);
+  EXPECT_EQ(spelled(bases_in(mixed)), spelled(by_width));
+  EXPECT_EQ(bases_in(mixed).groups.size(), 3U);
+}
+
+TEST_F(ExactText, WarnsOfBasesThatMayBeMisread) {
+  for (const auto& [content, message] : std::vector<Refusal>{
+           {"[1 2]\n[3 4]\n\n[5 6]\n", "x:4: this row starts another matrix"},
+           {"1 2\n3 4\n\n5 6\n7 8\n", "x:4: a table is one matrix"},
+           {"[[1 1.23457e+18]]", "x:1: row 1, column 2 holds \"1.23457e+18\", which may have lost"},
+           {"1,2\n1.23457E+18,1\n", "x:2: row 2, column 1 holds \"1.23457E+18\", which may"}}) {
+    warnings.clear();
+    bases_in(content, for_lll);
+    EXPECT_TRUE(contains(warnings, message));
+  }
+  warnings.clear();
+  EXPECT_EQ(spelled(bases_in("[[1.e+03 1.250000e+02 1e2]]", for_lll)), "1000 125 100");
+  EXPECT_EQ(warnings, "");
 }
 
 TEST_F(ExactText, NamesWhatIsWrongWithBrackets) {
@@ -125,23 +204,42 @@ TEST_F(ExactText, NamesWhatIsWrongWithBrackets) {
            {"[[1 2]\n[3 4]\n", "x:2: expected the [ of a row, or the last ], but the file ends"},
            {"[[1 2]\n[3 4", "x:2: expected an entry of row 2, or its ], but the file ends"},
            {"[[1 2\n[3 4]]", "x:2: expected an entry of row 1, or its ], but found \"[\""},
+           {"[(1, 2], (3, 4)]", "or its ), but found \"]\""},
            {"[[1,,2]]", "but found \",\""},
            {"[[1 2]\n[3 4 5]]", "x:2: row 2 has 3 entries, but the first has 2"},
+           {"[[1]]\n[[1 2]\n[3]]", "x:3: matrix 2, row 2 has 1 entry"},
            {"[[1 2]\n[3 0x4]]", "x:2: row 2, column 2 holds \"0x4\", which is not a number"},
+           {"[[1 - 2]]", "row 1, column 2 holds \"-\""},
+           {"[[1 2j]]", "row 1, column 2 holds \"2j\", but multiple precision is for real"},
+           {"[[1 inf]]", "row 1, column 2 holds \"inf\", but must be finite"},
+           {"[[1 2]\n[1/2 4]]", "x:2: row 2, column 1 holds \"1/2\", but the entries must be int"},
+           {"1 2\n3 0.5\n", "x:2: row 2, column 2 holds \"0.5\", but the entries must be integers"},
+           {"[[1 ... 2]]", "x:1: row 1, column 2 holds \"...\", where NumPy has left out entries"},
+           {"[[1 2]\n ...\n [3 4]]",
+            "x:2: expected the [ of a row, or the last ], but found \"...\", w"},
+           {"30 x 30 dense matrix over Integer Ring", "x:1: this is Sage's summary"},
+           {"[\n[1 0]  [2 0]\n[0 1], [0 2]\n]", "x:1: commas stand between only some rows"},
            {"[[1,000 2]]", "x:1: row 1 has commas between only some"},
-           {"[[1]]\n[[1]]", "x:2: a second matrix"},
+           {"[[1 2][3 4]]\n[5 6]", "x:2: this row stands outside the brackets"},
+           {"[[[[1]]]]", "more than three deep"},
+           {"[1 2]\n3 4]", "x:2: expected the [ of a row, or the end of the file"},
+           {"1 2]\n[3 4]", "x:1:"},
+           {"B = [[1]]", "x:1: expected the [ of a matrix, but found \"B\""},
            {"[[1]]]", "expected the end of the file"}}) {
-    EXPECT_TRUE(contains(refusal_of([&] { basis_in(content); }), message));
+    EXPECT_TRUE(contains(refusal_of([&] { bases_in(content, for_lll); }), message));
   }
 }
 
 TEST_F(ExactText, WritesAsFplllDoes) {
   const std::string text = "[[0 -" + huge + " ]\n[1 0 ]\n]\n";
-  EXPECT_EQ(as_fplll(basis_in(text).values), text);
-  EXPECT_EQ(as_fplll(basis_in("[]").values), "[]\n");
-  const std::array<std::uint64_t, 2> pair{~0ULL, 2};
+  EXPECT_EQ(as_fplll(bases_in(text).groups[0]), text);
+  EXPECT_EQ(as_fplll(bases_in(text).groups[0], io::Commas::with),
+            "[[0, -" + huge + "],\n[1, 0]]\n");
+  EXPECT_EQ(as_fplll(bases_in("[]").groups[0]), "[]\n");
+  EXPECT_EQ(as_fplll(bases_in("[[][]]").groups[0], io::Commas::with), "[[],\n[]]\n");
+  const std::array<std::int64_t, 2> pair{std::numeric_limits<std::int64_t>::min(), 2};
   EXPECT_EQ(as_fplll(matrix_view(Device::cpu(), pair.data(), 1, 2).transposed()),
-            "[[18446744073709551615 ]\n[2 ]\n]\n");
+            "[[-9223372036854775808 ]\n[2 ]\n]\n");
   EXPECT_THROW(as_fplll(io::zeros(f64, {1, 1})), TypeError);
 }
 

@@ -25,8 +25,11 @@ class Program:
     def read(self, name):
         return matrix_in((self.folder / name).read_text())
 
+    def command(self, arguments):
+        return [ROOT / "build/bin/diatile", *arguments.split(), "--device", self.device]
+
     def run(self, arguments, status=0, given=""):
-        command = [ROOT / "build/bin/diatile", *arguments.split(), "--device", self.device]
+        command = self.command(arguments)
         done = subprocess.run(command, cwd=self.folder, input=given, capture_output=True, text=True)
         assert done.returncode == status, done.stderr
         return done
@@ -49,6 +52,10 @@ def data_folder():
 
 def row_text(row):
     return " ".join(map(str, row))
+
+
+def as_fplll(rows):
+    return "[" + "".join("[" + "".join(f"{x} " for x in row) + "]\n" for row in rows) + "]\n"
 
 
 def matrix_in(text):

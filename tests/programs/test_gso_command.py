@@ -7,12 +7,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from program import assert_close, product, row_text, transposed
+from program import as_fplll, assert_close, product, transposed
 from rationals import gram_schmidt
-
-
-def as_fplll(rows):
-    return "[" + "".join(f"[{row_text(row)} ]\n" for row in rows) + "]\n"
 
 
 def long_entries():
@@ -116,6 +112,18 @@ def test_a_batch(diatile):
         assert_close(found_mu, mu, 52, floor=1)
 
 
+def test_several_matrices_in_a_row(diatile):
+    bases = [[[2, 1], [1, "0.5"]], [[3, 0, 2**70]], [[1, 2], [3, 4]]]
+    diatile.put("b", "".join(map(as_fplll, bases)))
+    report = diatile.report("gso b --plot p.svg")
+    assert (report["rank"], report["shape"]) == ([1, 1, 2], None)
+    for basis, norms in zip(bases, report["squared_norms"], strict=True):
+        assert_close([norms], [gram_schmidt(basis)[1]], 53)
+    assert "differ in shape" in diatile.refusal("gso b -o mu.npy")
+    diatile.run("gso - -o mu.npy", given="[[2 0][1 5]] [[4 0][1 1]]")
+    assert np.load(diatile.folder / "mu.npy")[:, 1, 0].tolist() == [0.5, 0.25]
+
+
 def test_the_plot_shows_the_profile(diatile):
     diatile.put("b", [[2**40, 0, 0], [5, 2**10, 0], [0, 0, 0], [1, 1, 2**20]])
     diatile.run("gso b --plot p.svg")
@@ -133,7 +141,7 @@ def test_the_plot_shows_the_profile(diatile):
 @pytest.mark.parametrize(
     ("arguments", "text", "message"),
     [
-        ("", "1 2\n3 nan\n", 'b:2: column 2 holds "nan", but must be finite'),
+        ("", "1 2\n3 nan\n", 'b:2: row 2, column 2 holds "nan", but must be finite'),
         ("", "1 2\n3 1e999999999\n", "with an exponent within"),
         ("", "1 2j\n", 'b:1: "2j" is complex'),
         ("", "[[1 2]\n[3]]", "b:2: row 2 has 1 entry, but the first has 2"),
