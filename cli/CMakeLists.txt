@@ -15,7 +15,7 @@ target_include_directories(diatile_commands PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(diatile_commands PUBLIC diatile_internal Threads::Threads
                       PRIVATE nlohmann_json::nlohmann_json)
 
-add_executable(diatile-cli main.cpp parser.cpp)
+add_executable(diatile-cli main.cpp parser.cpp start_up.cpp)
 set_target_properties(diatile-cli PROPERTIES OUTPUT_NAME diatile)
 target_link_libraries(diatile-cli PRIVATE diatile_commands CLI11::CLI11)
 

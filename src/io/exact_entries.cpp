@@ -19,7 +19,8 @@ bool is_plain_integer(std::string_view text) {
 
 std::string why_not_exact(std::string_view text) {
   if (parse_number(text)) return fmt::format("holds {}, but {}", excerpt(text), only_real);
-  return why_not_a_number(text);
+  const std::string why = why_not_a_number(text);
+  return why.substr(0, why.rfind(", or nan"));  // Which a basis cannot hold.
 }
 
 }  // namespace
