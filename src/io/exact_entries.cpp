@@ -143,6 +143,7 @@ Array ExactEntries::gather(std::span<const Index> starts, const Extents& shape) 
 }
 
 bool may_be_rounded_integer(std::string_view text) {
+  if (is_plain_integer(text)) return false;
   const std::size_t mark = text.find_first_of("eEdD");
   if (mark == npos) return false;
   const std::size_t point = text.find_first_of(".,");
