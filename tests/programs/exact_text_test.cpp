@@ -126,7 +126,7 @@ TEST_F(ExactText, ReadsBracketsAsProgramsPrintThem) {
         "(1, -2)\n(10, 4)\n", "[[ 1. -2.]\n [10.  4.]]", "[[1e0 −2] [20/2 4.00]]",
         "array([[ 1, -2],\n       [10,  4]], dtype=object)", "Matrix([[1, -2], [10, 4]])",
         "[ 1 -2]\n[10  4]\n", "[ 1 -2]\r\r\n[10  4]\r\r\n", "[ 1|-2]\n[--+--]\n[10| 4]\n",
-        "[ 1 -2]\n# a note\n[10  4]\n", "The basis:\n[[1 -2][10 4]]", "[Results]\n1,-2\n10,4\n"}) {
+        "[ 1 -2]\n# a note\n[10  4]\n", "The basis:\n[[1 -2][10 4]]", "[Results]\nx,y\n1,-2\n10,4\n"}) {
     const io::Bases bases = bases_in(content, for_lll);
     EXPECT_EQ(spelled(bases), "1 -2; 10 4") << content;
     EXPECT_EQ(bases.shape, (Extents{2, 2})) << content;
@@ -189,7 +189,7 @@ TEST_F(ExactText, WarnsOfBasesThatMayBeMisread) {
            {"[1 2]\n[3 4]\n\n[5 6]\n", "x:4: this row starts another matrix"},
            {"1 2\n3 4\n\n5 6\n7 8\n", "x:4: a table is one matrix"},
            {"[[1 1.23457e+18]]", "x:1: row 1, column 2 holds \"1.23457e+18\", which may have lost"},
-           {"1,2\n1.23457E+18,1\n", "x:2: row 2, column 1 holds \"1.23457E+18\", which may"}}) {
+           {"1,2\n1.23457E+18,1\n", "x:2: row 2, column 1 holds \"1.23457e+18\", which may"}}) {
     warnings.clear();
     bases_in(content, for_lll);
     EXPECT_TRUE(contains(warnings, message));

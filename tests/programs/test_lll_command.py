@@ -99,10 +99,9 @@ def test_conditions(diatile, arguments, conditions):
     assert_reduction(given, *printed(diatile, f"{arguments} -of bu", as_fplll(given)), **conditions)
 
 
-def test_loose_conditions_change_nothing(diatile):
-    given = [[10, 0], [6, 6]]
-    assert printed(diatile, "-d 0.7 -e 0.6", as_fplll(given)) == [given]
-    assert printed(diatile, "", as_fplll(given)) != [given]
+def test_check_takes_the_conditions(diatile):
+    for arguments, status in [("-d 0.72 -e 0.6", 0), ("-d 0.73 -e 0.6", 1), ("-d 0.72 -e 0.59", 1)]:
+        diatile.run(f"lll --check {arguments}", status, given="[[10 0][6 6]]")
 
 
 def test_entries_of_thirty_thousand_bits(diatile, request):
