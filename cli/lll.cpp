@@ -199,10 +199,10 @@ class LllRun {
       try {
         check_lll(host, io::matrix_at(bases_.groups[group], bases_.places[basis].member), options_);
       } catch (const ValueError& own) {
-        io::fail("{}: {}", describe_basis(bases_, basis), own.what());
+        io::fail("{}: {}", describe_basis(bases_, basis), cause_of(own));
       }
     }
-    io::fail("{}: {}", bases_.name, error.what());
+    io::fail("{}: {}", bases_.name, cause_of(error));
   }
 
   // With no reductions, it is of the input alone.

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "io/elements.hpp"
+#include "io/lines.hpp"
 #include "io/number.hpp"
 
 namespace diatile::cli {
@@ -126,8 +127,18 @@ LllOptions LllArguments::checked(Console& console) const {
   options.is_gram = is_gram;
   // The library knows their ranges. Asking now saves waiting for the input.
   Context host;
-  check_lll(host, Array(io::i64, {0, 0}), options);
+  try {
+    check_lll(host, Array(io::i64, {0, 0}), options);
+  } catch (const ValueError& error) {
+    fail("{}", cause_of(error));
+  }
   return options;
+}
+
+std::string_view cause_of(const ValueError& error) {
+  std::string_view message = error.what();
+  if (!io::consume(message, "lll: ")) io::consume(message, "check_lll: ");
+  return message;
 }
 
 }  // namespace diatile::cli

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/command.hpp"
@@ -25,5 +26,8 @@ struct LllArguments {
   /// Checks all but the files and -of, and warns of those that belong to other algorithms.
   [[nodiscard]] LllOptions checked(Console& console) const;
 };
+
+/// The message of `lll` or `check_lll`, without the function's name.
+std::string_view cause_of(const ValueError& error);
 
 }  // namespace diatile::cli

@@ -298,7 +298,8 @@ std::optional<TextMatrices> read_if_fplll(const InputFile& text, const Warn& war
       fail_at(text.name, scanner.line(), "this is Sage's summary of a matrix; print its str()");
     }
     // What could be a row, sound or damaged, is never skipped.
-    if (line.empty() || looks_like_value(line) || line.find_first_of("[]") != npos) return {};
+    const bool has_brackets = scanner.at_opening() || line.find_first_of("[]") != npos;
+    if (line.empty() || has_brackets || looks_like_value(line)) return {};
     scanner.skip(line.size());
   }
   TextMatrices read = BracketReader(text, scanner, warn, numbers).read();

@@ -224,6 +224,7 @@ TEST_F(ExactText, NamesWhatIsWrongWithBrackets) {
            {"[[[[1]]]]", "more than three deep"},
            {"[1 2]\n3 4]", "x:2: expected the [ of a row, or the end of the file"},
            {"1 2]\n[3 4]", "x:1:"},
+           {"(l, 2)\n(3, 4)", "x:"},
            {"B = [[1]]", "x:1: expected the [ of a matrix, but found \"B\""},
            {"[[1]]]", "expected the end of the file"}}) {
     EXPECT_TRUE(contains(refusal_of([&] { bases_in(content, for_lll); }), message));
