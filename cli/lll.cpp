@@ -17,8 +17,8 @@ namespace diatile::cli {
 namespace {
 
 constexpr const char* examples =
-    R"(  latticegen q 64 32 30 b | diatile lll           in fplll's place
-  diatile lll basis.txt -d 0.75 -of bu            the basis, then the transform
+    R"(  diatile lll basis.txt -d 0.75 -of bu            the basis, then the transform
+  latticegen q 64 32 30 b | diatile lll           in fplll's place
   diatile lll bases.npy -o reduced.npy --transform u.npy
   diatile lll basis.txt --plot profile.png
   diatile lll reduced.txt --check

@@ -126,7 +126,8 @@ TEST_F(ExactText, ReadsBracketsAsProgramsPrintThem) {
         "(1, -2)\n(10, 4)\n", "[[ 1. -2.]\n [10.  4.]]", "[[1e0 −2] [20/2 4.00]]",
         "array([[ 1, -2],\n       [10,  4]], dtype=object)", "Matrix([[1, -2], [10, 4]])",
         "[ 1 -2]\n[10  4]\n", "[ 1 -2]\r\r\n[10  4]\r\r\n", "[ 1|-2]\n[--+--]\n[10| 4]\n",
-        "[ 1 -2]\n# a note\n[10  4]\n", "The basis:\n[[1 -2][10 4]]", "[Results]\nx,y\n1,-2\n10,4\n"}) {
+        "[ 1 -2]\n# a note\n[10  4]\n", "The basis:\n[[1 -2][10 4]]",
+        "[Results]\nx,y\n1,-2\n10,4\n"}) {
     const io::Bases bases = bases_in(content, for_lll);
     EXPECT_EQ(spelled(bases), "1 -2; 10 4") << content;
     EXPECT_EQ(bases.shape, (Extents{2, 2})) << content;
@@ -224,7 +225,7 @@ TEST_F(ExactText, NamesWhatIsWrongWithBrackets) {
            {"[[[[1]]]]", "more than three deep"},
            {"[1 2]\n3 4]", "x:2: expected the [ of a row, or the end of the file"},
            {"1 2]\n[3 4]", "x:1:"},
-           {"(l, 2)\n(3, 4)", "x:"},
+           {"(l, 2)\n(3, 4)", "x:2: column 1 holds \"(3\""},
            {"B = [[1]]", "x:1: expected the [ of a matrix, but found \"B\""},
            {"[[1]]]", "expected the end of the file"}}) {
     EXPECT_TRUE(contains(refusal_of([&] { bases_in(content, for_lll); }), message));
