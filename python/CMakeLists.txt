@@ -9,7 +9,7 @@ nanobind_add_module(diatile_python NB_DOMAIN diatile NB_SUPPRESS_WARNINGS NOMINS
   bindings/element.cpp bindings/fourier.cpp bindings/geometry.cpp bindings/ldl.cpp
   bindings/gso.cpp bindings/kernels.cpp bindings/lstsq.cpp bindings/packed.cpp bindings/values.cpp
   bindings/module.cpp bindings/movement.cpp bindings/operand.cpp bindings/products.cpp
-  bindings/antenna_inputs.cpp bindings/antenna_results.cpp)
+  bindings/antenna_inputs.cpp bindings/antenna_results.cpp bindings/lll.cpp)
 diatile_compile_together(diatile_python)
 target_link_libraries(diatile_python PRIVATE diatile_internal)
 # Nothing but the entry point is exported, so that no symbol of ours or of the CUDA runtime can be

@@ -13,6 +13,7 @@
 
 #include "diatile/antenna.hpp"
 #include "gil.hpp"
+#include "owned.hpp"
 
 namespace diatile::python {
 
@@ -31,30 +32,6 @@ template <class Work>
 auto without_gil(const Work& work) {
   const WithoutGil unlocked;
   return work();
-}
-
-/// A capsule, since nanobind prints a warning if an instance of one of its classes outlives Python.
-template <class T>
-nb::capsule held(T value) {
-  return {new T(std::move(value)), [](void* owned) noexcept { delete static_cast<T*>(owned); }};
-}
-
-template <class T>
-T& held_in(nb::handle capsule) {
-  return *static_cast<T*>(nb::cast<nb::capsule>(capsule).data());
-}
-
-/// A flat NumPy array that keeps `owner` alive. It is read-only if T is const.
-template <class T>
-nb::object numpy_view(T* values, std::size_t count, nb::handle owner) {
-  return nb::cast(nb::ndarray<nb::numpy, T>(values, {count}, owner), nb::rv_policy::reference);
-}
-
-template <class T>
-nb::object numpy_array(std::vector<T> values) {
-  const nb::capsule owner = held(std::move(values));
-  auto& kept = held_in<std::vector<T>>(owner);
-  return numpy_view(kept.data(), kept.size(), owner);
 }
 
 /// Text may hold a file's name or content, which need not be UTF-8. It comes in as bytes.

@@ -42,16 +42,12 @@ struct Key {
   friend bool operator==(const Key&, const Key&) = default;
 };
 
-namespace {
-
 void run_signal_handlers() {
   // Python runs them on the main thread alone, so the others need not compete for the GIL.
   if (gettid() != getpid()) return;
   const WithGil gil;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
-
-}  // namespace
 
 struct PooledContext {
   explicit PooledContext(const Key& key)

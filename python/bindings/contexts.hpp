@@ -13,6 +13,9 @@ namespace diatile::python {
 /// Gives GPU memory from an array library's pool, which lasts until the call ends.
 using Supply = std::function<void*(std::size_t bytes)>;
 
+/// For work that does not hold the GIL. It throws what a handler raises, such as KeyboardInterrupt.
+void run_signal_handlers();
+
 struct PooledContext;
 
 /// Make and end it with the GIL held, which is what guards the pool.

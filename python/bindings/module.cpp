@@ -52,6 +52,7 @@ void bind(nb::module_& module) {
   bind_ldl(module);
   bind_lstsq(module);
   bind_gso(module);
+  bind_lll(module);
   bind_packed(module);
   bind_values(module);
   bind_fourier(module);

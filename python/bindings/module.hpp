@@ -10,6 +10,7 @@ void bind_movement(nanobind::module_& module);
 void bind_ldl(nanobind::module_& module);
 void bind_lstsq(nanobind::module_& module);
 void bind_gso(nanobind::module_& module);
+void bind_lll(nanobind::module_& module);
 void bind_packed(nanobind::module_& module);
 void bind_values(nanobind::module_& module);
 void bind_fourier(nanobind::module_& module);

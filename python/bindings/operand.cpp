@@ -119,6 +119,7 @@ void Operand::make_convertible() {
 }
 
 void Operand::stage(Context& gpu) {
+  if (is_left_in_place_) return;
   staged_ = role_ == Role::input || keeps_contents_ ? copy_to(gpu, view_, gpu.device())
                                                     : Array(gpu, view_.dtype(), view_.shape());
 }

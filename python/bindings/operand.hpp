@@ -58,6 +58,8 @@ class Operand {
   [[nodiscard]] View view() { return staged_ ? staged_->view() : view_; }
   /// Says that the work reads this output, or leaves part of it as it is.
   void keep_contents() { keeps_contents_ = true; }
+  /// Says that work on a GPU takes this input from the host by itself.
+  void leave_in_place() { is_left_in_place_ = true; }
   void stage(Context& gpu);
   void unstage(Context& gpu);
 
@@ -69,6 +71,7 @@ class Operand {
   View view_;
   const Operand* replaces_ = nullptr;
   bool keeps_contents_ = false;
+  bool is_left_in_place_ = false;
   std::optional<Array> staged_;
 };
 

@@ -33,26 +33,6 @@ Array limb_of_each(Context& context, const ConstView& integers, int limb) {
                  Device::cpu());
 }
 
-// The least b with −2^b ≤ x < 2^b for each x. It reads from the top, so that little leaves a GPU.
-Index largest_integer_bits(const Packed& packed) {
-  const ConstView integers = packed.array;
-  const Index count = integers.size();
-  if (count == 0) return 0;
-  return work_on(integers.device(), [&](Context& context) -> Index {
-    const int top = integers.dtype().limbs() - 1;
-    const Array highest = limb_of_each(context, integers, top);
-    const auto* const signs = highest.data<std::uint64_t>();
-    for (int limb = top; limb >= 0; --limb) {
-      const Array plane = limb_of_each(context, integers, limb);
-      const auto* const limbs = plane.data<std::uint64_t>();
-      std::uint64_t used = 0;
-      for (Index i = 0; i < count; ++i) used |= limbs[i] ^ (0 - (signs[i] >> 63U));
-      if (used != 0) return Index{64} * limb + static_cast<Index>(std::bit_width(used));
-    }
-    return 0;
-  });
-}
-
 // Gives the shape of an array of any library, and whether it holds integers.
 nb::tuple inspect_array(const std::string& operation, const std::string& name, nb::handle array) {
   Call call(operation, Settings{});
@@ -90,6 +70,33 @@ nb::object new_packed(Device device, DType type, const Extents& shape, bool zero
     context.synchronize();
     return Packed{std::move(array)};
   }));
+}
+
+nb::object packed_integers(Array integers) {
+  if (integers.dtype().is_mp()) return nb::cast(Packed{std::move(integers)});
+  return nb::cast(work_on(integers.device(), [&](Context& context) {
+    return Packed{convert_to(context, integers, mp::integer(64))};
+  }));
+}
+
+// It reads from the top, so that little leaves a GPU.
+Index largest_integer_bits(const Packed& packed) {
+  const ConstView integers = packed.array;
+  const Index count = integers.size();
+  if (count == 0) return 0;
+  return work_on(integers.device(), [&](Context& context) -> Index {
+    const int top = integers.dtype().limbs() - 1;
+    const Array highest = limb_of_each(context, integers, top);
+    const auto* const signs = highest.data<std::uint64_t>();
+    for (int limb = top; limb >= 0; --limb) {
+      const Array plane = limb_of_each(context, integers, limb);
+      const auto* const limbs = plane.data<std::uint64_t>();
+      std::uint64_t used = 0;
+      for (Index i = 0; i < count; ++i) used |= limbs[i] ^ (0 - (signs[i] >> 63U));
+      if (used != 0) return Index{64} * limb + static_cast<Index>(std::bit_width(used));
+    }
+    return 0;
+  });
 }
 
 nb::object moved_to(Device device, nb::handle packed) {

@@ -7,6 +7,7 @@
 #include <bit>
 #include <chrono>
 #include <cstring>
+#include <span>
 #include <vector>
 
 #include "arguments.hpp"
@@ -14,6 +15,7 @@
 #include "fail.hpp"
 #include "gil.hpp"
 #include "module.hpp"
+#include "owned.hpp"
 #include "packed.hpp"
 
 namespace diatile::python {
@@ -170,6 +172,38 @@ nb::object pack_values(const std::string& operation, const std::string& name,
   return packed;
 }
 
+// Of exactly these types, so that reading one runs no Python code that could change it.
+bool is_plain_sequence(PyObject* item) { return PyList_CheckExact(item) || PyTuple_CheckExact(item); }
+
+// NOLINTNEXTLINE(misc-no-recursion): one level for each axis.
+bool read_words(PyObject* item, std::span<const Index> shape, std::int64_t*& out) {
+  if (shape.empty()) {
+    if (!PyLong_CheckExact(item)) return false;
+    int overflow = 0;
+    *out++ = PyLong_AsLongLongAndOverflow(item, &overflow);
+    return overflow == 0;
+  }
+  if (!is_plain_sequence(item) || PySequence_Fast_GET_SIZE(item) != shape[0]) return false;
+  for (PyObject* const part : std::span(PySequence_Fast_ITEMS(item), shape[0])) {
+    if (!read_words(part, shape.subspan(1), out)) return false;
+  }
+  return true;
+}
+
+// A NumPy array of int64, from regular lists of ints that all fit. Anything else gives None.
+nb::object pack_words(nb::handle nested) {
+  Extents shape;
+  for (PyObject* item = nested.ptr(); is_plain_sequence(item);
+       item = PySequence_Fast_ITEMS(item)[0]) {
+    if (shape.size() == max_rank || PySequence_Fast_GET_SIZE(item) == 0) return nb::none();
+    shape.push_back(PySequence_Fast_GET_SIZE(item));
+  }
+  Array words(dtype_of<std::int64_t>, shape);
+  auto* next = words.data<std::int64_t>();
+  if (!read_words(nested.ptr(), {shape.begin(), shape.end()}, next)) return nb::none();
+  return numpy_integers(std::move(words));
+}
+
 // What `read` makes of each element, in row-major order.
 template <class Read>
 nb::list list_elements(nb::handle packed, const Read& read) {
@@ -213,6 +247,7 @@ nb::list unpack_as_text(nb::handle packed) {
 
 void bind_values(nb::module_& module) {
   define(module, "pack", pack_values);
+  define(module, "pack_words", pack_words);
   define(module, "unpack", unpack_exactly);
   define(module, "unpack_text", unpack_as_text);
 }

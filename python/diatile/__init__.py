@@ -25,6 +25,7 @@ from diatile._kernels import (
     kernels,
 )
 from diatile._ldl import Inertia, LdlFactor, ldl
+from diatile._lll import LllStatus, LllVerdict, check_lll, lll
 from diatile._lstsq import LstsqResult, lstsq
 from diatile._movement import ratios, transpose, transpose_in_place
 from diatile._products import adb, gram
@@ -46,10 +47,13 @@ __all__ = [
     "KernelSupport",
     "LdlFactor",
     "LinAlgError",
+    "LllStatus",
+    "LllVerdict",
     "LstsqResult",
     "MissingKernel",
     "ZeroDiagonalError",
     "adb",
+    "check_lll",
     "devices",
     "fourier_adjoint",
     "fourier_sum",
@@ -57,6 +61,7 @@ __all__ = [
     "gso",
     "kernels",
     "ldl",
+    "lll",
     "lstsq",
     "ratios",
     "transpose",

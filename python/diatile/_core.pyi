@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, SupportsFloat, TypeAlias
 
 import numpy as np
@@ -39,6 +39,7 @@ def pack(
     bits: int,
     /,
 ) -> Packed: ...
+def pack_words(nested: object, /) -> NDArray[np.int64] | None: ...
 def unpack(packed: Packed, /) -> list[Any]: ...
 def unpack_text(packed: Packed, /) -> list[str]: ...
 def integer_bits(packed: Packed, /) -> int: ...
@@ -59,6 +60,22 @@ def make_gso(
 def gso_update(found: object, basis: Packed, /) -> int: ...
 def gso_figures(found: object, /) -> tuple[tuple[int, ...], int, int, str, bytes, bytes]: ...
 def gso_part(found: object, is_norms: bool, /) -> Packed: ...
+
+# delta, eta, depth, gram
+_Conditions: TypeAlias = tuple[SupportsFloat, SupportsFloat, Integer, bool]
+
+def lll(
+    basis: Array,
+    conditions: _Conditions,
+    transform: bool,
+    progress: Callable[[float], object] | None,
+    as_numpy: bool,
+    settings: _Settings,
+    /,
+) -> tuple[Array, Array | None, bytes]: ...
+def check_lll(
+    basis: Array, conditions: _Conditions, settings: _Settings, /
+) -> tuple[tuple[int, ...], bytes]: ...
 def devices() -> tuple[list[tuple[str, str, str, int, int]], str]: ...
 def adb(
     a: Array,

@@ -17,8 +17,8 @@ DEFAULT_BITS = 256
 class Array:
     """Integers or binary floats of one width, packed on the host or on a GPU.
 
-    `adb`, `gram`, `transpose`, `ratios`, `ldl`, `lstsq` and `gso` take it, and then give their
-    results as Arrays too. `numpy.asarray` makes an array of objects from it.
+    `adb`, `gram`, `transpose`, `ratios`, `ldl`, `lstsq`, `gso` and `lll` take it, and then give
+    their results as Arrays too. `numpy.asarray` makes an array of objects from it.
 
     Args:
         values: Nested lists or an object array of int, float, Fraction, Decimal, mpmath or gmpy2

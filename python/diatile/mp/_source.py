@@ -163,6 +163,11 @@ class Source:
         integers = self._pack(self._each(_as_integer, _core.unpack(floats)), True, bits)
         return _core.move(self._operation, integers, floats.device)
 
+    def as_words_or_integers(self) -> Any:
+        """A NumPy array of int64 if the objects are integers that fit, and else `as_integers`."""
+        words = _core.pack_words(self._values) if self.is_integer else None
+        return self.as_integers() if words is None else words.reshape(self.shape)
+
     def as_multiples(self, earlier: int) -> tuple[_core.Packed, int]:
         """The numbers with no rounding, times a factor, and that: `earlier`, if it will do."""
         if self.is_integer and (earlier == 1 or self.stored is not None):

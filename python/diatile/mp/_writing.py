@@ -102,6 +102,13 @@ def in_family(packed: _core.Packed, family: Family) -> NDArray[np.object_]:
     return object_array(_WRITERS[_KINDS_OF[family][not packed.is_integer]](packed), packed.shape)
 
 
+def words_in_family(words: NDArray[np.int64], family: Family) -> NDArray[np.object_]:
+    """As `in_family`, for integers that are not packed."""
+    if _KINDS_OF[family][0] == "builtins.int":
+        return words.astype(object)
+    return object_array(map(importlib.import_module("gmpy2").mpz, words.ravel().tolist()), words.shape)
+
+
 def of_kind(packed: _core.Packed, kind: object) -> NDArray[np.object_]:
     """The numbers in a type that the caller of `Array.tolist` named."""
     name = f"{kind.__module__.partition('.')[0]}.{kind.__name__}" if isinstance(kind, type) else ""
