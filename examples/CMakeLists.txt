@@ -18,6 +18,20 @@ add_executable(example-gram-schmidt gram_schmidt.cpp)
 target_link_libraries(example-gram-schmidt PRIVATE diatile::diatile)
 add_test(NAME example.GramSchmidt COMMAND example-gram-schmidt)
 
+add_executable(example-lll lll.cpp)
+target_link_libraries(example-lll PRIVATE diatile::diatile)
+add_test(NAME example.Lll COMMAND example-lll)
+
+if(TARGET diatile_python)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  add_test(NAME example.SmallRoot
+           COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/small_root.py)
+  add_test(NAME example.IntegerRelation
+           COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/integer_relation.py)
+  set_property(TEST example.SmallRoot example.IntegerRelation
+               PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()
+
 if(DIATILE_HAS_CUDA)
   add_executable(example-adb-cuda adb_cuda.cpp)
   # With the library that is installed, it tests two copies of the CUDA runtime in one process.

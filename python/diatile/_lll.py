@@ -110,8 +110,8 @@ def lll(
 ) -> Any:
     """Reduce the rows of an integer basis, or of each of a batch. The result is checked.
 
-    Rows may be dependent: as many as the rank allows come out as zero rows, first. The input is not
-    changed, and the call waits for a GPU.
+    Dependent rows come out as zero rows, first. The input is not changed, and the call waits for a
+    GPU.
 
     Args:
         basis: Shape (..., n, m), with a vector in each row. It is anything that `mp.Array` takes,

@@ -69,3 +69,36 @@ def solve(k, b):
         for other in set(range(len(rows))) - {i}:
             rows[other] -= rows[other, i] * rows[i]
     return rows[:, len(rows) :].reshape(np.shape(b))
+
+
+def determinant(matrix):
+    rows, result = exact(matrix), Fraction(1)
+    for i in range(len(rows)):
+        pivot = next((j for j in range(i, len(rows)) if rows[j, i]), i)
+        rows[[i, pivot]] = rows[[pivot, i]]
+        result *= rows[i, i] if pivot == i else -rows[i, i]
+        if result:
+            rows[i + 1 :] -= np.outer(rows[i + 1 :, i] / rows[i, i], rows[i])
+    return result
+
+
+def lll_faults(basis, delta=0.99, eta=0.51, depth=1):
+    """Each (fault, row, other, value) of the first row that has any."""
+    mu, norms = gram_schmidt(basis)
+    first = next((i for i, norm in enumerate(norms) if norm), len(norms))
+    for i in range(first, len(norms)):
+        faults = [] if norms[i] else [("dependent", i, None, None)]
+        projected = norms[i]
+        for j in reversed(range(first, i)):
+            if abs(mu[i, j]) > Fraction(str(eta)):
+                faults.append(("size", i, j, abs(mu[i, j])))
+            projected += mu[i, j] ** 2 * norms[j]
+            if i - j <= depth and projected < Fraction(str(delta)) * norms[j]:
+                faults.append(("lovasz", i, j, projected / norms[j]))
+        if faults:
+            return faults
+    return []
+
+
+def knapsack(n, bits):
+    return np.column_stack([integers((n,), bits), np.eye(n, dtype=int).astype(object)])

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from rationals import assert_within, exact, fractions, gram_schmidt, integers
+from rationals import assert_within, exact, fractions, gram_schmidt, integers, knapsack
 from sides import random, require
 
 import diatile
@@ -25,10 +25,6 @@ def assert_right(found, basis, accuracy=53):
     assert_within(found.coefficients, mu, found.good_bits, np.maximum(abs(mu), 1))
     assert found.rank == np.count_nonzero(norms) and type(found.rank) is int
     assert found.profile.tolist() == pytest.approx([log_of_root(norm) for norm in norms], abs=1e-9)
-
-
-def knapsack(n, bits):
-    return np.column_stack([integers((n,), bits), np.eye(n, dtype=int).astype(object)])
 
 
 BASES = {

@@ -215,6 +215,16 @@ def test_what_waits_for_coordinates_is_not_captured(gpu):
             gpu.capture(lambda: diatile.FourierPlan(x, x))
 
 
+def test_lll_follows_the_stream_and_is_not_captured(gpu):
+    source, basis = gpu.put([[1, 0], [1000, 3]]), gpu.put([[0, 0], [0, 0]])
+    with gpu.new_stream():
+        gpu.delay()
+        basis += source
+        assert abs(gpu.get(diatile.lll(basis))).tolist() == [[1, 0], [0, 3]]
+        with pytest.raises(ValueError, match="lll: it waits for the stream"):
+            gpu.capture(lambda: diatile.lll(basis))
+
+
 def symmetric(seed):
     a = random((150, 150), seed=seed)
     return a + a.T
