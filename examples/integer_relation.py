@@ -6,7 +6,7 @@ import diatile
 
 
 def integer_relation(numbers: list[Decimal], digits: int) -> list[int]:
-    """Small integers c with Σ cᵢ·xᵢ near 0, for numbers that are right to so many decimal places."""
+    """Small integers c with Σ cᵢ·xᵢ near 0, for numbers that are right to so many decimals."""
     count = len(numbers)
     # A combination of the rows is (c, 10^digits · Σ cᵢ·xᵢ), which is short only for a relation.
     rows = [

@@ -36,7 +36,7 @@ def simple_roots(f: list[int], bound: int, prime: int = 10_007) -> Iterator[int]
 
 
 def small_roots(f: list[int], n: int, bound: int, powers: int = 4) -> list[int]:
-    """Roots of a monic f modulo n, from 0 up to the bound. More powers reach nearer n^(1/degree)."""
+    """Roots of a monic f modulo n, from 0 to the bound. More powers reach nearer n^(1/degree)."""
     degree = len(f) - 1
     size = degree * powers
     # Each xʲ·fⁱ·n^(powers − 1 − i) has the root modulo n^(powers − 1), and so has any combination.

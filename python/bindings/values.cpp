@@ -173,7 +173,9 @@ nb::object pack_values(const std::string& operation, const std::string& name,
 }
 
 // Of exactly these types, so that reading one runs no Python code that could change it.
-bool is_plain_sequence(PyObject* item) { return PyList_CheckExact(item) || PyTuple_CheckExact(item); }
+bool is_plain_sequence(PyObject* item) {
+  return PyList_CheckExact(item) || PyTuple_CheckExact(item);
+}
 
 // NOLINTNEXTLINE(misc-no-recursion): one level for each axis.
 bool read_words(PyObject* item, std::span<const Index> shape, std::int64_t*& out) {

@@ -144,11 +144,18 @@ def test_mpz_gives_mpz(bits):
     assert_reduction(basis, reduced, u)
 
 
+class Fifty:
+    """Like FLINT's integers, it is no `numbers.Integral`."""
+
+    def __index__(self):
+        return 50
+
+
 class Matrix:
     """Like fpylll's, it has rows but no length."""
 
     def __getitem__(self, index):
-        return [(1, 0), (50, 3)][index]
+        return [(1, 0), (Fifty(), 3)][index]
 
 
 @pytest.mark.parametrize(

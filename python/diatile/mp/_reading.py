@@ -4,6 +4,7 @@ import decimal
 import enum
 import math
 import numbers
+import operator
 import sys
 from collections.abc import Callable
 from decimal import Decimal
@@ -114,6 +115,8 @@ def reader_for(kind: type) -> Reader | None:
         return Reader(_read_mpfr, Family.MPFR)
     if hasattr(kind, "_mpf_"):
         return Reader(_read_mpf, Family.MPF if "mpmath" in packages else Family.PLAIN)
+    if hasattr(kind, "__index__") and not hasattr(kind, "__getitem__"):  # Such as FLINT's fmpz.
+        return Reader(operator.index, is_integer=True)
     return None
 
 

@@ -106,7 +106,9 @@ def words_in_family(words: NDArray[np.int64], family: Family) -> NDArray[np.obje
     """As `in_family`, for integers that are not packed."""
     if _KINDS_OF[family][0] == "builtins.int":
         return words.astype(object)
-    return object_array(map(importlib.import_module("gmpy2").mpz, words.ravel().tolist()), words.shape)
+    return object_array(
+        map(importlib.import_module("gmpy2").mpz, words.ravel().tolist()), words.shape
+    )
 
 
 def of_kind(packed: _core.Packed, kind: object) -> NDArray[np.object_]:
