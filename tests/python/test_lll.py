@@ -72,7 +72,7 @@ def test_gram_matrices(device, make):
 
 @pytest.mark.parametrize(
     "conditions",
-    [{"delta": 0.3, "eta": 0.5}, {"delta": 1, "eta": 0.501}, {"depth": 3}, {"depth": 2**70}],
+    [{"delta": 0.3, "eta": 0.5}, {"delta": 1, "eta": 0.501}, {"depth": 3}, {"depth": 10}],
     ids=str,
 )
 def test_conditions(device, conditions):
@@ -259,7 +259,7 @@ def test_ctrl_c_on_a_gpu():
         basis = np.random.randint(1 << 50, size=(600, 600)) >> np.arange(600) // 12
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
-            diatile.lll(basis, depth=600, device="cuda")
+            diatile.lll(basis, depth=64, device="cuda")
         except KeyboardInterrupt:
             print("stopped")
         """)

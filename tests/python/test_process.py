@@ -37,7 +37,7 @@ ENDLESS_CALLS = {
     "many FFTs": "x = np.linspace(0, 1e5, 9); c = np.broadcast_to(1.0, (1 << 20, 9)); "
     "diatile.fourier_sum(x, c, [-1, 1], method='nufft', threads={})",
     "a lattice": "diatile.lll(np.random.randint(1 << 50, size=(600, 600)) >> np.arange(600) // 12, "
-    "depth=600, threads={})",
+    "depth=64, threads={})",
 }
 
 
