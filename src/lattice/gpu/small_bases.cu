@@ -62,8 +62,10 @@ class WarpBasis {
     const auto basis = [&](int i) { return row(i); };
     const auto work = [&](int i) { return lower(i); };
     int attempt = 0;
-    for (; !is_proved_reduced(Warp{}, basis, work, n_, m_, batch.conditions); ++attempt) {
-      if (attempt == small_attempts || !factor() || !swap_until_reduced(batch.conditions.aim())) {
+    for (;; ++attempt) {
+      const Proof proof = prove_reduced(Warp{}, basis, work, n_, m_, batch.conditions);
+      if (proof == Proof::reduced) break;
+      if (should_give_up(proof, attempt) || !factor() || !swap_until_reduced(batch.conditions.aim())) {
         return SmallOutcome::failed;
       }
     }
@@ -73,6 +75,8 @@ class WarpBasis {
   }
 
  private:
+  enum class Sweep : std::uint8_t { quiet, swapped, put_off };
+
   __device__ double* row(int i) const { return memory_ + i * layout_.pitch; }
   __device__ double* lower(int i) const { return row(i) + layout_.carried; }
 
@@ -127,15 +131,27 @@ class WarpBasis {
     return !Warp::any(is_dependent);
   }
 
-  // A fused multiply-add of integers is exact if its result is below 2^53, so `peak_` tells.
+  // A fused multiply-add of integers is exact if its result is below 2^53, so `peak_` tells. It
+  // stops early if L grows too inaccurate.
   __device__ bool swap_until_reduced(double delta) {
     constexpr int growth = 8 * doubling;
-    for (int quiet = 0, sweeps = 0;;) {
+    constexpr int most_loss = 40 * doubling;
+    const int lane = Warp::rank();
+    const auto diagonal = [&](int i) { return i < n_ ? magnitude(lower(i)[i]) : 0; };
+    const int first[] = {diagonal(lane), diagonal(lane + 32)};
+    largest_multiple_ = magnitude(1);
+    for (int quiet = 0, parity = 0;;) {
       const int limit = size_reduce() + growth;
       if (Warp::any(peak_ >= exact_magnitude)) return false;
-      if (quiet == 2) return true;
+      const int moves[] = {diagonal(lane) - first[0], diagonal(lane + 32) - first[1]};
+      const int moved = Warp::most(max(moves[0], moves[1])) + Warp::most(-min(moves[0], moves[1]));
+      if (quiet == 2 || (moved > 0 && moved + largest_multiple_ - magnitude(1) > most_loss)) return true;
       peak_ = 0;
-      while (quiet < 2 && !Warp::any(peak_ > limit)) quiet = sweep(sweeps++ % 2, delta) ? 0 : quiet + 1;
+      for (bool is_fresh = true; quiet < 2 && !Warp::any(peak_ > limit); is_fresh = false, parity ^= 1) {
+        const Sweep outcome = sweep(parity, delta, is_fresh);
+        if (outcome == Sweep::put_off) break;
+        quiet = outcome == Sweep::swapped ? 0 : quiet + 1;
+      }
     }
   }
 
@@ -154,6 +170,7 @@ class WarpBasis {
         for (int j = min(i, 32 * half + 32) - 1; j >= 32 * half; --j) {
           const double multiple = Warp::from(j % 32, rint(own[half] * inverses[half]));
           if (lane == j % 32) multiples[half] = multiple;
+          largest_multiple_ = max(largest_multiple_, magnitude(multiple));
           if (lane + 32 * half <= j) own[half] = fma(-multiple, lower(j)[lane + 32 * half], own[half]);
           if (half == 1) own[0] = fma(-multiple, lower(j)[lane], own[0]);
         }
@@ -181,8 +198,10 @@ class WarpBasis {
     return Warp::most(largest);
   }
 
-  // A lane judges each pair, and then the warp swaps those that need it. False if none did.
-  __device__ bool sweep(int parity, double delta) {
+  // A lane judges each pair, and then the warp swaps those that need it. A large multiple is taken
+  // only of rows that are freshly size-reduced.
+  __device__ Sweep sweep(int parity, double delta, bool is_fresh) {
+    constexpr double modest = 16;
     const int own = 2 * Warp::rank() + parity;
     double multiple = 0, cosine = 0, sine = 0;
     bool swaps = false;
@@ -197,6 +216,7 @@ class WarpBasis {
       cosine *= inverse;
       sine *= inverse;
     }
+    if (!is_fresh && Warp::any(swaps && fabs(multiple) > modest)) return Sweep::put_off;
     const unsigned pairs = __ballot_sync(all_lanes, swaps);
     Warp::sync();
     for (unsigned left = pairs; left != 0; left &= left - 1) {
@@ -226,12 +246,13 @@ class WarpBasis {
       }
     }
     Warp::sync();
-    return pairs != 0;
+    return pairs != 0 ? Sweep::swapped : Sweep::quiet;
   }
 
   Layout layout_;
   double* memory_;
   int n_, m_;
+  int largest_multiple_ = 0;
   int peak_ = 0;  // The largest magnitude that this lane has made since it was last judged.
 };
 

@@ -26,7 +26,7 @@ class Batch {
         const LllOptions& options)
       : context(context),
         own_host_(context.device().is_cuda()
-                      ? std::optional(Context(Device::cpu(), {.threads = context.threads()}))
+                      ? std::optional(Context(Device::cpu(), {.threads = context.threads(), .poll = [this] { poll(); }}))
                       : std::nullopt),
         host(own_host_ ? *own_host_ : context),
         options(options),
@@ -108,6 +108,12 @@ class Batch {
   Index count, n, m;
 
  private:
+  // For the host's work beside a GPU, whose context seldom has a poll of its own.
+  void poll() const {
+    if (context.backend().poll()) context.backend().poll()();
+    if (options.progress) options.progress(told_);
+  }
+
   // gso finds the faults of a Gram matrix, but knows neither this operation nor the member.
   [[noreturn]] void refuse(Index member, std::string_view message) const {
     if (!message.starts_with("gso: ")) throw;
@@ -122,6 +128,7 @@ class Batch {
   std::thread::id caller_ = std::this_thread::get_id();
   std::atomic<Index> done_ = 0;
   double told_ = 0;
+  Operation polled_{host.backend()};
 };
 
 Array on_device(Context& context, Array array, Device device) {

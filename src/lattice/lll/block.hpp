@@ -73,6 +73,8 @@ struct BlockOutcome {
   bool is_changed = false;
   /// The integers would have outgrown f64. They are still exact, but L no longer goes with them.
   bool is_stalled = false;
+  /// It stopped early, size-reduced, since L would soon have been too inaccurate.
+  bool is_tired = false;
   double peak = 0;  ///< A bound on the integers.
 };
 

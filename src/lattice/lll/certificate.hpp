@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 
 #include "core/host_device.hpp"
 #include "lattice/lll/conditions.hpp"
@@ -12,12 +13,18 @@ namespace diatile::detail::lattice {
 inline constexpr int most_small_rows = 64;
 inline constexpr double small_entry_limit = 0x1p50;
 /// It factors the rows afresh and reduces them at most this many times.
-inline constexpr int small_attempts = 4;
+inline constexpr int small_attempts = 8;
+
+enum class Proof : std::uint8_t {
+  reduced,
+  none,
+  too_close,  ///< No condition is clearly broken, but one is within the error.
+};
 
 /// A Team has `size` members, each with its `rank()`, and `sync()`, `any(bool)`, `sum(double)` and
 /// `dot(x, y, count)`. `basis(i)` is row i, and `work(i)` has room for n + 2 numbers.
 template <class Team, class Basis, class Work>
-DIATILE_HOST_DEVICE bool is_proved_reduced(const Team& team, const Basis& basis, const Work& work,
+DIATILE_HOST_DEVICE Proof prove_reduced(const Team& team, const Basis& basis, const Work& work,
                                            int n, int m, const Conditions& conditions) {
   // Cholesky's factor L, by columns, so that most bases which are not reduced stop early.
   for (int j = 0; j < n; ++j) {
@@ -32,11 +39,11 @@ DIATILE_HOST_DEVICE bool is_proved_reduced(const Team& team, const Basis& basis,
     const double diagonal = std::sqrt(pivot);
     bool is_hopeless = !(pivot > 0);
     for (int i = j + team.rank(); i < n; i += Team::size) {
-      is_hopeless |= i > j && std::abs(work(i)[j]) > conditions.eta * pivot;
+      is_hopeless |= i > j && std::abs(work(i)[j]) > (conditions.eta + 0x1p-10) * pivot;
       work(i)[j] = i == j ? diagonal : work(i)[j] / diagonal;
     }
     team.sync();
-    if (team.any(is_hopeless)) return false;
+    if (team.any(is_hopeless)) return Proof::none;
   }
   // Column c of L⁻¹ goes to the right of the diagonal in row c, one place on.
   for (int c = team.rank(); c < n; c += Team::size) {
@@ -56,21 +63,32 @@ DIATILE_HOST_DEVICE bool is_proved_reduced(const Team& team, const Basis& basis,
   }
   // The true factor is L·(I + F), where F is lower triangular and its norm is below this.
   const double error = (n + m + 16) * 0x1p-52 * team.sum(reach);
-  bool is_unproved = !(error < 0x1p-8);
+  bool is_broken = !(error < 0x1p-8);
+  bool is_close = false;
   for (int i = 1 + team.rank(); i < n; i += Team::size) {
     const double* const row = work(i);
     double squared = row[i] * row[i];
     for (int j = i - 1; j >= 0; --j) {
       const double diagonal = work(j)[j];
+      const double excess = std::abs(row[j]) - conditions.eta * diagonal;
+      const double slack = error * (row[n + 1] + diagonal);
+      is_broken |= excess > slack;
+      is_close |= excess > -slack;
+      if (i - j > conditions.depth) continue;
       squared += row[j] * row[j];
-      is_unproved |=
-          std::abs(row[j]) + error * row[n + 1] > conditions.eta * diagonal * (1 - error);
-      is_unproved |= i - j <= conditions.depth &&
-                     conditions.delta * diagonal * diagonal > squared * (1 - 4 * error);
+      const double lack = conditions.delta * diagonal * diagonal - squared;
+      is_broken |= lack > 6 * error * squared;
+      is_close |= lack > -6 * error * squared;
     }
   }
   team.sync();
-  return !team.any(is_unproved);
+  if (team.any(is_broken)) return Proof::none;
+  return team.any(is_close) ? Proof::too_close : Proof::reduced;
+}
+
+/// Whether this path should give up on a basis. One that may be reduced already must stay as it is.
+constexpr bool should_give_up(Proof proof, int attempt) {
+  return attempt == small_attempts || (proof == Proof::too_close && attempt != 1);
 }
 
 }  // namespace diatile::detail::lattice

@@ -28,12 +28,13 @@ Sizes sizes_of(const Top& top) {
 
 class Flow {
  public:
-  Flow(const Job& job, Index n, Index length)
+  Flow(const Job& job, Index n, Index length, int care)
       : job_(job),
         quiet_{job.host, job.device, {TUNE(fdelta, 0.8), 0.51, 1}, nullptr, job.forced_method},
         n_(n),
-        margin_(static_cast<Index>(TUNE(margin, 32)) + n / 8),
-        length_(length) {}
+        margin_(static_cast<Index>(TUNE(margin, 32)) + n / 8 + Index{16} * care),
+        length_(length),
+        most_doubt_(TUNE(fdoubt, 32) - 6 * care) {}
 
   void run(Lattice& lattice) {
     const Index m = lattice.rows.columns();
@@ -145,14 +146,13 @@ class Flow {
   Index take_step(Top& top, Index most, const Exact& rows) {
     constexpr Index least_step = 8;
     constexpr Index precise_step = 24;
-    const double most_doubt = TUNE(fdoubt, 32);
     Index step = std::min(needs_precision_ ? precise_step : step_, most);
     top.rows.raise(0, top.moving, step);
     Lower lower = factor(top.rows);
     while (!needs_precision_) {
-      const double spare = most_doubt - std::max(lower.doubt, lower.descent);
+      const double spare = most_doubt_ - std::max(lower.doubt, lower.descent);
       step_ = std::clamp<Index>(step + std::lround(std::max(spare, -12.0)), least_step,
-                                static_cast<Index>(most_doubt) - 4);
+                                static_cast<Index>(most_doubt_) - 4);
       if (spare > -4) break;
       needs_precision_ = step <= least_step && n_ > Block::most_rows;
       if (step <= least_step && !needs_precision_) break;
@@ -175,15 +175,16 @@ class Flow {
   Job quiet_;  // The conditions on the way are loose, since the next step undoes fine work.
   Index n_, margin_;
   Index length_;  // The bits of the longest entry.
-  Index time_ = 0, step_ = 24;
+  double most_doubt_;
+  Index time_ = 0, step_ = 16;
   bool needs_precision_ = job_.forced_method == "lll-precise";
 };
 
 }  // namespace
 
-void flow(const Job& job, Lattice& lattice) {
+void flow(const Job& job, Lattice& lattice, int care) {
   const Index length = std::ranges::max(lattice.rows.row_bits(0, lattice.rows.columns()));
-  Flow(job, lattice.rows.rows(), length).run(lattice);
+  Flow(job, lattice.rows.rows(), length, care).run(lattice);
 }
 
 }  // namespace diatile::detail::lattice

@@ -136,6 +136,8 @@ class Reducer {
 
   [[nodiscard]] Lower refreshed(double most_doubt) const {
     Lower lower = Lower::of(job_.host, lattice_.rows);
+    // Rows that are long and far from reduced would need a great many bits, and are left to `flow`.
+    if (lower.doubt > guiding_doubt && size() < 128 && most_doubt > 0) return lower;
     TRACE("refresh doubt %.1f descent %.1f height %.1f\n", lower.doubt, lower.descent, lower.height);
     if (lower.doubt <= most_doubt && !is_forced("lll-precise")) return lower;
     return Lower::of(
@@ -145,7 +147,11 @@ class Reducer {
   Array finish(const Job& job, Lower lower) {
     constexpr int attempts = 6;
     for (int attempt = 0; attempt < attempts; ++attempt) {
-      polish(job, lower);
+      for (int care = 1; care <= 2 && !polish(job, lower); ++care) {
+        flow(job_.within(0, 0), lattice_, care);
+        set_aside_zero_rows();
+        lower = refreshed(guiding_doubt);
+      }
       Array rows = lattice_.rows.integers();
       // Size reduction alone costs this much of the condition.
       const double doubt = lower.descent + 0.06 * static_cast<double>(size()) + 4;
@@ -154,10 +160,7 @@ class Reducer {
       TRACE("verdict %d row %ld other %ld value %g\n", int(verdict.fault), verdict.row, verdict.other, verdict.value);
       if (verdict.is_reduced()) return rows;
       if (attempt > 0 && is_near_tie(verdict, job_.conditions)) break;
-      if (!precise.is_independent()) {
-        flow(job_.within(0, 0), lattice_);
-        set_aside_zero_rows();
-      } else if (verdict.fault == LllVerdict::Fault::size) {
+      if (verdict.fault == LllVerdict::Fault::size) {
         size_reduce((2 * precise.largest_mu_bits() + 64) << attempt);
         if (judge(job_, rows = lattice_.rows.integers(), false).is_reduced()) return rows;
       }
@@ -167,8 +170,8 @@ class Reducer {
     return lattice_.rows.integers();
   }
 
-  // Reduces until a fresh triangle finds nothing to swap, and then size-reduces.
-  void polish(const Job& job, Lower& lower) {
+  // Reduces until a fresh triangle finds nothing to swap, and then size-reduces. False if f64 cannot.
+  bool polish(const Job& job, Lower& lower) {
     // With this little to lose, the triangle is still good after the work.
     constexpr double safe_doubt = 22;
     const Exact rows{[&](const Digits& step) { lattice_.apply(job.host, step); },
@@ -177,16 +180,18 @@ class Reducer {
       TRACE("polish doubt %.1f descent %.1f height %.1f\n", lower.doubt, lower.descent, lower.height);
       const Rounds rounds = reduce_in_rounds(job, lower, rows);
       const bool is_sound = rounds.swaps == 0 ? pass > 0 || lower.doubt <= ending_doubt : lower.doubt + lower.descent <= safe_doubt;
-      if (!rounds.is_finished || is_sound) break;
+      if (!rounds.is_finished) return false;
+      if (is_sound) break;
       lower = refreshed(ending_doubt);
     }
-    if (lower.doubt == HUGE_VAL) return;
+    if (lower.doubt == HUGE_VAL) return false;
     if (lower.has_gaps()) {
       size_reduce(2 * std::lround(lower.height) + 64, std::ranges::min(lower.logs));
     } else if (!is_one_block(size(), job.conditions)) {
       const Padded transform = lower.size_reduction(job.host.threads());
       lattice_.apply(job.host, Digits::of_transform(transform, lower.shifts));
     }
+    return true;
   }
 
   // Given log₂ of the shortest b* of well-conditioned rows, it skips the bits that cannot matter.

@@ -56,7 +56,10 @@ Reduced reduce_gram(const Job& job, const ConstView& gram, bool wants_transform)
     const LllVerdict verdict = judge(job, current, true, precise);
     TRACE("gram verdict %d row %ld other %ld value %g\n", int(verdict.fault), verdict.row, verdict.other, verdict.value);
     if (verdict.is_reduced()) break;
-    if (attempt == attempts || (attempt > 0 && is_near_tie(verdict, job.conditions))) {
+    // Where few of many short rows are independent, integers alone are the faster.
+    const auto rank = n - std::ranges::count(precise.logs, -HUGE_VAL);
+    const bool is_easy = rank <= 12 && 2 * rank < n && current.dtype().size <= 128;
+    if (attempt == attempts || is_easy || (attempt > 0 && is_near_tie(verdict, job.conditions))) {
       apply(reduce_exactly(job, current, true));
       break;
     }

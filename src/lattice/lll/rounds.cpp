@@ -156,7 +156,7 @@ class RoundRunner {
     const double bits = std::log2(1 + dense_.reduce_off_diagonal());
     worst_loss_ = std::max(worst_loss_, bits);
     loss_ = std::min(std::max(bits, loss_) + mixed, worst_loss_ + lower_.descent);
-    return bits < 40;
+    return bits < 40 && std::ranges::none_of(pieces_, [](const Piece& piece) { return piece.outcome.is_tired; });
   }
 
   void reduce_piece(Index index, Block& block) {
@@ -183,7 +183,7 @@ class RoundRunner {
   double first_excess_;
   double loss_ = 0, worst_loss_ = 0;  // In bits: all told, and of any one round.
   Index round_ = 0, swaps_ = 0;
-  double allowed_loss_ = TUNE(loss, 32);
+  double allowed_loss_ = TUNE(loss, 30);
 };
 
 }  // namespace
@@ -205,7 +205,7 @@ Rounds reduce_in_rounds(const Job& job, Lower& lower, const Exact& rows) {
       copy_transform(block, transform[0], transform.pitch());
       rows.apply(Digits::of_transform(transform, lower.shifts));
     }
-    if (!outcome.is_stalled) return {outcome.swaps, true};
+    if (!outcome.is_stalled && !outcome.is_tired) return {outcome.swaps, true};
     lower = rows.factor();
     if (!patience.lasts(lower)) return {};
   }

@@ -36,8 +36,8 @@ bool SmallReducer::load(const SmallBatch& batch, Index member) {
   return true;
 }
 
-bool SmallReducer::is_proved(const SmallBatch& batch) {
-  return is_proved_reduced(
+Proof SmallReducer::prove(const SmallBatch& batch) {
+  return prove_reduced(
       OneThread{}, [this](int i) { return row(i); }, [this](int i) { return work_[i]; }, batch.n,
       batch.m, batch.conditions);
 }
@@ -58,15 +58,15 @@ bool SmallReducer::factor(int n, int m) {
 }
 
 bool SmallReducer::proves_reduced(const SmallBatch& batch, Index member) {
-  return load(batch, member) && is_proved(batch);
+  return load(batch, member) && prove(batch) == Proof::reduced;
 }
 
 SmallOutcome SmallReducer::reduce(const SmallBatch& batch, Index member) {
   const auto [n, m] = std::pair{batch.n, batch.m};
   if (!load(batch, member)) return SmallOutcome::failed;
   int attempt = 0;
-  for (; !is_proved(batch); ++attempt) {
-    if (attempt == small_attempts || !factor(n, m)) return SmallOutcome::failed;
+  for (Proof proof = prove(batch); proof != Proof::reduced; proof = prove(batch), ++attempt) {
+    if (should_give_up(proof, attempt) || !factor(n, m)) return SmallOutcome::failed;
     const Conditions& conditions = batch.conditions;
     if (!kernels().reduce(block_, conditions.aim(), conditions.depth).is_changed) {
       return SmallOutcome::failed;

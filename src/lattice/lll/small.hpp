@@ -40,7 +40,7 @@ class SmallReducer {
 
  private:
   bool load(const SmallBatch& batch, Index member);
-  bool is_proved(const SmallBatch& batch);
+  Proof prove(const SmallBatch& batch);
   bool factor(int n, int m);
   [[nodiscard]] double* row(int i) const { return block_.rows[i] + block_.carried_at; }
 

@@ -88,7 +88,7 @@ double estimate_doubt(const Padded& lower, Index n) {
 
 // Fills what follows from `logs`.
 void close_gaps(Lower& lower) {
-  constexpr double least_gap = 12;
+  const double least_gap = TUNE(gap, 6);
   const Index n = std::ssize(lower.logs);
   std::vector<double> lowest_from(lower.logs);
   for (Index i = n - 2; i >= 0; --i) lowest_from[i] = std::min(lowest_from[i], lowest_from[i + 1]);

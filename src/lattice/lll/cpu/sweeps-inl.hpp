@@ -30,17 +30,20 @@ class Sweeper {
 
   BlockOutcome run(int depth) {
     outcome_.peak = reduced_peak_ = measure();
-    for (int pass = 1; size_reduce(); ++pass) {
+    for (int i = 0; i < n_; ++i) first_diagonal_[i] = std::abs(rows_[i][i]);
+    for (int pass = 1, parity = 0; size_reduce(); ++pass) {
+      outcome_.is_tired = open_ != 0 && outcome_.swaps > 0 && loss() > most_loss;
+      if (outcome_.is_tired) return outcome_;
       if (pass % 256 == 0) cpu::checkpoint();
       const Index before = outcome_.swaps;
       if (open_ == 0 && depth > 1) insert_deeply(depth);
       limit_ = 0;
       for (int i = 0; i < n_; ++i) limit_ = std::max(limit_, growth * std::abs(rows_[i][i]));
       has_grown_ = false;
-      for (int parity = 0; open_ != 0 && !has_grown_; parity ^= 1) {
+      for (; open_ != 0 && !has_grown_; parity ^= 1) {
         if (!sweep(parity)) return stalled();
       }
-      if (outcome_.swaps == before && (depth == 1 || has_looked_deeply_)) return outcome_;
+      if (open_ == 0 && outcome_.swaps == before && (depth == 1 || has_looked_deeply_)) return outcome_;
     }
     return stalled();
   }
@@ -48,6 +51,9 @@ class Sweeper {
  private:
   // How far entries may grow between size reductions. It costs as many bits of accuracy.
   const double growth = TUNE(growth, 256);
+  // A larger multiple is taken only of rows that are size-reduced.
+  const double modest = TUNE(modest, 16);
+  const double most_loss = std::exp2(TUNE(tired, 40));
   // Rows that are size-reduced together, so that their chains of roundings overlap.
   static constexpr int group = 4;
 
@@ -60,6 +66,17 @@ class Sweeper {
     outcome_.is_stalled = true;
     outcome_.peak = measure();
     return outcome_;
+  }
+
+  // Errors are as large as the multiples, and are magnified as the diagonal moves.
+  [[nodiscard]] double loss() const {
+    double rise = 1;
+    double fall = 1;
+    for (int i = 0; i < n_; ++i) {
+      rise = std::max(rise, std::abs(rows_[i][i]) / first_diagonal_[i]);
+      fall = std::max(fall, std::abs(inverses_[i]) * first_diagonal_[i]);
+    }
+    return largest_multiple_ * rise * fall;
   }
 
   [[nodiscard]] double measure() const {
@@ -108,10 +125,13 @@ class Sweeper {
         const double below = rows_[k + 1][k] - multiple * upper;
         const double diagonal = rows_[k + 1][k + 1];
         swaps_[count] = {k, multiple, below, diagonal};
-        count += delta_ * upper * upper > below * below + diagonal * diagonal ? 1 : 0;
-        most = std::max(most, std::abs(multiple));
+        const bool swaps = delta_ * upper * upper > below * below + diagonal * diagonal;
+        count += swaps ? 1 : 0;
+        most = std::max(most, swaps ? std::abs(multiple) : 0);
       }
     }
+    has_grown_ = most > modest && first_unreduced_ < n_;
+    if (has_grown_) return true;
     open_ &= ~(Pairs{alternate} << 64U | alternate);
     if (count == 0) return true;
     if (!((most + 1) * outcome_.peak < exact_limit) && !swaps_stay_exact(count)) return false;
@@ -225,21 +245,27 @@ class Sweeper {
   bool size_reduce() {
     for (int j = 0; j < n_; ++j) inverses_[j] = 1 / rows_[j][j];
     for (int first = first_unreduced_; first < n_; first += group) {
-      if (!reduce_within_group(first) || !reduce_against_earlier(first)) return false;
+      // A group's rows serve each other as they are, unless that takes large multiples.
+      const bool is_done = reduce_within_group(first, modest) ||
+                           (reduce_against_earlier(first) && reduce_within_group(first, HUGE_VAL));
+      if (!is_done || !reduce_against_earlier(first)) return false;
     }
     first_unreduced_ = n_;
     outcome_.peak = reduced_peak_ = measure();
     return true;
   }
 
-  bool reduce_within_group(int first) {
+  bool reduce_within_group(int first, double most) {
     for (int i = first + 1; i < std::min(first + group, n_); ++i) {
       double bound = outcome_.peak;
       for (int j = i - 1; j >= first; --j) {
         const double multiple = __builtin_nearbyint(rows_[i][j] * inverses_[j]);
         if (multiple == 0) continue;
         bound += std::abs(multiple) * outcome_.peak;
-        if (!(bound < exact_limit) && !stays_exact(i, multiple, j)) return false;
+        if (std::abs(multiple) > most || (!(bound < exact_limit) && !stays_exact(i, multiple, j))) {
+          outcome_.peak = std::max(outcome_.peak, peak_of(rows_[i]));
+          return false;
+        }
         add_multiple(rows_[i], -multiple, rows_[j], j + 1);
         add_multiple(carried(i), -multiple, carried(j), block_.carried);
         outcome_.is_changed = true;
@@ -265,6 +291,7 @@ class Sweeper {
       }
       if (sum == 0) continue;
       total += sum;
+      largest_multiple_ = std::max(largest_multiple_, sum);
       const double* const other = others_[count++] = rows_[j];
       for (int c = j / lanes * lanes; c >= 0; c -= lanes) {
         const Vector entry = load(other + c);
@@ -318,11 +345,13 @@ class Sweeper {
   Pairs allowed_, open_;  // An open pair may break Lovász's condition.
   int first_unreduced_ = 0;
   double reduced_peak_ = 0;  // A bound on the integers of rows that are size-reduced.
+  double largest_multiple_ = 1;
   double limit_ = 0;         // L has grown once an entry is above it.
   bool has_grown_ = false, has_looked_deeply_ = false;
   BlockOutcome outcome_;
   Swap swaps_[Block::most_rows / 2 + 1];
   double cosines_[Block::most_rows + padding], sines_[Block::most_rows + padding];
+  double first_diagonal_[Block::most_rows];
   double inverses_[Block::most_rows], multiples_[Block::most_rows][group];
   const double* others_[Block::most_rows];
 };
