@@ -4,6 +4,7 @@
 
 #include "harness/devices.hpp"
 #include "harness/factors.hpp"
+#include "harness/sparse.hpp"
 
 namespace diatile::test {
 namespace {
@@ -36,6 +37,78 @@ TEST_P(LdlVerdict, ScalingDoesNotChangeTheInertia) {
     }
   }
   EXPECT_EQ(summary_of(device(), real_matrix({1e300, 0, 0, -1e-300})).inertia, (Inertia{1, 1, 0}));
+}
+
+TEST_P(LdlVerdict, ScalingDoesNotFoolItWhereRowsLeanOnOneColumn) {
+  // In the second, the largest entries of the rows are equal from the start.
+  for (const auto& [a, b] : {std::pair{1e20, 1.0}, {1.0, 1e-20}, {1e300, 1e-300}}) {
+    const LdlSummary summary = summary_of(device(), real_matrix({0, a, a, a, 0, b, a, b, 0}));
+    EXPECT_EQ(summary.inertia, (Inertia{1, 2, 0})) << a;
+    EXPECT_NEAR(summary.log_abs_det, std::log(2 * b) + 2 * std::log(a), 1e-10) << a;
+  }
+}
+
+// Ones with a zero diagonal have the eigenvalues n − 1 and −1. Here all rows but the first are
+// scaled down, and that one up, which leaves the largest entry of each as it was.
+TEST_P(LdlVerdict, QuickMatchingServesEveryMethod) {
+  Context context(device());
+  for (const DType type : {f32, f64, c64, c128}) {
+    for (const Index n : {3, 32, 33, 64, 100}) {
+      std::vector matrices(3, SymmetricMatrix{{type}, n, std::vector<support::Number>(n * n)});
+      for (Index i = 0; i < n; ++i) {
+        for (Index j = 0; j < i; ++j) {
+          matrices[0].set(i, j, j == 0 ? 1 : 0x1p-80);
+          matrices[1].set(i, j, 1);
+          matrices[2].set(i, j, i == n - 1 ? 0x1p40 : 0x1p-40);
+        }
+      }
+      for (const LdlSummary& summary :
+           ldl(context, stacked(context, matrices)).summaries(context)) {
+        EXPECT_EQ(summary.inertia, (Inertia{1, n - 1, 0})) << to_string(type) << ", n = " << n;
+      }
+    }
+  }
+}
+
+// Many are singular, most because their zeros leave some row no column.
+TEST_P(LdlVerdict, ScaledSparseMatricesKeepTheirExactInertia) {
+  Context context(device());
+  support::Random random(6);
+  for (const auto& [n, count] : {std::pair{4, 200}, {7, 200}, {30, 24}, {45, 12}, {100, 6}}) {
+    for (const DType type : {f32, f64, c64, c128}) {
+      std::vector<SymmetricMatrix> matrices;
+      for (int m = 0; m < count; ++m) {
+        matrices.push_back(make_sparse(random, type, n));
+        scale_wildly(random, matrices.back(), type.real_part() == f32 ? 20 : 60);
+      }
+      const auto summaries = ldl(context, stacked(context, matrices)).summaries(context);
+      for (int m = 0; m < count; ++m) {
+        EXPECT_EQ(summaries[m].inertia, matrices[m].inertia)
+            << matrices[m].description << ", " << m;
+      }
+    }
+  }
+}
+
+// More rows than a GPU's block has threads, in sparse blocks whose rows are dealt out in turn.
+TEST_P(LdlVerdict, ALargeScaledSparseMatrixKeepsItsInertia) {
+  support::Random random(7);
+  constexpr Index side = 11;
+  constexpr Index blocks = 100;
+  constexpr Index n = side * blocks;
+  SymmetricMatrix k{{f64}, n, std::vector<support::Number>(n * n)};
+  Inertia expected;
+  for (Index first = 0; first < blocks; ++first) {
+    const SymmetricMatrix block = make_sparse(random, f64, side);
+    for (Index e = 0; e < side * side; ++e) {
+      k.set(first + e / side * blocks, first + e % side * blocks, block.entries[e]);
+    }
+    const Inertia part = block.inertia.value_or(Inertia{});
+    expected = {expected.positive + part.positive, expected.negative + part.negative,
+                expected.zero + part.zero};
+  }
+  scale_wildly(random, k, 60);
+  EXPECT_EQ(summary_of(device(), k).inertia, expected);
 }
 
 TEST_P(LdlVerdict, TheToleranceDecidesWhatIsZero) {

@@ -14,6 +14,13 @@ namespace diatile::detail::ldl {
 namespace {
 
 template <class T>
+bool scale_small_matrix(const Factors<T>& f, ExponentRange range) {
+  std::array<std::int16_t, small_rows * small_rows> table;
+  std::array<MatchedLine<int>, small_rows> lines;
+  return find_scaling(1, f, range, table.data(), f.order, lines.data());
+}
+
+template <class T>
 void factor_small_matrix(const CpuKernels<T>& kernels, const Source<T>& source,
                          const Factors<T>& f) {
   keep_rows(source, f, 0, f.n);
@@ -22,10 +29,7 @@ void factor_small_matrix(const CpuKernels<T>& kernels, const Source<T>& source,
     f.exponents[i] = 0;
   }
   if (!f.pivots) return kernels.factor_square(f, 0, f.n);
-  if (kernels.factor_small(f, false)) return;
-  std::array<std::int16_t, small_rows * small_rows> table;
-  find_scaling(1, f, table.data(), f.order);
-  kernels.factor_small(f, true);
+  kernels.factor_small(f, scale_small_matrix<T>);
 }
 
 template <class T>
@@ -52,6 +56,7 @@ class PanelFactoriser {
     panel_.order = arena.take<int>(n);
     panel_.places = arena.take<int>(n);
     panel_.partners = arena.take<int>(columns);
+    lines_ = arena.take<MatchedLine<int>>(n);
     if (n > whole) right_ = arena.take<T>(columns * PivotedPanels<T>::right_pitch(n));
   }
 
@@ -104,13 +109,12 @@ class PanelFactoriser {
     std::fill_n(f.exponents, f.n, 0);
     ExponentRange range;
     for (Index i = 0; i < f.n; i += band_rows) range.merge({lows[i], highs[i]});
-    if (!range.needs_scaling<T>()) return false;
-    find_scaling(threads, f, static_cast<std::int16_t*>(free), panel_.order);
-    return true;
+    return find_scaling(threads, f, range, static_cast<std::int16_t*>(free), panel_.order, lines_);
   }
 
   const CpuKernels<T>& kernels_;
   Panel<T> panel_;
+  MatchedLine<int>* lines_ = nullptr;
   T* right_ = nullptr;
 };
 

@@ -78,10 +78,10 @@ void keep_columns(const Factors<T>& f, Index begin, Index end) {
                              f.lower + begin * (f.pitch + 1), f.pitch);
 }
 
-/// Sets Factors::exponents. The rounds read a table of K's exponents, with rows padded to a
-/// multiple of 8. `spare` has room for n ints.
+/// Ruiz's method. The rounds read a table of K's exponents, with rows padded to a multiple of 8.
+/// `spare` has room for n ints.
 template <class T>
-void find_scaling(int threads, const Factors<T>& f, std::int16_t* table, int* spare) {
+void level_rows(int threads, const Factors<T>& f, std::int16_t* table, int* spare) {
   using Short = std::int16_t;
   constexpr Short absent = -16384;
   constexpr Index group = 8;
@@ -91,9 +91,7 @@ void find_scaling(int threads, const Factors<T>& f, std::int16_t* table, int* sp
     for (Index i = begin; i < end; ++i) {
       std::fill_n(table + i * pitch + (n - 1) / group * group, group, absent);
       for (Index j = 0; j < n; ++j) {
-        const Complex<double> x = widened(f.matrix[i * n + j]);
-        const int exponent =
-            exponent_of(has_parts<T> ? std::max(std::fabs(x.re), std::fabs(x.im)) : x.re);
+        const int exponent = exponent_of(f.matrix[i * n + j]);
         table[i * pitch + j] = static_cast<Short>(std::max<int>(exponent, absent));
       }
     }
@@ -122,6 +120,17 @@ void find_scaling(int threads, const Factors<T>& f, std::int16_t* table, int* sp
     if (std::equal(spare, spare + n, f.exponents)) return;
     std::copy_n(spare, n, f.exponents);
   }
+}
+
+/// Sets Factors::exponents, which start as zeros, and says whether they scale the matrix.
+template <class T>
+bool find_scaling(int threads, const Factors<T>& f, const ExponentRange& range, std::int16_t* table,
+                  int* spare, MatchedLine<int>* lines) {
+  const bool is_uneven = range.needs_scaling<T>();
+  if (is_uneven) level_rows(threads, f, table, spare);
+  const auto entry = [k = f.matrix, n = f.n](int i, int j) { return k[i * n + j]; };
+  return mend_scaling<T>(Alone{}, static_cast<int>(f.n), entry, range, f.exponents, lines) ||
+         is_uneven;
 }
 
 /// Calls `body(scaled)`, where `scaled(x, i, j)` is entry (i, j) of S·K·S, given that of K.

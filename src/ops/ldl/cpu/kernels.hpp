@@ -74,9 +74,9 @@ template <class T>
 struct CpuKernels {
   /// Fills the panel and D for the first matrix, and says how many columns it took.
   Index (*eliminate)(const Factors<T>& factors, const Panel<T>& panel);
-  /// Factors a matrix of up to small_rows with pivoting. If it is not scaled but needs to be, this
-  /// does nothing and gives false.
-  bool (*factor_small)(const Factors<T>& factors, bool is_scaled);
+  /// Factors a matrix of up to small_rows with pivoting. Only if it may need scaling does this
+  /// call `scale`, which sets the exponents and says whether it does.
+  void (*factor_small)(const Factors<T>& factors, bool (*scale)(const Factors<T>&, ExponentRange));
   /// Factors a diagonal block of up to square_rows without pivoting. It reads a whole matrix from
   /// Factors::matrix.
   void (*factor_square)(const Factors<T>& factors, Index first, Index rows);

@@ -58,6 +58,13 @@ class Small {
     return range;
   }
 
+  [[nodiscard]] HWY_INLINE Part<T> least_diagonal() const {
+    Real least = size_of(diagonal_of(0));
+#pragma GCC unroll 1
+    for (Index i = 1; i < rows_; ++i) least = std::min(least, size_of(diagonal_of(i)));
+    return least;
+  }
+
   HWY_INLINE void factor_in_order() {
     const Real least_pivot = f_.least_pivot();
     for (Index k = 0; k < rows_; ++k) {
@@ -269,19 +276,17 @@ HWY_INLINE auto with_side_for(Index rows, const Body& body) {
 }
 
 template <class T>
-bool factor_small(const Factors<T>& f, bool is_scaled) {
-  return with_side_for<small_rows>(f.n, [&]<int Side>() HWY_ATTR {
+void factor_small(const Factors<T>& f, bool (*scale)(const Factors<T>&, ExponentRange)) {
+  with_side_for<small_rows>(f.n, [&]<int Side>() HWY_ATTR {
     Small<T, Side> small(f, 0, f.n);
     const auto given = [k = f.matrix, n = f.n](Index i, Index j) { return k[i * n + j]; };
-    if (is_scaled) {
+    small.template load<true>(given);
+    const ExponentRange range = small.range_of_rows();
+    if (!range.is_content_with(small.least_diagonal()) && scale(f, range)) {
       small.template load<true>(
           [&](Index i, Index j) { return shifted(given(i, j), f.exponents[i] + f.exponents[j]); });
-    } else {
-      small.template load<true>(given);
-      if (small.range_of_rows().template needs_scaling<T>()) return false;
     }
     small.factor_with_search();
-    return true;
   });
 }
 

@@ -4,6 +4,7 @@
 #include "cuda/gpu.hpp"
 #include "ops/ldl/factors.hpp"
 #include "ops/ldl/gpu/plan.hpp"
+#include "ops/ldl/scaling.hpp"
 
 namespace diatile::detail::ldl {
 
@@ -15,9 +16,15 @@ void factor_small(cuda::Gpu& gpu, const Source<T>& source, const Factors<T>& fac
 template <class T>
 void load_matrices(cuda::Gpu& gpu, const Source<T>& source, const Factors<T>& factors);
 
-/// `spare` has an int for each row and each matrix.
+struct ScalingMemory {
+  int* spare;  ///< For each row,
+  MatchedLine<int>* lines;
+  int* is_needed;  ///< and for each matrix.
+  ExponentRange* ranges;
+};
+
 template <class T>
-void scale_matrices(cuda::Gpu& gpu, const Factors<T>& factors, int* spare);
+void scale_matrices(cuda::Gpu& gpu, const Factors<T>& factors, const ScalingMemory& memory);
 
 /// Without pivoting, finds the columns of L and D from `first` on, up to register_columns of them.
 template <class T>

@@ -1,7 +1,7 @@
 // Brings large matrices into the factor's memory, and scales those that need it.
 #include "cuda/passes.cuh"
 #include "ops/ldl/gpu/kernels.hpp"
-#include "ops/ldl/scaling.hpp"
+#include "ops/ldl/gpu/team.cuh"
 
 namespace diatile::detail::ldl {
 namespace {
@@ -94,6 +94,7 @@ struct DecideScaling {
   Index count, n;
   const int* largest;
   int* is_needed;
+  ExponentRange* ranges;
 
   using Sum = ExponentRange;
   constexpr Index items() const { return count; }
@@ -101,8 +102,25 @@ struct DecideScaling {
   __device__ Sum term(Index matrix, Index i) const { return Sum::of(largest[matrix * n + i]); }
   __device__ void finish(Index matrix, const Sum& sum) const {
     is_needed[matrix] = sum.needs_scaling<T>() ? 1 : 0;
+    ranges[matrix] = sum;
   }
 };
+
+constexpr int most_matching_threads = 1024;
+
+// A block for each matrix.
+template <class T>
+__global__ void __launch_bounds__(most_matching_threads)
+    ldl_match(const __grid_constant__ Factors<T> all,
+              const __grid_constant__ ScalingMemory memory) {
+  __shared__ BlockTeam::Slot of_warps[most_matching_threads / 32];
+  const Factors<T> f = all.from(blockIdx.x);
+  const auto entry = [k = f.matrix, n = f.n](int i, int j) { return k[i * n + j]; };
+  const bool is_mended =
+      mend_scaling<T>(BlockTeam{of_warps}, static_cast<int>(f.n), entry, memory.ranges[blockIdx.x],
+                      f.exponents, memory.lines + blockIdx.x * f.n);
+  if (is_mended && threadIdx.x == 0) memory.is_needed[blockIdx.x] = 1;
+}
 
 // It sums nothing, but a few threads for each column can pass over a matrix that needs no scaling.
 template <class T>
@@ -133,21 +151,25 @@ void load_matrices(cuda::Gpu& gpu, const Source<T>& source, const Factors<T>& fa
 }
 
 template <class T>
-void scale_matrices(cuda::Gpu& gpu, const Factors<T>& factors, int* spare) {
-  int* const is_needed = spare + factors.count * factors.n;
+void scale_matrices(cuda::Gpu& gpu, const Factors<T>& factors, const ScalingMemory& memory) {
+  int* const spare = memory.spare;
+  int* const is_needed = memory.is_needed;
   const auto run = [&](const auto& pass) { cuda::run_pass(gpu, "ldl_scale", pass, factors.n); };
   run(ScaleRows<T>{factors, nullptr, nullptr, spare});
-  run(DecideScaling<T>{factors.count, factors.n, spare, is_needed});
+  run(DecideScaling<T>{factors.count, factors.n, spare, is_needed, memory.ranges});
   for (int round = 0; round < scaling_rounds; round += 2) {
     run(ScaleRows<T>{factors, is_needed, factors.exponents, spare});
     run(ScaleRows<T>{factors, is_needed, spare, factors.exponents});
   }
+  const auto threads =
+      static_cast<unsigned>(std::min<Index>(round_up(factors.n, 32), most_matching_threads));
+  cuda::launch(gpu, {"ldl_match", factors.count, threads}, ldl_match<T>, factors, memory);
   run(ApplyScaling<T>{factors, is_needed});
 }
 
 #define DIATILE_INSTANTIATE(T)                                                  \
   template void load_matrices(cuda::Gpu&, const Source<T>&, const Factors<T>&); \
-  template void scale_matrices(cuda::Gpu&, const Factors<T>&, int*);
+  template void scale_matrices(cuda::Gpu&, const Factors<T>&, const ScalingMemory&);
 DIATILE_FOR_EACH_NUMBER(DIATILE_INSTANTIATE)
 
 }  // namespace diatile::detail::ldl

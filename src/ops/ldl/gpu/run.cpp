@@ -71,7 +71,7 @@ void factor_pivoted(Context& context, const Factors<T>& f) {
   Panel<T> panel{};
   panel.factors = f;
   panel.stride = round_up(f.n, 32) | 32;
-  int* spare = nullptr;
+  ScalingMemory scaling{};
   Index cleared = 0;
   const auto memory = scratch(context, [&](Arena& arena) {
     panel.l = arena.take<T>(f.count * panel.stride * depth);
@@ -82,10 +82,11 @@ void factor_pivoted(Context& context, const Factors<T>& f) {
     cleared = arena.bytes();
     panel.spill = arena.take<T>(f.count * spill);
     panel.sources = arena.take<int>(f.count * f.n);
-    spare = arena.take<int>(f.count * (f.n + 1));
+    scaling = {arena.take<int>(f.count * f.n), arena.take<MatchedLine<int>>(f.count * f.n),
+               arena.take<int>(f.count), arena.take<ExponentRange>(f.count)};
   });
   gpu.clear(memory.get(), cleared);
-  scale_matrices(gpu, f, spare);
+  scale_matrices(gpu, f, scaling);
   for (const PanelPlan& plan : plans) {
     panel.plan = plan;
     panel.begins = std::exchange(panel.ends, panel.ends + f.count);

@@ -3,6 +3,7 @@
 #include "cuda/launch.hpp"
 #include "ops/ldl/gpu/kernels.hpp"
 #include "ops/ldl/gpu/sizes.cuh"
+#include "ops/ldl/gpu/team.cuh"
 #include "ops/ldl/pivots.hpp"
 #include "ops/ldl/scaling.hpp"
 
@@ -19,6 +20,8 @@ struct SmallShared {
   T tile[Rows][Rows + 1];               // K at first, and then L and D, by the rows of K.
   unsigned keys[turns][2];
   int words[Rows];  // Exponents, and then the order, plus Rows for the second row of a pair.
+  MatchedLine<int> lines[Rows];
+  BlockTeam::Slot of_warps[Rows / 32];
 };
 
 template <class T, int Rows>
@@ -66,8 +69,9 @@ class SmallMatrix {
         key = max(key, key_of(row_[j]));
       }
       if (is_scaled || !f_.pivots) break;
-      if (!range_of(exponent_of(size_from(key))).template needs_scaling<T>()) break;
-      exponent = scale();
+      const ExponentRange range = range_of(exponent_of(size_from(key)));
+      if (__syncthreads_and(own_ >= n_ || range.is_content_with(entry(own_, own_))) != 0) break;
+      exponent = scale(range);
     }
     if (own_ < n_) f_.from(blockIdx.x).exponents[own_] = exponent;
     __syncthreads();
@@ -146,14 +150,15 @@ class SmallMatrix {
   }
 
   // Returns this row's exponent.
-  __device__ int scale() {
+  __device__ __forceinline__ int scale(const ExponentRange& range) {
+    const int rounds = range.needs_scaling<T>() ? scaling_rounds : 0;
     int exponent = 0;
     DIATILE_ROLLED
     for (int round = 0;; ++round) {
       __syncthreads();
       shared_.words[own_] = exponent;
       __syncthreads();
-      if (round == scaling_rounds) break;
+      if (round == rounds) break;
       int largest = no_exponent;
 #pragma unroll 4
       for (int j = 0; j < n_; ++j) {
@@ -161,6 +166,11 @@ class SmallMatrix {
       }
       exponent = rescaled(exponent, largest);
     }
+    const auto given = [this](int i, int j) { return entry(i, j); };
+    const bool is_mended = mend_scaling<T>(BlockTeam{shared_.of_warps}, n_, given, range,
+                                           shared_.words, shared_.lines);
+    if (rounds == 0 && !is_mended) return 0;
+    exponent = shared_.words[own_];
     DIATILE_ROLLED
     for (int j = 0; j <= own_; ++j) {
       shared_.tile[own_][j] = shifted(shared_.tile[own_][j], exponent + shared_.words[j]);
