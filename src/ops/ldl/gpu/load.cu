@@ -110,7 +110,7 @@ constexpr int most_matching_threads = 1024;
 
 // A block for each matrix.
 template <class T>
-__global__ void __launch_bounds__(most_matching_threads)
+__global__ void __launch_bounds__(most_matching_threads, 1)
     ldl_match(const __grid_constant__ Factors<T> all,
               const __grid_constant__ ScalingMemory memory) {
   __shared__ BlockTeam::Slot of_warps[most_matching_threads / 32];

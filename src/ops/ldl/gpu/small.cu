@@ -24,6 +24,16 @@ struct SmallShared {
   BlockTeam::Slot of_warps[Rows / 32];
 };
 
+// Inlined, it makes the elimination spill registers.
+template <class T, int Rows>
+__device__ __noinline__ bool mend_words(SmallShared<T, Rows>& shared, int n, bool is_hermitian,
+                                        ExponentRange range) {
+  const auto entry = [&](int i, int j) {
+    return real_if(is_hermitian && i == j, shared.tile[max(i, j)][min(i, j)]);
+  };
+  return mend_scaling<T>(BlockTeam{shared.of_warps}, n, entry, range, shared.words, shared.lines);
+}
+
 template <class T, int Rows>
 class SmallMatrix {
  public:
@@ -150,7 +160,7 @@ class SmallMatrix {
   }
 
   // Returns this row's exponent.
-  __device__ __forceinline__ int scale(const ExponentRange& range) {
+  __device__ int scale(const ExponentRange& range) {
     const int rounds = range.needs_scaling<T>() ? scaling_rounds : 0;
     int exponent = 0;
     DIATILE_ROLLED
@@ -166,9 +176,7 @@ class SmallMatrix {
       }
       exponent = rescaled(exponent, largest);
     }
-    const auto given = [this](int i, int j) { return entry(i, j); };
-    const bool is_mended = mend_scaling<T>(BlockTeam{shared_.of_warps}, n_, given, range,
-                                           shared_.words, shared_.lines);
+    const bool is_mended = mend_words(shared_, n_, f_.is_hermitian, range);
     if (rounds == 0 && !is_mended) return 0;
     exponent = shared_.words[own_];
     DIATILE_ROLLED
