@@ -237,8 +237,8 @@ bool Dense::factor_on_device() {
   return resident_ && resident_->correct(window(lower_, 0, n_, 0, n_), window(inverse_, 0, n_, 0, n_), host_lower_);
 }
 
-void Dense::refresh() {
-  if (resident_ && factor_on_device()) return;
+void Dense::refresh(bool needs_host) {
+  if (resident_ && !needs_host && factor_on_device()) return;
   flush();
   release_rows();
   host_lower_ = rows_.factor();

@@ -35,7 +35,7 @@ class Dense {
 
   /// Both bring the rows and the host's Lower up to date. The first makes the triangle afresh from
   /// the rows, and need not copy its entries to the host.
-  void refresh();
+  void refresh(bool needs_host);
   void finish();
 
  private:

@@ -4,6 +4,7 @@
 #include "core/operation.hpp"
 #include "diatile/adb.hpp"
 #include "lattice/lll/digits.hpp"
+#include "lattice/lll/fourier_product.hpp"
 #include "lattice/lll/integers.hpp"
 #include "lattice/lll/tune.hpp"
 
@@ -60,17 +61,15 @@ Digits multiply_by_planes(Context& host, const Digits& left, const Digits& right
 Digits multiply_digits(Context& host, const Digits& left, const Digits& right) {
   const Index terms = left.columns() * std::min(left.longest(), right.longest());
   const bool sums_are_exact = terms <= Index{1} << (52 - 2 * (digit_bits - 1));
-  const auto planes = [](const Digits& x) { return static_cast<double>(x.start(x.columns())); };
-  const auto a = static_cast<double>(left.longest());
-  const double both = a + static_cast<double>(right.longest());
-  const auto k = static_cast<double>(left.columns());
-  const auto m = static_cast<double>(right.columns());
-  // In f64 multiply-adds for each row of the result.
-  const double by_planes = a * planes(right) * (k + 16);
-  const double by_residues = both * (k * m + (k + 2 * m) * (TUNE(res0, 150) + TUNE(res1, 1) * both));
-  if (TUNE(trace,0)==3) fprintf(stderr,"mul a %.0f (%.0f) b %ld (%.0f) m %.0f planes %.3g res %.3g\n", a, planes(left), right.longest(), planes(right), m, by_planes*k, by_residues*k);
-  return sums_are_exact && by_planes < by_residues + 1e4 ? multiply_by_planes(host, left, right)
-                                                         : multiply_by_residues(host, left, right);
+  const auto by_planes = static_cast<double>(left.longest() * right.start(right.columns()) * (left.columns() + 16));
+  const FourierPlan plan = plan_fourier_product(left, right);
+  if (plan.cost * TUNE(fft, .8) < by_planes) {
+    if (std::optional<Digits> product = multiply_by_fourier(host, left, right, plan)) return std::move(*product);
+    TRACE("FFT FAILED\n");
+  } else if (sums_are_exact) {
+    return multiply_by_planes(host, left, right);
+  }
+  return multiply_by_residues(host, left, right);
 }
 
 }  // namespace

@@ -119,34 +119,27 @@ void Digits::raise(Index first_column, Index end_column, Index bits) {
   for (Index j = first_column; j < end_column; ++j) powers_[j] += bits;
 }
 
-Index Digits::top(Index row, Index column) const {
-  Index d = length(column) - 1;
-  while (d >= 0 && plane(starts_[column] + d)[row] == 0) --d;
-  return d;
-}
-
-Digits::Rough Digits::rough(Index row, Index column) const {
-  const Index high = top(row, column);
-  double fraction = 0;
-  for (Index d = high; d > high - 4; --d) {
-    fraction = fraction * digit_base + (d >= 0 ? plane(starts_[column] + d)[row] : 0);
+void Digits::approximate(Index column, std::span<const Index> bits, double* out) const {
+  // Digits this far below a row's largest entry are lost in rounding.
+  constexpr Index depth = 80;
+  std::fill_n(out, rows_, 0.0);
+  Index least = INT64_MAX;
+  for (Index i = 0; i < rows_; ++i) least = std::min(least, bits[i] - row_powers_[i]);
+  const Index first = std::max<Index>((least - depth - powers_[column]) / digit_bits, 0);
+  for (Index d = first; d < length(column); ++d) {
+    kernels().add_scaled(out, plane(starts_[column] + d), d * digit_bits + powers_[column], row_powers_.data(), bits.data(), rows_);
   }
-  return {fraction, (high - 3) * digit_bits + row_powers_[row] + powers_[column]};
 }
 
 std::vector<Index> Digits::row_bits(Index first_column, Index end_column) const {
   std::vector<Index> bits(rows_, no_bits);
+  Index least = no_bits;
   for (Index j = first_column; j < end_column; ++j) {
     for (Index d = length(j) - 1; d >= 0; --d) {
       const Index place = d * digit_bits + powers_[j];
       const double* const digits = plane(starts_[j] + d);
-      bool may_rise = false;
-      for (Index i = 0; i < rows_; ++i) {
-        const Index exponent = (std::bit_cast<std::int64_t>(digits[i]) >> 52 & 2047) - 1022;
-        bits[i] = std::max(bits[i], exponent > 0 ? place + exponent : no_bits);
-        may_rise |= bits[i] < place;
-      }
-      if (!may_rise) break;
+      if (place + digit_bits <= least) break;
+      least = kernels().raise_bits(bits.data(), digits, place, rows_);
     }
   }
   for (Index i = 0; i < rows_; ++i) bits[i] += bits[i] == no_bits ? 0 : row_powers_[i];
@@ -179,6 +172,11 @@ Digits Digits::stacked_on(const Digits& lower) const {
   return result;
 }
 
+bool Digits::is_plain() const {
+  const auto is_zero = [](Index power) { return power == 0; };
+  return std::ranges::all_of(row_powers_, is_zero) && std::ranges::all_of(powers_, is_zero);
+}
+
 void Digits::set_powers(std::span<const Index> of_rows, std::span<const Index> of_columns) {
   row_powers_.assign(of_rows.begin(), of_rows.end());
   powers_.assign(of_columns.begin(), of_columns.end());
@@ -190,8 +188,9 @@ void Digits::append_column(const Digits& from, Index column, Index power) {
   };
   Index bits = 0;
   for (Index i = 0; i < rows_; ++i) {
-    const Index high = from.top(i, column);
-    if (high >= 0) bits = std::max(bits, (high + 1) * digit_bits + shift_of(i));
+    for (Index end = from.length(column); end > 0 && end * digit_bits + shift_of(i) > bits; --end) {
+      if (from.plane(from.starts_[column] + end - 1)[i] != 0) bits = end * digit_bits + shift_of(i);
+    }
   }
   const Index planes = bits > 0 ? bits / digit_bits + 1 : 0;
   double* const to = open_column(planes);

@@ -36,15 +36,12 @@ class Digits {
   [[nodiscard]] Index power(Index column) const { return powers_[column]; }
   [[nodiscard]] std::span<const Index> powers() const { return powers_; }
   [[nodiscard]] std::span<const Index> row_powers() const { return row_powers_; }
+  [[nodiscard]] bool is_plain() const;
   void set_powers(std::span<const Index> of_rows, std::span<const Index> of_columns);
   void raise(Index first_column, Index end_column, Index bits);
 
-  /// fraction·2^exponent, where the fraction is zero or about 2^60 to 2^79.
-  struct Rough {
-    double fraction;
-    Index exponent;
-  };
-  [[nodiscard]] Rough rough(Index row, Index column) const;
+  /// A column in f64, with row i divided by 2^bits[i], which are its `row_bits` or more.
+  void approximate(Index column, std::span<const Index> bits, double* out) const;
   static constexpr Index no_bits = INT64_MIN / 4;
   /// For each row, within 1 of the bits of its largest entry in those columns, or `no_bits`.
   [[nodiscard]] std::vector<Index> row_bits(Index first_column, Index end_column) const;
@@ -71,7 +68,6 @@ class Digits {
   void reserve(Index planes) { digits_.reserve(planes * pitch_); }
 
  private:
-  [[nodiscard]] Index top(Index row, Index column) const;
   void append_column(const Digits& from, Index column, Index power);
 
   Index rows_, pitch_;

@@ -30,23 +30,23 @@ class Flow {
  public:
   Flow(const Job& job, Index n, Index length, int care)
       : job_(job),
-        quiet_{job.host, job.device, {TUNE(fdelta, 0.8), 0.51, 1}, nullptr, job.forced_method},
+        quiet_{job.host, job.device, {TUNE(fdelta, 0.7), 0.51, 1}, nullptr, job.forced_method},
         n_(n),
         margin_(static_cast<Index>(TUNE(margin, 32)) + n / 8 + Index{16} * care),
         length_(length),
-        most_doubt_(TUNE(fdoubt, 32) - 6 * care) {}
+        most_doubt_(TUNE(fdoubt, 34) - 6 * care) {}
 
   void run(Lattice& lattice) {
     const Index m = lattice.rows.columns();
     Digits weights = Digits::identity(n_);
     weights.raise(0, n_, length_);
-    // The end is seldom known, so spans double. Hadamard's bound limits it.
+    // Most rows settle at once, or when t reaches 0. Past that, spans double up to Hadamard's bound.
     const Index most = (length_ + margin_) * (std::min(n_, m) + 2);
     for (Index span = 64; time_ < most; span *= 2) {
       const Sizes sizes{lattice.rows.row_bits(0, m), weights.row_bits(0, weights.columns())};
       if (is_settled(sizes)) return;
       const Index left = length_ + 2 * margin_ - time_;
-      if (left > 0 && span > left * 2 / 3) span = left;
+      if (left > 0 && (span > 64 || span > left)) span = left;
       const Index end = time_ + span;
       if (const auto transform = advance(rounded(lattice.rows, m, weights, 0, sizes, span), span)) {
         lattice.apply(job_.host, *transform);
@@ -98,7 +98,7 @@ class Flow {
 
   // The transform that keeps the rows reduced while their moving columns grow by `span` bits.
   std::optional<Digits> advance(Top top, Index span) {  // NOLINT(misc-no-recursion)
-    const bool is_short = span <= 64 || top.moving * span / digit_bits <= TUNE(leaf, 6) * n_;
+    const bool is_short = span <= 64 || top.moving * span / digit_bits <= TUNE(leaf, 8) * n_;
     return is_short ? in_steps(top, span) : in_halves(top, span);
   }
 

@@ -38,10 +38,10 @@ struct Lattice {
   Digits rows;
   std::optional<Digits> transform{};
 
-  void apply(Context& host, const Digits& unimodular) {
-    const Digits plain = unimodular.levelled(0);
-    rows = multiply(host, plain, rows);
-    if (transform) transform = multiply(host, plain, *transform);
+  void apply(Context& host, const Digits& unimodular) {  // NOLINT(misc-no-recursion)
+    if (!unimodular.is_plain()) return apply(host, unimodular.levelled(0));
+    rows = multiply(host, unimodular, rows);
+    if (transform) transform = multiply(host, unimodular, *transform);
   }
 };
 

@@ -9,6 +9,7 @@
 #include "diatile/gram.hpp"
 #include "lattice/lll/integers.hpp"
 #include "lattice/lll/passes.hpp"
+#include "lattice/lll/tune.hpp"
 
 namespace diatile::detail::lattice {
 namespace {
@@ -16,6 +17,8 @@ namespace {
 // Each factor is two halves of at most this size, and so many of their products sum exactly.
 constexpr double half = 0x1p20;
 constexpr Index most_rows = 2048;
+// With this, the corrected triangle is about as accurate as one from reflections.
+constexpr double most_squared_shear = 0x1p38;
 
 bool has_two_halves(Context& context, const ConstView& matrix) {
   return greatest(row_peaks(context, matrix)) <= half * half;
@@ -61,7 +64,7 @@ bool ResidentRows::multiply(const ConstView& transform) {
   return true;
 }
 
-// The rows of W = L⁻¹·B are nearly orthonormal, so W·Wᵀ = C·D·Cᵀ loses little. Then L·C·√D is right.
+// W = L⁻¹·B is far better conditioned than B, so W·Wᵀ = C·D·Cᵀ loses little. Then L·C·√D is right.
 bool ResidentRows::correct(const View& lower, const ConstView& inverse, Lower& summary) {
   Context& context = *context_;
   const Index n = summary.size();
@@ -84,8 +87,9 @@ bool ResidentRows::correct(const View& lower, const ConstView& inverse, Lower& s
   copy(context, left_low_.view().diagonal(), on_host(lengths));
   // The triangle is in units of 2^shift.
   const double unit = std::exp2(static_cast<double>(summary.shifts[0]));
+  TRACE("lengths %.1f\n", std::log2(greatest(lengths)/unit/unit));
   for (Index i = 0; i < n; ++i) {
-    if (!(scales[i] > 0x1p-16 * lengths[i] && lengths[i] < 0x1p16 * unit * unit)) return false;
+    if (!(lengths[i] < most_squared_shear * std::min(scales[i], unit * unit))) return false;
     scales[i] = std::sqrt(scales[i]) / unit;
   }
   factor_->lower(context, left_high_);

@@ -70,6 +70,8 @@ class Patience {
  public:
   explicit Patience(const Lower& lower) : potential_(potential_of(lower.logs)), doubt_(lower.doubt) {}
 
+  [[nodiscard]] bool is_tried() const { return failures_ > 0; }
+
   bool lasts(const Lower& lower) {
     const double potential = potential_of(lower.logs);
     if (potential < potential_ - 0x1p-16) {
@@ -109,7 +111,7 @@ class RoundRunner {
       is_finished = is_sound && others_are_reduced && swaps_ == before;
       others_are_reduced = is_sound;
       if (is_finished || (is_sound && loss_ < allowed_loss_)) continue;
-      refresh();
+      refresh(patience.is_tried());
       if (!patience.lasts(lower_)) break;
     }
     TRACE("  rounds %ld\n", round_);
@@ -119,8 +121,8 @@ class RoundRunner {
 
  private:
   // How far the triangle had drifted from the rows tells how long the next may be used.
-  void refresh() {
-    dense_.refresh();
+  void refresh(bool needs_host) {
+    dense_.refresh(needs_host);
     double drift = 0x1p-53;
     for (Index i = 0; i < n_; ++i) drift = std::max(drift, std::abs(lower_.logs[i] - logs_[i]));
     const double spare = std::clamp(lower_.doubt - 48, TUNE(dmin, -8.0), -4.0) - std::log2(drift);
@@ -189,7 +191,7 @@ class RoundRunner {
 }  // namespace
 
 bool is_one_block(Index rows, const Conditions& conditions) {
-  return rows <= std::max<Index>(TUNE(single, 64), block_width(rows, conditions));
+  return rows <= std::max<Index>(TUNE(single, 128), block_width(rows, conditions));
 }
 
 Rounds reduce_in_rounds(const Job& job, Lower& lower, const Exact& rows) {

@@ -29,12 +29,12 @@ Index approximate(const Digits& rows, std::span<const Index> bits, Padded& out) 
   }
   const Index width = std::max(n, std::ssize(kept));
   out.reset(n, width);
-  for (Index first = 0; first < n; first += padding) {
-    for (Index c = 0; c < std::ssize(kept); ++c) {
-      for (Index i = first; i < std::min(n, first + padding); ++i) {
-        const auto [fraction, exponent] = rows.rough(i, kept[c]);
-        out[i][c] = fraction * power_of_two(exponent - bits[i]);
-      }
+  Padded columns(padding, n);
+  for (Index first = 0; first < std::ssize(kept); first += padding) {
+    const Index count = std::min<Index>(padding, std::ssize(kept) - first);
+    for (Index c = 0; c < count; ++c) rows.approximate(kept[first + c], bits, columns[c]);
+    for (Index i = 0; i < n; ++i) {
+      for (Index c = 0; c < count; ++c) out[i][first + c] = columns[c][i];
     }
   }
   return round_up(width, padding);

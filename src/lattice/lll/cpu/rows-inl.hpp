@@ -110,6 +110,53 @@ inline void split_integers(double* values, double* integers, Index length, doubl
   }
 }
 
+inline Index raise_bits(Index* bits, const double* digits, Index place, Index length) {
+  Index least = INT64_MAX;
+  for (Index i = 0; i < length; ++i) {
+    const auto biased = static_cast<Index>(std::bit_cast<std::uint64_t>(digits[i]) >> 52U & 2047U);
+    const Index raised = std::max(bits[i], biased > 0 ? place + biased - 1022 : INT64_MIN);
+    bits[i] = raised;
+    least = std::min(least, raised);
+  }
+  return least;
+}
+
+inline void add_scaled(double* sums, const double* digits, Index place, const Index* up, const Index* down, Index length) {
+  for (Index i = 0; i < length; ++i) {
+    const auto biased = static_cast<std::uint64_t>(place + up[i] - down[i] + 1023);
+    sums[i] += digits[i] * std::bit_cast<double>(biased - 800 < 1000 ? biased << 52U : 0);
+  }
+}
+
+template <bool IsInverse>
+// NOLINTNEXTLINE(misc-no-recursion)
+void butterflies(double* signal, Index count, Index width, const double* roots, Index node) {
+  const Index half = count * width;
+  if constexpr (IsInverse) {
+    for (int i = 0; i < 2 && count > 2; ++i) butterflies<true>(signal + i * half, count / 2, width, roots, 2 * node + i);
+  }
+  const Vector c = all(roots[2 * node]);
+  const Vector s = all(IsInverse ? -roots[2 * node + 1] : roots[2 * node + 1]);
+  for (double* row = signal; row < signal + half; row += 2 * width) {
+    for (double* u = row; u < row + width; u += lanes) {
+      double* const v = u + half;
+      const Vector u_real = load(u);
+      const Vector u_imaginary = load(u + width);
+      const Vector x = IsInverse ? hn::Sub(u_real, load(v)) : load(v);
+      const Vector y = IsInverse ? hn::Sub(u_imaginary, load(v + width)) : load(v + width);
+      const Vector real = hn::NegMulAdd(s, y, hn::Mul(c, x));
+      const Vector imaginary = hn::MulAdd(s, x, hn::Mul(c, y));
+      store(hn::Add(u_real, IsInverse ? load(v) : real), u);
+      store(hn::Add(u_imaginary, IsInverse ? load(v + width) : imaginary), u + width);
+      store(IsInverse ? real : hn::Sub(u_real, real), v);
+      store(IsInverse ? imaginary : hn::Sub(u_imaginary, imaginary), v + width);
+    }
+  }
+  if constexpr (!IsInverse) {
+    for (int i = 0; i < 2 && count > 2; ++i) butterflies<false>(signal + i * half, count / 2, width, roots, 2 * node + i);
+  }
+}
+
 }  // namespace diatile::detail::lattice::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
