@@ -37,6 +37,7 @@ add_subdirectory(ops/mp)
 # The CPU's kernels stay apart, so that their neighbours cannot change what is inlined.
 diatile_compile_in_units(diatile "(core|cpu|cuda)/.*" "ops/([^/]*/)?[^/]*" "ops/ldl/[^/]*"
                          "ops/mp/[^/]*" "ops/mp/product/.*" "ops/mp/(factor|fit)/.*" "lattice/[^/]*"
+                         "lattice/lll/[^/]*"
                          "ops/product/gpu/.*"
                          "ops/(permute|ratios)/gpu/.*" "ops/fourier/(nufft/)?[^/]*"
                          "ops/fourier/cpu/(fft|gridding|passes|sort)"

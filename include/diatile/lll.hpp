@@ -17,7 +17,8 @@ struct LllOptions {
   double delta = 0.99;
   /// The bound on each |μ|: at least 0.5, and below √delta.
   double eta = 0.51;
-  /// Lovász's condition holds between rows up to this far apart. Above 1, rows are inserted deeply.
+  /// Lovász's condition holds between rows up to this far apart, from 1 to 64. Above 1, rows are
+  /// inserted deeply.
   int depth = 1;
   /// The input and the result are Gram matrices, which must be symmetric and semidefinite.
   bool is_gram = false;
@@ -55,7 +56,7 @@ struct LllVerdict {
     none,
     dependent,  ///< `row` depends on those before it, and is not one of the leading zero rows.
     size,       ///< |μ(row, other)| is `value`, which is above eta.
-    lovasz,     ///< In the place of `other`, `row` would have `value` times its ‖b*‖²: below delta.
+    lovasz,  ///< In the place of `other`, `row` would have `value` times its ‖b*‖²: below delta.
   };
   Fault fault = Fault::none;
   Index row = 0, other = 0;

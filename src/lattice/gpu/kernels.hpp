@@ -7,9 +7,11 @@
 namespace diatile::detail::lattice {
 
 /// The largest magnitude, or NaN, in each of some rows without gaps. It waits for the stream.
-std::vector<double> row_peaks_on_gpu(Context& context, const double* values, Index rows, Index length);
+std::vector<double> row_peaks_on_gpu(Context& context, const double* values, Index rows,
+                                     Index length);
 /// As in the CPU's Kernels.
-void split_integers_on_gpu(Context& context, double* values, double* integers, Index length, double unit);
+void split_integers_on_gpu(Context& context, double* values, double* integers, Index length,
+                           double unit);
 
 /// Whether a block's shared memory holds such a basis.
 bool small_bases_fit(Context& context, Index n, Index m, bool has_transform);

@@ -40,21 +40,24 @@ struct RowPeaks {
 
 }  // namespace
 
-std::vector<double> row_peaks_on_gpu(Context& context, const double* values, Index rows, Index length) {
+std::vector<double> row_peaks_on_gpu(Context& context, const double* values, Index rows,
+                                     Index length) {
   cuda::Gpu& gpu = cuda::Gpu::of(context.backend());
   const cuda::DeviceScope scope(gpu.device().index());
   auto* const mailbox = static_cast<double*>(gpu.mailbox());
   std::vector<double> peaks;
   for (Index first = 0; first < rows; first = std::ssize(peaks)) {
     const Index count = std::min<Index>(rows - first, cuda::Gpu::mailbox_bytes / sizeof(double));
-    cuda::run_pass(gpu, "row_peaks", RowPeaks{values + first * length, count, length, mailbox}, length);
+    cuda::run_pass(gpu, "row_peaks", RowPeaks{values + first * length, count, length, mailbox},
+                   length);
     gpu.synchronize();
     peaks.insert(peaks.end(), mailbox, mailbox + count);
   }
   return peaks;
 }
 
-void split_integers_on_gpu(Context& context, double* values, double* integers, Index length, double unit) {
+void split_integers_on_gpu(Context& context, double* values, double* integers, Index length,
+                           double unit) {
   cuda::Gpu& gpu = cuda::Gpu::of(context.backend());
   const cuda::DeviceScope scope(gpu.device().index());
   cuda::run_pass(gpu, "split_integers", SplitIntegers{values, integers, length, unit});

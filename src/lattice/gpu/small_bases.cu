@@ -65,7 +65,8 @@ class WarpBasis {
     for (;; ++attempt) {
       const Proof proof = prove_reduced(Warp{}, basis, work, n_, m_, batch.conditions);
       if (proof == Proof::reduced) break;
-      if (should_give_up(proof, attempt) || !factor() || !swap_until_reduced(batch.conditions.aim())) {
+      if (should_give_up(proof, attempt) || !factor() ||
+          !swap_until_reduced(batch.conditions.aim())) {
         return SmallOutcome::failed;
       }
     }
@@ -145,9 +146,11 @@ class WarpBasis {
       if (Warp::any(peak_ >= exact_magnitude)) return false;
       const int moves[] = {diagonal(lane) - first[0], diagonal(lane + 32) - first[1]};
       const int moved = Warp::most(max(moves[0], moves[1])) + Warp::most(-min(moves[0], moves[1]));
-      if (quiet == 2 || (moved > 0 && moved + largest_multiple_ - magnitude(1) > most_loss)) return true;
+      if (quiet == 2 || (moved > 0 && moved + largest_multiple_ - magnitude(1) > most_loss))
+        return true;
       peak_ = 0;
-      for (bool is_fresh = true; quiet < 2 && !Warp::any(peak_ > limit); is_fresh = false, parity ^= 1) {
+      for (bool is_fresh = true; quiet < 2 && !Warp::any(peak_ > limit);
+           is_fresh = false, parity ^= 1) {
         const Sweep outcome = sweep(parity, delta, is_fresh);
         if (outcome == Sweep::put_off) break;
         quiet = outcome == Sweep::swapped ? 0 : quiet + 1;
@@ -171,7 +174,8 @@ class WarpBasis {
           const double multiple = Warp::from(j % 32, rint(own[half] * inverses[half]));
           if (lane == j % 32) multiples[half] = multiple;
           largest_multiple_ = max(largest_multiple_, magnitude(multiple));
-          if (lane + 32 * half <= j) own[half] = fma(-multiple, lower(j)[lane + 32 * half], own[half]);
+          if (lane + 32 * half <= j)
+            own[half] = fma(-multiple, lower(j)[lane + 32 * half], own[half]);
           if (half == 1) own[0] = fma(-multiple, lower(j)[lane], own[0]);
         }
       }

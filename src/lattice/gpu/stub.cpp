@@ -3,11 +3,13 @@
 
 namespace diatile::detail::lattice {
 
-std::vector<double> row_peaks_on_gpu(Context& /*context*/, const double* /*values*/, Index /*rows*/, Index /*length*/) {
+std::vector<double> row_peaks_on_gpu(Context& /*context*/, const double* /*values*/, Index /*rows*/,
+                                     Index /*length*/) {
   fail_without_cuda();
 }
 
-void split_integers_on_gpu(Context& /*context*/, double* /*values*/, double* /*integers*/, Index /*length*/, double /*unit*/) {
+void split_integers_on_gpu(Context& /*context*/, double* /*values*/, double* /*integers*/,
+                           Index /*length*/, double /*unit*/) {
   fail_without_cuda();
 }
 

@@ -1,135 +1,19 @@
 // Small bases go together through the fast path. The rest, and those that fail it, go one by one.
 #include <algorithm>
-#include <atomic>
 #include <cstring>
-#include <thread>
 
-#include "core/fail.hpp"
 #include "core/operation.hpp"
 #include "cpu/threads.hpp"
 #include "diatile/copy.hpp"
 #include "diatile/lll.hpp"
 #include "lattice/gpu/kernels.hpp"
+#include "lattice/lll/batch.hpp"
 #include "lattice/lll/integers.hpp"
 #include "lattice/lll/reduce.hpp"
-#include "lattice/lll/source.hpp"
 #include "lattice/lll/verdict.hpp"
-#include "ops/mp/elementwise.hpp"
 
 namespace diatile::detail::lattice {
 namespace {
-
-// One call's checked input, and how its members are shared among threads.
-class Batch {
- public:
-  Batch(std::string_view operation, Context& context, const ConstView& basis,
-        const LllOptions& options)
-      : context(context),
-        own_host_(context.device().is_cuda()
-                      ? std::optional(Context(Device::cpu(), {.threads = context.threads(), .poll = [this] { poll(); }}))
-                      : std::nullopt),
-        host(own_host_ ? *own_host_ : context),
-        options(options),
-        source(checked_source(operation, context, host, basis, options)),
-        count(source.shape()[0]),
-        n(source.shape()[1]),
-        m(source.shape()[2]),
-        operation_(operation),
-        shape_(basis.shape()),
-        method_(context.backend().forced_method) {}
-
-  [[nodiscard]] Conditions conditions() const {
-    return {options.delta, options.eta, options.depth};
-  }
-  [[nodiscard]] bool is_small() const {
-    constexpr Index most_columns = 1 << 16;
-    return n <= std::min<Index>(m, most_small_rows) && m <= most_columns && !options.is_gram &&
-           !method_.starts_with("lll-");
-  }
-  [[nodiscard]] SmallBatch small(const ConstView& input) const {
-    return {static_cast<const std::int64_t*>(input.data()),
-            input.dtype().size / 8,
-            count,
-            static_cast<int>(n),
-            static_cast<int>(m),
-            conditions(),
-            nullptr,
-            nullptr};
-  }
-  /// The input's shape, with another last axis.
-  [[nodiscard]] Extents shape_with(Index columns) const {
-    Extents shape = shape_;
-    shape[shape.size() - 1] = columns;
-    return shape;
-  }
-
-  /// `count` more members are done, or `part` of one. Only the caller's thread tells.
-  void advance(Index members, double part = 0) {
-    const auto done = static_cast<double>(done_ += members);
-    if (!options.progress || std::this_thread::get_id() != caller_) return;
-    const double now = std::min((done + part) / static_cast<double>(count), 1.0);
-    if (now >= told_ + 1e-3 && now < 1) options.progress(told_ = now);
-  }
-
-  /// Calls `body(job, index)` for each index of `members`: with a thread each if they are many.
-  template <class Body>
-  void each_alone(std::span<const Index> members, const Body& body) {
-    const int threads = host.threads();
-    const auto run = [&](const Job& job, Index index) {
-      try {
-        body(job, index);
-      } catch (const ValueError& error) {
-        refuse(members[index], error.what());
-      }
-      advance(1);
-    };
-    const Index size = std::ssize(members);
-    if (threads > 1 && size > 1 && (size >= threads || n < 256) && method_ != "lll-device") {
-      cpu::PerWorker<Context> contexts(threads);
-      return cpu::parallel_for(threads, size, [&](Index index, int worker) {
-        Context& own = contexts.get(worker, Device::cpu(), ContextOptions{.threads = 1});
-        run({own, own, conditions(), nullptr, method_}, index);
-      });
-    }
-    Job job{host, context, conditions(), nullptr, method_};
-    if (options.progress) job.progress = [&](double part) { advance(0, part); };
-    for (Index index = 0; index < size; ++index) run(job, index);
-  }
-
-  Context& context;
-
- private:
-  std::optional<Context> own_host_;
-
- public:
-  Context& host;
-  const LllOptions& options;
-  Array source;
-  Index count, n, m;
-
- private:
-  // For the host's work beside a GPU, whose context seldom has a poll of its own.
-  void poll() const {
-    if (context.backend().poll()) context.backend().poll()();
-    if (options.progress) options.progress(told_);
-  }
-
-  // gso finds the faults of a Gram matrix, but knows neither this operation nor the member.
-  [[noreturn]] void refuse(Index member, std::string_view message) const {
-    if (!message.starts_with("gso: ")) throw;
-    message.remove_prefix(5);
-    if (count == 1) fail("{}: {}", operation_, message);
-    fail("{}: in matrix {} of the batch, {}", operation_, member, message);
-  }
-
-  std::string_view operation_;
-  Extents shape_;
-  std::string method_;
-  std::thread::id caller_ = std::this_thread::get_id();
-  std::atomic<Index> done_ = 0;
-  double told_ = 0;
-  Operation polled_{host.backend()};
-};
 
 Array on_device(Context& context, Array array, Device device) {
   return array.device() == device ? std::move(array) : copy_to(context, array, device);
@@ -227,7 +111,8 @@ class Reducing {
     batch_.each_alone(members, [&](const Job& job, Index index) {
       const Array before = narrowed(std::move(given[index]));
       const LllOptions& options = batch_.options;
-      Reduced reduced = (options.is_gram ? reduce_gram : reduce_basis)(job, before, options.transform);
+      Reduced reduced =
+          (options.is_gram ? reduce_gram : reduce_basis)(job, before, options.transform);
       const ConstView after = reduced.basis;
       const bool is_same =
           after.dtype() == before.dtype() &&
@@ -253,7 +138,8 @@ class Reducing {
     }
     for (Index index = 0; const auto& part : parts) {
       const View place = member_of(whole, members[index++]);
-      if (part) whole.device().is_cuda() ? copy(batch_.context, *part, place) : resize_into(*part, place);
+      if (part)
+        whole.device().is_cuda() ? copy(batch_.context, *part, place) : resize_into(*part, place);
     }
   }
 
@@ -286,7 +172,8 @@ std::vector<LllVerdict> check_lll(Context& context, const ConstView& basis,
   if (batch.is_small() && input.view().size() > 0) {
     const SmallBatch small = batch.small(input);
     detail::cpu::parallel_ranges(batch.host.threads(), batch.count, [&](Index i, Index end, int) {
-      for (SmallReducer reducer; i < end; ++i) is_proved[i] = reducer.proves_reduced(small, i) ? 1 : 0;
+      for (SmallReducer reducer; i < end; ++i)
+        is_proved[i] = reducer.proves_reduced(small, i) ? 1 : 0;
     });
   }
   std::vector<Index> members;

@@ -1,4 +1,5 @@
-// A proof in f64 that a small basis is reduced, for a host thread or a warp; docs/lll.md has the bound.
+// A proof in f64 that a small basis is reduced, for a host thread or a warp; docs/lll.md has the
+// bound.
 #pragma once
 
 #include <cmath>
@@ -9,8 +10,8 @@
 
 namespace diatile::detail::lattice {
 
-/// The path for small bases takes this many rows, and entries below this.
-inline constexpr int most_small_rows = 64;
+/// The path for small bases takes this many rows and columns, and entries below this.
+inline constexpr int most_small_rows = 64, most_small_columns = 1 << 16;
 inline constexpr double small_entry_limit = 0x1p50;
 /// It factors the rows afresh and reduces them at most this many times.
 inline constexpr int small_attempts = 8;
@@ -25,7 +26,7 @@ enum class Proof : std::uint8_t {
 /// `dot(x, y, count)`. `basis(i)` is row i, and `work(i)` has room for n + 2 numbers.
 template <class Team, class Basis, class Work>
 DIATILE_HOST_DEVICE Proof prove_reduced(const Team& team, const Basis& basis, const Work& work,
-                                           int n, int m, const Conditions& conditions) {
+                                        int n, int m, const Conditions& conditions) {
   // Cholesky's factor L, by columns, so that most bases which are not reduced stop early.
   for (int j = 0; j < n; ++j) {
     for (int i = j + team.rank(); i < n; i += Team::size) {

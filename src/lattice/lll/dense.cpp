@@ -7,7 +7,6 @@
 #include "diatile/adb.hpp"
 #include "diatile/copy.hpp"
 #include "lattice/lll/passes.hpp"
-#include "lattice/lll/tune.hpp"
 
 namespace diatile::detail::lattice {
 namespace {
@@ -38,7 +37,9 @@ void clear(Context& context, double* values, Index count) {
   context.backend().fill_bytes(values, count * f64.size, 0);
 }
 
-void clear(Context& context, Array& array) { clear(context, array.data<double>(), array.view().size()); }
+void clear(Context& context, Array& array) {
+  clear(context, array.data<double>(), array.view().size());
+}
 
 }  // namespace
 
@@ -67,7 +68,8 @@ Dense::Dense(Context& context, Context& host, Lower& lower, Index width, const E
 
 void Dense::load() {
   copy(context_, host_lower_.entries.view(n_, n_), window(lower_, 0, n_, 0, n_));
-  const bool is_remote = context_.device().is_cuda() || context_.backend().forced_method == "lll-device";
+  const bool is_remote =
+      context_.device().is_cuda() || context_.backend().forced_method == "lll-device";
   if (is_remote && rows_.lattice != nullptr && !host_lower_.has_gaps()) {
     resident_ = ResidentRows::of(context_, rows_.lattice->rows);
   }
@@ -87,7 +89,8 @@ View Dense::on_device(Part part, Index first, Index count, Index size) {
   return all.sliced(0, first, first + count).sliced(1, 0, size).sliced(2, 0, size);
 }
 
-// Neighbours of one size are a batch. The body takes its first piece's index and row, and its shape.
+// Neighbours of one size are a batch. The body takes its first piece's index and row, and its
+// shape.
 template <class Body>
 void Dense::for_each_run(std::span<const Piece> pieces, bool only_changed, const Body& body) {
   const auto counts = [&](const Piece& piece) { return !only_changed || piece.outcome.is_changed; };
@@ -113,7 +116,6 @@ void Dense::fetch(std::span<const Piece> pieces) {
 template <class Bound>
 void Dense::make_room(const Bound& bound) {
   if (!is_identity_ && bound(row_peaks(context_, transform_)) > 2 * exact_limit) {
-    TRACE("F");
     flush();
   }
   is_identity_ = false;
@@ -127,7 +129,9 @@ void Dense::update(std::span<const Piece> pieces) {
     if (piece.outcome.is_changed) peak = std::max(peak, piece.outcome.peak);
   }
   if (peak == 0) return;
-  make_room([&](std::span<const double> peaks) { return peak * static_cast<double>(width_) * greatest(peaks); });
+  make_room([&](std::span<const double> peaks) {
+    return peak * static_cast<double>(width_) * greatest(peaks);
+  });
   const auto replace = [&](const View& target, const View& left, const View& right) {
     const View product = scratch(spare_, target.shape());
     adb(context_, left, std::nullopt, right, product);
@@ -157,7 +161,8 @@ bool Dense::reduce_pairs(std::span<const Index> edges, bool wants_whole_inverse)
   for (std::size_t i = 0; i + 2 < edges.size(); i += 2) {
     const auto [top, middle, end] = std::tuple{edges[i], edges[i + 1], edges[i + 2]};
     const Extents shape{end - middle, middle - top};
-    pairs.push_back({top, middle, end, scratch(spare_, shape, used), scratch(multiples_, shape, used)});
+    pairs.push_back(
+        {top, middle, end, scratch(spare_, shape, used), scratch(multiples_, shape, used)});
     used += pairs.back().rest.size();
     adb(context_, window(lower_, middle, end, top, middle), std::nullopt,
         window(inverse_, top, middle, top, middle), pairs.back().rest);
@@ -165,8 +170,8 @@ bool Dense::reduce_pairs(std::span<const Index> edges, bool wants_whole_inverse)
   split_integers(context_, spare_.data<double>(), multiples_.data<double>(), used, 1);
   const Index chunk = std::min(used, n_);
   clear(context_, multiples_.data<double>() + used, chunk);
-  const double most = greatest(row_peaks(context_, scratch(multiples_, {ceil_div(used, chunk), chunk})));
-  if (TUNE(trace,0)>1) fprintf(stderr," X%.0f", std::log2(most));
+  const double most =
+      greatest(row_peaks(context_, scratch(multiples_, {ceil_div(used, chunk), chunk})));
   if (!(most < exact_limit)) return false;
   largest_multiple_ = std::max(largest_multiple_, most);
   make_room([&](std::span<const double> peaks) {
@@ -201,7 +206,8 @@ double Dense::reduce_off_diagonal(bool wants_whole_inverse) {
   for (const Piece& piece : pieces_) edges.push_back(piece.first + piece.size);
   while (edges.size() > 2) {
     if (!reduce_pairs(edges, wants_whole_inverse)) return HUGE_VAL;
-    for (std::size_t i = 1; i + 1 < edges.size(); ++i) edges.erase(edges.begin() + static_cast<Index>(i));
+    for (std::size_t i = 1; i + 1 < edges.size(); ++i)
+      edges.erase(edges.begin() + static_cast<Index>(i));
   }
   return largest_multiple_;
 }
@@ -234,7 +240,8 @@ bool Dense::factor_on_device() {
   // The inverse is found again, now that the triangle is well conditioned.
   if (std::ranges::any_of(pieces_, is_stalled) || !(reduce_off_diagonal(true) < 256)) return false;
   flush();
-  return resident_ && resident_->correct(window(lower_, 0, n_, 0, n_), window(inverse_, 0, n_, 0, n_), host_lower_);
+  return resident_ && resident_->correct(window(lower_, 0, n_, 0, n_),
+                                         window(inverse_, 0, n_, 0, n_), host_lower_);
 }
 
 void Dense::refresh(bool needs_host) {

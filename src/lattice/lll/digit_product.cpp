@@ -6,7 +6,6 @@
 #include "lattice/lll/digits.hpp"
 #include "lattice/lll/fourier_product.hpp"
 #include "lattice/lll/integers.hpp"
-#include "lattice/lll/tune.hpp"
 
 namespace diatile::detail::lattice {
 namespace {
@@ -37,7 +36,8 @@ Digits multiply_by_planes(Context& host, const Digits& left, const Digits& right
   Digits result(left.rows());
   result.reserve(total + (depth + 1) * right.columns());
   for (Index j = 0; j < right.columns(); ++j) {
-    double* const column = result.open_column(right.length(j) > 0 ? right.length(j) + depth + 1 : 0);
+    double* const column =
+        result.open_column(right.length(j) > 0 ? right.length(j) + depth + 1 : 0);
     for (Index d = 0; d < right.length(j); ++d) {
       const Index plane = right.start(j) + d;
       if (plane % chunk == 0) {
@@ -61,11 +61,12 @@ Digits multiply_by_planes(Context& host, const Digits& left, const Digits& right
 Digits multiply_digits(Context& host, const Digits& left, const Digits& right) {
   const Index terms = left.columns() * std::min(left.longest(), right.longest());
   const bool sums_are_exact = terms <= Index{1} << (52 - 2 * (digit_bits - 1));
-  const auto by_planes = static_cast<double>(left.longest() * right.start(right.columns()) * (left.columns() + 16));
+  const auto by_planes =
+      static_cast<double>(left.longest() * right.start(right.columns()) * (left.columns() + 24));
   const FourierPlan plan = plan_fourier_product(left, right);
-  if (plan.cost * TUNE(fft, .8) < by_planes) {
-    if (std::optional<Digits> product = multiply_by_fourier(host, left, right, plan)) return std::move(*product);
-    TRACE("FFT FAILED\n");
+  if (plan.cost < by_planes) {
+    if (std::optional<Digits> product = multiply_by_fourier(host, left, right, plan))
+      return std::move(*product);
   } else if (sums_are_exact) {
     return multiply_by_planes(host, left, right);
   }

@@ -43,7 +43,8 @@ double* Digits::open_column(Index planes) {
 void Digits::close_column(Index power, bool needs_carry) {
   const Index first = starts_.back();
   Index end = pitch_ == 0 ? first : std::ssize(digits_) / pitch_;
-  if (needs_carry && end > first) kernels().carry(digits_.data() + first * pitch_, end - first, pitch_);
+  if (needs_carry && end > first)
+    kernels().carry(digits_.data() + first * pitch_, end - first, pitch_);
   while (end > first && kernels().largest(plane(end - 1), pitch_) == 0) --end;
   digits_.resize(end * pitch_);
   starts_.push_back(end);
@@ -127,7 +128,8 @@ void Digits::approximate(Index column, std::span<const Index> bits, double* out)
   for (Index i = 0; i < rows_; ++i) least = std::min(least, bits[i] - row_powers_[i]);
   const Index first = std::max<Index>((least - depth - powers_[column]) / digit_bits, 0);
   for (Index d = first; d < length(column); ++d) {
-    kernels().add_scaled(out, plane(starts_[column] + d), d * digit_bits + powers_[column], row_powers_.data(), bits.data(), rows_);
+    kernels().add_scaled(out, plane(starts_[column] + d), d * digit_bits + powers_[column],
+                         row_powers_.data(), bits.data(), rows_);
   }
 }
 

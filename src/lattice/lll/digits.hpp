@@ -10,11 +10,13 @@
 namespace diatile::detail::lattice {
 
 /// A column is a stack of planes, lowest first, and a plane has one signed digit for each row. Each
-/// column has only the planes that it needs. An entry counts 2^(its row's power + its column's) times,
-/// so rows and columns of very different sizes need no more digits. It is plain if all powers are 0.
+/// column has only the planes that it needs. An entry counts 2^(its row's power + its column's)
+/// times, so rows and columns of very different sizes need no more digits. It is plain if all
+/// powers are 0.
 class Digits {
  public:
-  explicit Digits(Index rows = 0) : rows_(rows), pitch_(round_up(rows, padding)), row_powers_(rows) {}
+  explicit Digits(Index rows = 0)
+      : rows_(rows), pitch_(round_up(rows, padding)), row_powers_(rows) {}
   /// Some rows of the n×n identity.
   static Digits unit_rows(Index first, Index count, Index n);
   static Digits identity(Index n) { return unit_rows(0, n, n); }

@@ -5,7 +5,6 @@
 
 #include "core/operation.hpp"
 #include "lattice/lll/rounds.hpp"
-#include "lattice/lll/tune.hpp"
 
 namespace diatile::detail::lattice {
 namespace {
@@ -30,17 +29,18 @@ class Flow {
  public:
   Flow(const Job& job, Index n, Index length, int care)
       : job_(job),
-        quiet_{job.host, job.device, {TUNE(fdelta, 0.7), 0.51, 1}, nullptr, job.forced_method},
+        quiet_{job.host, job.device, {0.7, 0.51, 1}, nullptr, job.forced_method},
         n_(n),
-        margin_(static_cast<Index>(TUNE(margin, 32)) + n / 8 + Index{16} * care),
+        margin_(32 + n / 8 + Index{16} * care),
         length_(length),
-        most_doubt_(TUNE(fdoubt, 34) - 6 * care) {}
+        most_doubt_(34 - 6 * care) {}
 
   void run(Lattice& lattice) {
     const Index m = lattice.rows.columns();
     Digits weights = Digits::identity(n_);
     weights.raise(0, n_, length_);
-    // Most rows settle at once, or when t reaches 0. Past that, spans double up to Hadamard's bound.
+    // Most rows settle at once, or when t reaches 0. Past that, spans double up to Hadamard's
+    // bound.
     const Index most = (length_ + margin_) * (std::min(n_, m) + 2);
     for (Index span = 64; time_ < most; span *= 2) {
       const Sizes sizes{lattice.rows.row_bits(0, m), weights.row_bits(0, weights.columns())};
@@ -52,7 +52,9 @@ class Flow {
         lattice.apply(job_.host, *transform);
         const Digits whole = multiply(job_.host, *transform, weights);
         const Index width = whole.columns();
-        weights = rounded(whole, 0, whole, 0, {lattice.rows.row_bits(0, m), whole.row_bits(0, width)}, 0).rows;
+        weights =
+            rounded(whole, 0, whole, 0, {lattice.rows.row_bits(0, m), whole.row_bits(0, width)}, 0)
+                .rows;
       }
       weights.raise(0, weights.columns(), -span);
       time_ = end;
@@ -82,7 +84,8 @@ class Flow {
       powers[i] = lowest == INT64_MAX ? 0 : lowest - margin_;
     }
     for (Index i = 1; i < n_; ++i) {
-      if (powers[i] < powers[i - 1] + spread + n_ / 8) powers[i] = std::min(powers[i], powers[i - 1]);
+      if (powers[i] < powers[i - 1] + spread + n_ / 8)
+        powers[i] = std::min(powers[i], powers[i - 1]);
     }
     Top top{Digits(n_)};
     top.rows.set_powers(powers, {});
@@ -98,11 +101,11 @@ class Flow {
 
   // The transform that keeps the rows reduced while their moving columns grow by `span` bits.
   std::optional<Digits> advance(Top top, Index span) {  // NOLINT(misc-no-recursion)
-    const bool is_short = span <= 64 || top.moving * span / digit_bits <= TUNE(leaf, 8) * n_;
+    const bool is_short = span <= 64 || top.moving * span / digit_bits <= 8 * n_;
     return is_short ? in_steps(top, span) : in_halves(top, span);
   }
 
-  std::optional<Digits> in_halves(Top& top, Index span) {  // NOLINT(misc-no-recursion)
+  std::optional<Digits> in_halves(Top& top, Index span) {         // NOLINT(misc-no-recursion)
     const auto half = [&](Index bits) -> std::optional<Digits> {  // NOLINT(misc-no-recursion)
       const Index end = time_ + bits;
       const Sizes sizes = sizes_of(top);
@@ -124,9 +127,10 @@ class Flow {
   std::optional<Digits> in_steps(Top& top, Index span) {
     std::optional<Digits> transform;
     const Exact rows{[&](const Digits& step) {
-      top.rows = multiply(job_.host, step, top.rows);
-      transform = transform ? multiply(job_.host, step, *transform) : step;
-    }, [&] { return factor(top.rows); }};
+                       top.rows = multiply(job_.host, step, top.rows);
+                       transform = transform ? multiply(job_.host, step, *transform) : step;
+                     },
+                     [&] { return factor(top.rows); }};
     for (Index left = span; left > 0;) {
       Operation::poll();
       const Index taken = take_step(top, left, rows);
@@ -160,7 +164,6 @@ class Flow {
       step = std::min(step_, step);
       lower = factor(top.rows);
     }
-    TRACE("t %ld step %ld doubt %.1f descent %.1f height %.1f planes %ld\n", time_, step, lower.doubt, lower.descent, lower.height, top.rows.start(top.rows.columns()));
     reduce_in_rounds(quiet_, lower, rows);
     return step;
   }
@@ -168,7 +171,8 @@ class Flow {
   [[nodiscard]] Lower factor(const Digits& rows) const {
     if (!needs_precision_) return Lower::of(job_.host, rows);
     const Index least = std::ranges::min(rows.row_powers()) + std::ranges::min(rows.powers());
-    return Lower::of(Precise(job_, rows.levelled(least).integers(), false, 53, static_cast<double>(margin_)));
+    return Lower::of(
+        Precise(job_, rows.levelled(least).integers(), false, 53, static_cast<double>(margin_)));
   }
 
   const Job& job_;

@@ -1,7 +1,7 @@
 // A column is a polynomial in the base. One of degree below 2h is known from its remainder modulo
-// xʰ − i, whose real parts are its lower half and whose imaginary parts are its upper half. The left
-// factor's digits are cut in two, to leave room for rounding, and the right factor's columns are cut
-// into pieces that fit the transform.
+// xʰ − i, whose real parts are its lower half and whose imaginary parts are its upper half. The
+// left factor's digits are cut in two, to leave room for rounding, and the right factor's columns
+// are cut into pieces that fit the transform.
 #include "lattice/lll/fourier_product.hpp"
 
 #include <algorithm>
@@ -157,7 +157,8 @@ FourierPlan plan_fourier_product(const Digits& left, const Digits& right) {
   const Index k = left.columns();
   FourierPlan best;
   if (left.longest() < 8 || k * left.longest() > most_terms) return best;
-  const auto shortest = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(left.longest() + 1)));
+  const auto shortest =
+      static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(left.longest() + 1)));
   for (Index length = shortest; length <= 4 * shortest; length *= 2) {
     if (2 * length * k * left.pitch() > most_numbers) break;
     Index pieces = 0;
@@ -165,8 +166,9 @@ FourierPlan plan_fourier_product(const Digits& left, const Digits& right) {
       pieces += ceil_div(right.length(j), length - left.longest() + 1);
     }
     const double transform = 60 + 4 * std::log2(static_cast<double>(length));
-    const double cost = static_cast<double>(length) * (static_cast<double>(5 * pieces * k) +
-                         static_cast<double>(3 * pieces + 2 * k) * transform);
+    const double cost =
+        static_cast<double>(length) *
+        (static_cast<double>(5 * pieces * k) + static_cast<double>(3 * pieces + 2 * k) * transform);
     if (cost < best.cost) best = {length, cost};
   }
   return best;

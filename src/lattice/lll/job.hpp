@@ -25,7 +25,10 @@ struct Job {
   /// For a stage whose progress is that part of the whole.
   [[nodiscard]] Job within(double from, double to) const {
     Job stage = *this;
-    if (progress) stage.progress = [=, this](double part) { progress(from + (to - from) * std::min(part, 1.0)); };
+    if (progress)
+      stage.progress = [=, this](double part) {
+        progress(from + (to - from) * std::min(part, 1.0));
+      };
     return stage;
   }
   void report(double part) const {

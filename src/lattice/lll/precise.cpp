@@ -7,7 +7,6 @@
 #include "core/operation.hpp"
 #include "diatile/copy.hpp"
 #include "lattice/lll/integers.hpp"
-#include "lattice/lll/tune.hpp"
 
 namespace diatile::detail::lattice {
 namespace {
@@ -36,9 +35,7 @@ void set_scaled(big::Integer& to, const big::Number& x, Index power) {
 Precise::Precise(const Job& job, const ConstView& matrix, bool is_gram, Index accuracy,
                  double doubt)
     : Precise(job.dense(2 * matrix.extent(0)),
-              orthogonalise(job.dense(2 * matrix.extent(0)), matrix, is_gram, accuracy, doubt)) {
-  TRACE("gso accuracy %ld doubt %.0f bits %d good %d\n", accuracy, doubt, mu_.dtype().bits(), good_bits);
-}
+              orthogonalise(job.dense(2 * matrix.extent(0)), matrix, is_gram, accuracy, doubt)) {}
 
 Precise::Precise(Context& context, const GramSchmidt& result)
     : logs(result.profile()),
@@ -62,7 +59,8 @@ double Precise::rough_mu(Index i, Index j, Index power) const {
 Index Precise::largest_mu_bits() const {
   Index most = 0;
   for (Index i = 0; i < size(); ++i) {
-    for (Index j = 0; j < i; ++j) most = mu(i, j).is_zero() ? most : std::max(most, mu(i, j).exponent);
+    for (Index j = 0; j < i; ++j)
+      most = mu(i, j).is_zero() ? most : std::max(most, mu(i, j).exponent);
   }
   return most;
 }

@@ -8,7 +8,7 @@
 #include "lattice/lll/flow.hpp"
 #include "lattice/lll/integers.hpp"
 #include "lattice/lll/rounds.hpp"
-#include "lattice/lll/tune.hpp"
+#include "lattice/lll/small.hpp"
 #include "lattice/lll/verdict.hpp"
 
 namespace diatile::detail::lattice {
@@ -16,7 +16,7 @@ namespace {
 
 // Of the 53 bits of f64, those that a triangle may lose and still guide the work, or end it.
 constexpr double guiding_doubt = 46;
-#define ending_doubt TUNE(ending, 36)
+constexpr double ending_doubt = 36;
 
 class Reducer {
  public:
@@ -48,6 +48,10 @@ class Reducer {
   }
   [[nodiscard]] bool is_forced(std::string_view method) const {
     return job_.forced_method == method;
+  }
+
+  [[nodiscard]] bool is_proved() const {
+    return !is_forced("lll-precise") && is_proved_reduced(lattice_.rows, job_.conditions);
   }
 
   void take_rows(Index first, Index count) {
@@ -91,7 +95,6 @@ class Reducer {
   }
 
   void resort_to_integers() {
-    TRACE("EXACT\n");
     lattice_.apply(job_.host, reduce_exactly(job_, lattice_.rows.integers(), false));
     set_aside_zero_rows();
   }
@@ -103,6 +106,7 @@ class Reducer {
       resort_to_integers();
       return lattice_.rows.integers();
     }
+    if (is_proved()) return lattice_.rows.integers();
     std::optional<Precise> precise;
     std::optional<Lower> lower = first_triangle(precise);
     if (lower && lower->looks_reduced(size(), job_.conditions)) {
@@ -138,7 +142,6 @@ class Reducer {
     Lower lower = Lower::of(job_.host, lattice_.rows);
     // Rows that are long and far from reduced would need a great many bits, and are left to `flow`.
     if (lower.doubt > guiding_doubt && size() < 128 && most_doubt > 0) return lower;
-    TRACE("refresh doubt %.1f descent %.1f height %.1f\n", lower.doubt, lower.descent, lower.height);
     if (lower.doubt <= most_doubt && !is_forced("lll-precise")) return lower;
     return Lower::of(
         Precise(job_, lattice_.rows.integers(), false, 44, std::min(lower.doubt, 64.0)));
@@ -153,11 +156,11 @@ class Reducer {
         lower = refreshed(guiding_doubt);
       }
       Array rows = lattice_.rows.integers();
+      if (is_proved()) return rows;
       // Size reduction alone costs this much of the condition.
       const double doubt = lower.descent + 0.06 * static_cast<double>(size()) + 4;
       const Precise precise(job_, rows, false, check_accuracy, doubt + lower.height / 2);
       const LllVerdict verdict = judge(job_, rows, false, precise);
-      TRACE("verdict %d row %ld other %ld value %g\n", int(verdict.fault), verdict.row, verdict.other, verdict.value);
       if (verdict.is_reduced()) return rows;
       if (attempt > 0 && is_near_tie(verdict, job_.conditions)) break;
       if (verdict.fault == LllVerdict::Fault::size) {
@@ -170,16 +173,17 @@ class Reducer {
     return lattice_.rows.integers();
   }
 
-  // Reduces until a fresh triangle finds nothing to swap, and then size-reduces. False if f64 cannot.
+  // Reduces until a fresh triangle finds nothing to swap, and then size-reduces. False if f64
+  // cannot.
   bool polish(const Job& job, Lower& lower) {
     // With this little to lose, the triangle is still good after the work.
     constexpr double safe_doubt = 22;
     const Exact rows{[&](const Digits& step) { lattice_.apply(job.host, step); },
                      [&] { return refreshed(guiding_doubt); }, &lattice_};
     for (int pass = 0; pass < 8; ++pass) {
-      TRACE("polish doubt %.1f descent %.1f height %.1f\n", lower.doubt, lower.descent, lower.height);
       const Rounds rounds = reduce_in_rounds(job, lower, rows);
-      const bool is_sound = rounds.swaps == 0 ? pass > 0 || lower.doubt <= ending_doubt : lower.doubt + lower.descent <= safe_doubt;
+      const bool is_sound = rounds.swaps == 0 ? pass > 0 || lower.doubt <= ending_doubt
+                                              : lower.doubt + lower.descent <= safe_doubt;
       if (!rounds.is_finished) return false;
       if (is_sound) break;
       lower = refreshed(ending_doubt);
@@ -187,7 +191,7 @@ class Reducer {
     if (lower.doubt == HUGE_VAL) return false;
     if (lower.has_gaps()) {
       size_reduce(2 * std::lround(lower.height) + 64, std::ranges::min(lower.logs));
-    } else if (!is_one_block(size(), job.conditions)) {
+    } else if (size() > most_small_rows) {
       const Padded transform = lower.size_reduction(job.host.threads());
       lattice_.apply(job.host, Digits::of_transform(transform, lower.shifts));
     }

@@ -1,11 +1,11 @@
-// A Gram matrix is reduced by way of a rounded Cholesky factor, with more bits until that is enough.
+// A Gram matrix is reduced by way of a rounded Cholesky factor, with more bits until that is
+// enough.
 #include <algorithm>
 #include <cmath>
 
 #include "lattice/lll/exact.hpp"
 #include "lattice/lll/integers.hpp"
 #include "lattice/lll/reduce.hpp"
-#include "lattice/lll/tune.hpp"
 #include "lattice/lll/verdict.hpp"
 
 namespace diatile::detail::lattice {
@@ -54,7 +54,6 @@ Reduced reduce_gram(const Job& job, const ConstView& gram, bool wants_transform)
   for (int attempt = 0;; ++attempt) {
     const Precise precise(job, current, true, check_accuracy);
     const LllVerdict verdict = judge(job, current, true, precise);
-    TRACE("gram verdict %d row %ld other %ld value %g\n", int(verdict.fault), verdict.row, verdict.other, verdict.value);
     if (verdict.is_reduced()) break;
     // Where few of many short rows are independent, integers alone are the faster.
     const auto rank = n - std::ranges::count(precise.logs, -HUGE_VAL);

@@ -9,7 +9,6 @@
 #include "diatile/gram.hpp"
 #include "lattice/lll/integers.hpp"
 #include "lattice/lll/passes.hpp"
-#include "lattice/lll/tune.hpp"
 
 namespace diatile::detail::lattice {
 namespace {
@@ -37,8 +36,8 @@ ResidentRows::ResidentRows(Context& context, Array rows)
 
 std::optional<ResidentRows> ResidentRows::of(Context& context, const Digits& rows) {
   if (rows.rows() > most_rows || rows.longest() > 2) return std::nullopt;
-  return ResidentRows(context,
-                      convert_to(context, copy_to(context, rows.integers(), context.device()), f64));
+  return ResidentRows(
+      context, convert_to(context, copy_to(context, rows.integers(), context.device()), f64));
 }
 
 Digits ResidentRows::digits() const {
@@ -73,7 +72,8 @@ bool ResidentRows::correct(const View& lower, const ConstView& inverse, Lower& s
   if (factor_) {
     factor_->refactor(context, left_low_);
   } else {
-    factor_ = diatile::ldl(context, left_low_, {.triangle = Triangle::lower, .pivoting = Pivoting::none});
+    factor_ =
+        diatile::ldl(context, left_low_, {.triangle = Triangle::lower, .pivoting = Pivoting::none});
   }
   const View spare = high_.view().selected(0, 0).sliced(0, 0, n);
   const View pivots = low_.view().selected(0, 0).sliced(0, 0, n);
@@ -87,7 +87,6 @@ bool ResidentRows::correct(const View& lower, const ConstView& inverse, Lower& s
   copy(context, left_low_.view().diagonal(), on_host(lengths));
   // The triangle is in units of 2^shift.
   const double unit = std::exp2(static_cast<double>(summary.shifts[0]));
-  TRACE("lengths %.1f\n", std::log2(greatest(lengths)/unit/unit));
   for (Index i = 0; i < n; ++i) {
     if (!(lengths[i] < most_squared_shear * std::min(scales[i], unit * unit))) return false;
     scales[i] = std::sqrt(scales[i]) / unit;
@@ -98,8 +97,8 @@ bool ResidentRows::correct(const View& lower, const ConstView& inverse, Lower& s
   const auto columns = [&](const View& matrix) {
     return View(matrix.device(), matrix.data(), f64, {n, n, 1}, {1, matrix.stride(0), 1});
   };
-  adb(context, columns(left_low_), std::nullopt, View(context.device(), pivots.data(), f64, {n, 1, 1}),
-      columns(lower));
+  adb(context, columns(left_low_), std::nullopt,
+      View(context.device(), pivots.data(), f64, {n, 1, 1}), columns(lower));
   copy(context, lower.diagonal(), on_host(lengths));
   for (Index i = 0; i < n; ++i) summary.logs[i] = std::log2(std::abs(lengths[i]) * unit);
   const double descent = descent_of(summary.logs);

@@ -6,14 +6,13 @@
 
 #include "cpu/threads.hpp"
 #include "lattice/lll/dense.hpp"
-#include "lattice/lll/tune.hpp"
 
 namespace diatile::detail::lattice {
 namespace {
 
 // Blocks overlap by half in alternate rounds, and that half must cover the depth.
 Index block_width(Index rows, const Conditions& conditions) {
-  const auto most = static_cast<Index>(TUNE(width, 64));
+  constexpr Index most = 64;
   return std::max<Index>(even_piece(rows, most, padding), round_up(2 * conditions.depth, padding));
 }
 
@@ -68,7 +67,8 @@ double excess_of(std::span<const double> logs) {
 // Rounding can undo progress, so work ends once a few fresh triangles in a row show none.
 class Patience {
  public:
-  explicit Patience(const Lower& lower) : potential_(potential_of(lower.logs)), doubt_(lower.doubt) {}
+  explicit Patience(const Lower& lower)
+      : potential_(potential_of(lower.logs)), doubt_(lower.doubt) {}
 
   [[nodiscard]] bool is_tried() const { return failures_ > 0; }
 
@@ -114,7 +114,6 @@ class RoundRunner {
       refresh(patience.is_tried());
       if (!patience.lasts(lower_)) break;
     }
-    TRACE("  rounds %ld\n", round_);
     dense_.finish();
     return {swaps_, is_finished};
   }
@@ -125,8 +124,7 @@ class RoundRunner {
     dense_.refresh(needs_host);
     double drift = 0x1p-53;
     for (Index i = 0; i < n_; ++i) drift = std::max(drift, std::abs(lower_.logs[i] - logs_[i]));
-    const double spare = std::clamp(lower_.doubt - 48, TUNE(dmin, -8.0), -4.0) - std::log2(drift);
-    TRACE("round %ld swaps %ld loss %.0f drift %.1f doubt %.0f descent %.0f\n", round_, swaps_, loss_, std::log2(drift), lower_.doubt, lower_.descent);
+    const double spare = std::clamp(lower_.doubt - 48, -8.0, -4.0) - std::log2(drift);
     allowed_loss_ = std::max(std::min(allowed_loss_, loss_) + std::clamp(spare, -8.0, 4.0), 16.0);
     logs_ = lower_.logs;
     loss_ = worst_loss_ = 0;
@@ -142,9 +140,8 @@ class RoundRunner {
     }
     const std::vector<double> before = logs_;
     dense_.fetch(pieces_);
-    cpu::parallel_for(job_.host.threads(), std::ssize(pieces_), [&](Index index, int worker) {
-      reduce_piece(index, blocks_.get(worker));
-    });
+    cpu::parallel_for(job_.host.threads(), std::ssize(pieces_),
+                      [&](Index index, int worker) { reduce_piece(index, blocks_.get(worker)); });
     dense_.update(pieces_);
     if (job_.progress && first_excess_ > 0) job_.report(1 - excess_of(logs_) / first_excess_);
     // A round's errors are about as large as its multiples. Later rounds magnify them by the fall
@@ -152,19 +149,22 @@ class RoundRunner {
     double mixed = 0;
     for (const auto& [first, size, outcome] : pieces_) {
       if (outcome.is_stalled) return false;
-      if (outcome.swaps > 0) mixed = std::max(mixed, descent_of({&before[first], &before[first] + size}) / 2);
+      if (outcome.swaps > 0)
+        mixed = std::max(mixed, descent_of({&before[first], &before[first] + size}) / 2);
       swaps_ += outcome.swaps;
     }
     const double bits = std::log2(1 + dense_.reduce_off_diagonal());
     worst_loss_ = std::max(worst_loss_, bits);
     loss_ = std::min(std::max(bits, loss_) + mixed, worst_loss_ + lower_.descent);
-    return bits < 40 && std::ranges::none_of(pieces_, [](const Piece& piece) { return piece.outcome.is_tired; });
+    return bits < 40 &&
+           std::ranges::none_of(pieces_, [](const Piece& piece) { return piece.outcome.is_tired; });
   }
 
   void reduce_piece(Index index, Block& block) {
     Piece& piece = pieces_[index];
     const auto shifts = std::span(lower_.shifts).subspan(piece.first, piece.size);
-    piece.outcome = reduce_block(block, dense_.staged(Dense::triangle, index), width_, true, shifts, job_.conditions);
+    piece.outcome = reduce_block(block, dense_.staged(Dense::triangle, index), width_, true, shifts,
+                                 job_.conditions);
     invert(block, dense_.staged(Dense::inverse, index), width_);
     if (!piece.outcome.is_changed) return;
     copy_transform(block, dense_.staged(Dense::transform, index), width_);
@@ -185,19 +185,16 @@ class RoundRunner {
   double first_excess_;
   double loss_ = 0, worst_loss_ = 0;  // In bits: all told, and of any one round.
   Index round_ = 0, swaps_ = 0;
-  double allowed_loss_ = TUNE(loss, 30);
+  double allowed_loss_ = 30;
 };
 
 }  // namespace
 
-bool is_one_block(Index rows, const Conditions& conditions) {
-  return rows <= std::max<Index>(TUNE(single, 128), block_width(rows, conditions));
-}
-
 Rounds reduce_in_rounds(const Job& job, Lower& lower, const Exact& rows) {
   const Index n = lower.size();
   if (lower.doubt == HUGE_VAL) return {};
-  if (!is_one_block(n, job.conditions)) return RoundRunner(job, lower, rows).run();
+  if (n > (job.forced_method == "lll-device" ? block_width(n, job.conditions) : Block::most_rows))
+    return RoundRunner(job, lower, rows).run();
   Block block;
   for (Patience patience(lower);;) {
     const BlockOutcome outcome = reduce_block(block, lower.entries[0], lower.entries.pitch(), false,

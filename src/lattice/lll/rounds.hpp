@@ -6,15 +6,12 @@
 namespace diatile::detail::lattice {
 
 struct Rounds {
-  Index swaps = 0;  ///< Since the triangle was last made from the rows.
+  Index swaps = 0;           ///< Since the triangle was last made from the rows.
   bool is_finished = false;  ///< Otherwise f64 could make no more progress.
 };
 
 /// Reduces `lower` and the rows to the job's conditions. A triangle of several blocks is left well
 /// conditioned, which is not the same as size-reduced.
 Rounds reduce_in_rounds(const Job& job, Lower& lower, const Exact& rows);
-
-/// Whether such a triangle is a single block.
-bool is_one_block(Index rows, const Conditions& conditions);
 
 }  // namespace diatile::detail::lattice

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lattice/lll/cpu/kernels.hpp"
+#include "lattice/lll/digits.hpp"
 
 namespace diatile::detail::lattice {
 namespace {
@@ -23,6 +23,27 @@ struct OneThread {
 };
 
 }  // namespace
+
+bool is_proved_reduced(const Digits& rows, const Conditions& conditions) {
+  const Index n = rows.rows();
+  const Index m = rows.columns();
+  if (n > std::min<Index>(m, Block::most_rows) || m > most_small_columns) return false;
+  const std::vector<Index> bits = rows.row_bits(0, m);
+  const auto [least, most] = std::ranges::minmax(bits);
+  if (most - least > 50) return false;
+  Padded rounded(n, m);
+  std::vector<double> column(n);
+  for (Index j = 0; j < m; ++j) {
+    rows.approximate(j, bits, column.data());
+    for (Index i = 0; i < n; ++i) {
+      rounded[i][j] = column[i] * static_cast<double>(Index{1} << (bits[i] - least));
+    }
+  }
+  Padded work(n, n + 2);
+  return prove_reduced(
+             OneThread{}, [&](int i) { return rounded[i]; }, [&](int i) { return work[i]; },
+             static_cast<int>(n), static_cast<int>(m), conditions) == Proof::reduced;
+}
 
 bool SmallReducer::load(const SmallBatch& batch, Index member) {
   const auto [n, m] = std::pair{batch.n, batch.m};

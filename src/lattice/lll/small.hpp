@@ -9,6 +9,8 @@
 
 namespace diatile::detail::lattice {
 
+class Digits;
+
 enum class SmallOutcome : std::uint8_t { failed, unchanged, changed };
 
 /// Row-major bases without gaps, on one device.
@@ -30,6 +32,9 @@ struct SmallBatch {
     return fits ? value : HUGE_VAL;
   }
 };
+
+/// The same proof for rows of any length, which it rounds. False says only that it cannot tell.
+bool is_proved_reduced(const Digits& rows, const Conditions& conditions);
 
 /// What one host thread needs for it.
 class SmallReducer {

@@ -6,7 +6,6 @@
 
 #include "cpu/threads.hpp"
 #include "diatile/adb.hpp"
-#include "lattice/lll/tune.hpp"
 
 namespace diatile::detail::lattice {
 namespace {
@@ -43,8 +42,8 @@ Index approximate(const Digits& rows, std::span<const Index> bits, Padded& out) 
 // A panel's reflections multiply to I − Wᵀ·V, which reaches the rows below by two products.
 void triangulate(Context& host, Padded& a, Index n, Index width) {
   const Kernels& kernel = kernels();
-  const Index panel = 32;
-  const Index unblocked = 96;
+  constexpr Index panel = 32;
+  constexpr Index unblocked = 96;
   Padded v(panel, width);
   Padded w(n > unblocked ? panel : 0, width);
   Padded products(n > unblocked ? n : 0, panel);
@@ -88,7 +87,7 @@ double estimate_doubt(const Padded& lower, Index n) {
 
 // Fills what follows from `logs`.
 void close_gaps(Lower& lower) {
-  const double least_gap = TUNE(gap, 6);
+  constexpr double least_gap = 6;
   const Index n = std::ssize(lower.logs);
   std::vector<double> lowest_from(lower.logs);
   for (Index i = n - 2; i >= 0; --i) lowest_from[i] = std::min(lowest_from[i], lowest_from[i + 1]);
@@ -162,7 +161,8 @@ Lower Lower::of(const Precise& precise) {
 
 double potential_of(std::span<const double> logs) {
   double sum = 0;
-  for (std::size_t i = 0; i < logs.size(); ++i) sum += static_cast<double>(logs.size() - i) * logs[i];
+  for (std::size_t i = 0; i < logs.size(); ++i)
+    sum += static_cast<double>(logs.size() - i) * logs[i];
   return sum;
 }
 
@@ -178,7 +178,8 @@ bool Lower::looks_reduced(Index count, const Conditions& conditions) const {
     }
     if (shifts[i] != shifts[i - 1]) continue;
     const double length = std::hypot(entries[i][i], entries[i][i - 1]) / entries[i - 1][i - 1];
-    if (length * length < conditions.delta - 0x1p-14 - std::exp2(std::min(doubt, 44.0) - 50)) return false;
+    if (length * length < conditions.delta - 0x1p-14 - std::exp2(std::min(doubt, 44.0) - 50))
+      return false;
   }
   return true;
 }

@@ -33,7 +33,7 @@ struct Lower {
   /// log₂ of the factor by which errors in the rows distort the lattice. Infinite if it is useless.
   double doubt = 0;
   double descent = 0;
-  double height = 0;   ///< From the least of `logs` to the greatest.
+  double height = 0;  ///< From the least of `logs` to the greatest.
 };
 
 /// The exact rows that a triangle stands for.

@@ -19,7 +19,10 @@ BlockOutcome reduce(Block& block, double delta, int depth) {
 }
 
 const Kernels* find_kernels() {
-  static constexpr Kernels table{reduce, reflect, dot, add_multiple, carry, largest, split_integers, raise_bits, add_scaled, butterflies<false>, butterflies<true>};
+  static constexpr Kernels table{
+      reduce,           reflect,        dot,        add_multiple, carry,
+      largest,          split_integers, raise_bits, add_scaled,   butterflies<false>,
+      butterflies<true>};
   return &table;
 }
 

@@ -26,7 +26,8 @@ struct Kernels {
   /// Raises each of `bits` to `place` plus those of a digit that is not zero. Returns their least.
   Index (*raise_bits)(Index* bits, const double* digits, Index place, Index length);
   /// Adds digit·2^(place + up − down) to each sum, unless that is negligible beside 1.
-  void (*add_scaled)(double* sums, const double* digits, Index place, const Index* up, const Index* down, Index length);
+  void (*add_scaled)(double* sums, const double* digits, Index place, const Index* up,
+                     const Index* down, Index length);
   /// From a polynomial of `count` coefficients to its values, and back to `count` times itself. A
   /// coefficient is `width` real parts and as many imaginary ones. `roots` has a pair for each node
   /// of the tree that splits the modulus.

@@ -121,7 +121,8 @@ inline Index raise_bits(Index* bits, const double* digits, Index place, Index le
   return least;
 }
 
-inline void add_scaled(double* sums, const double* digits, Index place, const Index* up, const Index* down, Index length) {
+inline void add_scaled(double* sums, const double* digits, Index place, const Index* up,
+                       const Index* down, Index length) {
   for (Index i = 0; i < length; ++i) {
     const auto biased = static_cast<std::uint64_t>(place + up[i] - down[i] + 1023);
     sums[i] += digits[i] * std::bit_cast<double>(biased - 800 < 1000 ? biased << 52U : 0);
@@ -133,7 +134,8 @@ template <bool IsInverse>
 void butterflies(double* signal, Index count, Index width, const double* roots, Index node) {
   const Index half = count * width;
   if constexpr (IsInverse) {
-    for (int i = 0; i < 2 && count > 2; ++i) butterflies<true>(signal + i * half, count / 2, width, roots, 2 * node + i);
+    for (int i = 0; i < 2 && count > 2; ++i)
+      butterflies<true>(signal + i * half, count / 2, width, roots, 2 * node + i);
   }
   const Vector c = all(roots[2 * node]);
   const Vector s = all(IsInverse ? -roots[2 * node + 1] : roots[2 * node + 1]);
@@ -153,7 +155,8 @@ void butterflies(double* signal, Index count, Index width, const double* roots, 
     }
   }
   if constexpr (!IsInverse) {
-    for (int i = 0; i < 2 && count > 2; ++i) butterflies<false>(signal + i * half, count / 2, width, roots, 2 * node + i);
+    for (int i = 0; i < 2 && count > 2; ++i)
+      butterflies<false>(signal + i * half, count / 2, width, roots, 2 * node + i);
   }
 }
 

@@ -10,7 +10,6 @@
 #include "cpu/threads.hpp"
 #include "lattice/lll/conditions.hpp"
 #include "lattice/lll/cpu/rows-inl.hpp"
-#include "lattice/lll/tune.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace diatile::detail::lattice::HWY_NAMESPACE {
@@ -43,17 +42,18 @@ class Sweeper {
       for (; open_ != 0 && !has_grown_; parity ^= 1) {
         if (!sweep(parity)) return stalled();
       }
-      if (open_ == 0 && outcome_.swaps == before && (depth == 1 || has_looked_deeply_)) return outcome_;
+      if (open_ == 0 && outcome_.swaps == before && (depth == 1 || has_looked_deeply_))
+        return outcome_;
     }
     return stalled();
   }
 
  private:
   // How far entries may grow between size reductions. It costs as many bits of accuracy.
-  const double growth = TUNE(growth, 256);
+  static constexpr double growth = 256;
   // A larger multiple is taken only of rows that are size-reduced.
-  const double modest = TUNE(modest, 16);
-  const double most_loss = std::exp2(TUNE(tired, 40));
+  static constexpr double modest = 16;
+  static constexpr double most_loss = 0x1p40;
   // Rows that are size-reduced together, so that their chains of roundings overlap.
   static constexpr int group = 4;
 
@@ -304,7 +304,8 @@ class Sweeper {
       for (int g = 0; g < group; ++g) reduced_peak_ = std::max(reduced_peak_, peak_of(own[g]));
       return true;
     }
-    if (!(total * reduced_peak_ + outcome_.peak < exact_limit) && !group_stays_exact(own, count)) return false;
+    if (!(total * reduced_peak_ + outcome_.peak < exact_limit) && !group_stays_exact(own, count))
+      return false;
     const int end = block_.carried_at + block_.carried;
     int c = block_.carried_at;
     for (; c + lanes < end; c += 2 * lanes) subtract_multiples<2>(own, count, c);
@@ -346,7 +347,7 @@ class Sweeper {
   int first_unreduced_ = 0;
   double reduced_peak_ = 0;  // A bound on the integers of rows that are size-reduced.
   double largest_multiple_ = 1;
-  double limit_ = 0;         // L has grown once an entry is above it.
+  double limit_ = 0;  // L has grown once an entry is above it.
   bool has_grown_ = false, has_looked_deeply_ = false;
   BlockOutcome outcome_;
   Swap swaps_[Block::most_rows / 2 + 1];
