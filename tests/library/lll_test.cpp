@@ -224,6 +224,14 @@ TEST_P(Lll, ReducesABasisOfManyBlocks) {
   expect_reduces(context, q_ary_basis(random, on_gpu() ? 260 : 194, 7));
 }
 
+TEST_P(Lll, DoesNotLoseShortRowsThatComeLast) {
+  Context context(device());
+  support::Random random(12);
+  // LLL alone finds nothing as short as these q-vectors.
+  const Exact reduced = expect_reduces(context, q_ary_basis(random, 130, 5));
+  EXPECT_LE(gram_of(reduced)(0, 0).get_d(), 31 * 31);
+}
+
 TEST_P(Lll, QuickInBlocks) {
   Context context(device());
   context.backend().forced_method = "lll-device";

@@ -62,6 +62,7 @@ Dense::Dense(Context& context, Context& host, Lower& lower, Index width, const E
       spare_(square_on(context, n_)),
       multiples_(square_on(context, n_)) {
   clear(host, stage_);
+  if (context.device().is_cuda()) clear(context, device_stage_);
   set_identity(transform_);
   load();
 }

@@ -115,7 +115,7 @@ class Reducer {
       if (judge(job_, rows, false, *precise).is_reduced()) return rows;
     }
     precise.reset();
-    if (lower) return finish(job_.within(0, 0.95), std::move(*lower));
+    if (lower) return finish(job_.within(0, 0.95), in_better_order(std::move(*lower)));
     flow(job_.within(0, 0.9), lattice_);
     set_aside_zero_rows();
     return finish(job_.within(0.9, 0.98), refreshed(guiding_doubt));
@@ -135,6 +135,22 @@ class Reducer {
     lower = Lower::of(*precise);
     const auto slope = static_cast<double>(n) / 14;
     if (lower.doubt > 30 + slope || lower.descent > 64 + slope) return std::nullopt;
+    return lower;
+  }
+
+  // The q-vectors of a q-ary basis often come last. With many rows, LLL would lose them in longer
+  // ones on their way up.
+  Lower in_better_order(Lower lower) {
+    if (size() <= most_small_rows) return lower;
+    const std::vector<Index> order = lower.short_rows_first();
+    if (std::ranges::is_sorted(order)) return lower;
+    Lattice other{lattice_.rows.picked(order)};
+    if (lattice_.transform) other.transform = lattice_.transform->picked(order);
+    std::swap(lattice_, other);
+    std::optional<Precise> precise;
+    std::optional<Lower> moved = first_triangle(precise);
+    if (moved && potential_of(moved->logs) < potential_of(lower.logs)) return std::move(*moved);
+    lattice_ = std::move(other);
     return lower;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "cpu/threads.hpp"
 #include "diatile/adb.hpp"
@@ -182,6 +183,17 @@ bool Lower::looks_reduced(Index count, const Conditions& conditions) const {
       return false;
   }
   return true;
+}
+
+std::vector<Index> Lower::short_rows_first() const {
+  const auto log_length = [&](Index i) {
+    const double square = kernels().dot(entries[i], entries[i], round_up(i + 1, padding));
+    return std::log2(square) / 2 + static_cast<double>(shifts[i]);
+  };
+  std::vector<Index> order(size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order, [&](Index i) { return log_length(i) < logs[0] - 1; });
+  return order;
 }
 
 // Each row meets the rows before it as they are, since those are the better conditioned.
