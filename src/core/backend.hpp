@@ -1,6 +1,7 @@
 // What a context is inside. The core declares it, and each back end completes it.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <limits>
 #include <memory>
@@ -30,6 +31,21 @@ class Backend {
   [[nodiscard]] const std::function<void()>& poll() const { return options_.poll; }
 
   void set_stream(Stream stream);
+
+  /// Lowers the number of threads while it lives.
+  class ThreadLimit {
+   public:
+    ThreadLimit(Backend& backend, int most)
+        : threads_(backend.options_.threads),
+          before_(std::exchange(threads_, std::min(threads_, most))) {}
+    ThreadLimit(const ThreadLimit&) = delete;
+    ThreadLimit& operator=(const ThreadLimit&) = delete;
+    ~ThreadLimit() { threads_ = before_; }
+
+   private:
+    int& threads_;
+    int before_;
+  };
 
   /// Memory aligned to 256 bytes, which may outlive the back end. Throws MemoryError.
   std::shared_ptr<void> allocate(Index bytes);

@@ -77,6 +77,8 @@ class PanelFactoriser {
   }
 
   void factor_by_panels(Context& context, const Source<T>& source, const Factors<T>& f) {
+    const Backend::ThreadLimit limit(context.backend(),
+                                     pivoting_threads<T>(f.n, context.threads()));
     const int threads = threads_for(f.n * f.n, context.threads());
     if (take_in(threads, source, f, f.lower)) {
       with_scaling(f, panel_.masks, [&](auto scaled) {

@@ -11,6 +11,12 @@ constexpr Index whole_rows() {
   return sizeof(T) == 4 ? 96 : sizeof(T) == 8 ? 64 : 48;
 }
 
+/// One thread chooses the pivots, so a matrix that fits its cache is better left there.
+template <class T>
+constexpr int pivoting_threads(Index rows, int threads) {
+  return rows * rows * Index{sizeof(T)} <= 448 * 1024 ? 1 : threads;
+}
+
 /// A wide panel makes adb faster, and is itself slower and the work of one thread.
 template <class T>
 constexpr Index panel_width(Index rows, int threads) {
