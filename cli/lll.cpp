@@ -171,7 +171,7 @@ class LllRun {
     for (std::size_t group = 0; group < bases_.groups.size(); ++group) {
       const ConstView input = bases_.groups[group];
       executor_.choose_for_host_data(
-          lll_gains_from_gpu(io::matrices_in(input.shape()), input.extent(-2)),
+          lll_gains_from_gpu(io::matrices_in(input.shape()), input.extent(-2), executor_.threads()),
           2 * io::array_bytes(input.dtype(), input.shape()));
       try {
         add_outcome(executor_.run_on_host_data([&](Context& context) { compute(context, input); }));

@@ -13,10 +13,13 @@ constexpr double bus_bytes_per_second = 8e9;   // From pageable memory.
 constexpr double gpu_start_seconds = 1;        // The driver, a context and cuBLAS.
 constexpr double gpu_reserved_bytes = 0x1p30;  // The context, cuBLAS and the workspace.
 
-// Where LLL on a GPU makes up for the 0.4 s or so that starting CUDA takes without cuBLAS.
+// From an H100 and its host. The work of a batch is its count times the cube of its rows.
 constexpr std::int64_t lll_least_gpu_rows = 512;
 constexpr std::int64_t lll_most_batch_rows = 64;
-constexpr double lll_least_gpu_batch_work = 2e9;  // The count, times the cube of the rows.
+constexpr double lll_thread_work_per_second = 2e8;
+constexpr double lll_gpu_work_per_second = 15e9;
+constexpr double lll_gpu_entries_per_second = 2e8;  // There and back.
+constexpr double lll_gpu_start_seconds = 0.4;       // It needs no cuBLAS.
 
 bool is_double(const Work& work) { return work.type.real_part() == f64 || work.type.is_mp(); }
 
@@ -48,10 +51,12 @@ bool could_gain_from_gpu(const Work& work, int threads) {
   return gpu_start_seconds + gpu_seconds(work, gpu_flops) < cpu_seconds(work, threads);
 }
 
-bool lll_gains_from_gpu(std::int64_t count, std::int64_t rows) {
+bool lll_gains_from_gpu(std::int64_t count, std::int64_t rows, int threads) {
   if (rows > lll_most_batch_rows) return count > 0 && rows >= lll_least_gpu_rows;
-  return static_cast<double>(count) * static_cast<double>(rows * rows * rows) >=
-         lll_least_gpu_batch_work;
+  const double entries = static_cast<double>(count) * static_cast<double>(rows * rows);
+  const double work = entries * static_cast<double>(rows);
+  const double on_gpu = entries / lll_gpu_entries_per_second + work / lll_gpu_work_per_second;
+  return lll_gpu_start_seconds + on_gpu < work / (threads * lll_thread_work_per_second);
 }
 
 Placement place(const Work& work, int threads, const std::vector<DeviceInfo>& usable) {

@@ -24,7 +24,7 @@ Work work_lasting(double cpu_seconds, int threads, double bytes);
 bool could_gain_from_gpu(const Work& work, int threads);
 
 /// The same for LLL on so many bases of so many rows.
-bool lll_gains_from_gpu(std::int64_t count, std::int64_t rows);
+bool lll_gains_from_gpu(std::int64_t count, std::int64_t rows, int threads);
 
 struct Placement {
   Device device = Device::cpu();

@@ -56,7 +56,7 @@ struct LllVerdict {
     none,
     dependent,  ///< `row` depends on those before it, and is not one of the leading zero rows.
     size,       ///< |μ(row, other)| is `value`, which is above eta.
-    lovasz,  ///< In the place of `other`, `row` would have `value` times its ‖b*‖²: below delta.
+    lovasz,     ///< In the place of `other`, `row` would have `value` times its ‖b*‖²: below delta.
   };
   Fault fault = Fault::none;
   Index row = 0, other = 0;

@@ -32,12 +32,14 @@ TEST(AutoDevice, WeighsAnEstimateInSecondsAgainstTheStart) {
 }
 
 TEST(AutoDevice, KeepsSmallLatticesOnTheCpu) {
-  EXPECT_FALSE(cli::lll_gains_from_gpu(1, 16));
-  EXPECT_FALSE(cli::lll_gains_from_gpu(1000, 16));
-  EXPECT_FALSE(cli::lll_gains_from_gpu(1'000'000, 65));
-  EXPECT_FALSE(cli::lll_gains_from_gpu(0, 4096));
-  EXPECT_TRUE(cli::lll_gains_from_gpu(1, 4096));
-  EXPECT_TRUE(cli::lll_gains_from_gpu(1'000'000, 64));
+  EXPECT_FALSE(cli::lll_gains_from_gpu(1, 16, 16));
+  EXPECT_FALSE(cli::lll_gains_from_gpu(1000, 16, 16));
+  EXPECT_FALSE(cli::lll_gains_from_gpu(1'000'000, 65, 16));
+  EXPECT_FALSE(cli::lll_gains_from_gpu(0, 4096, 16));
+  EXPECT_TRUE(cli::lll_gains_from_gpu(1, 4096, 16));
+  EXPECT_TRUE(cli::lll_gains_from_gpu(1'000'000, 64, 16));
+  EXPECT_TRUE(cli::lll_gains_from_gpu(100'000, 16, 1));
+  EXPECT_FALSE(cli::lll_gains_from_gpu(100'000, 16, 16));
 }
 
 TEST(AutoDevice, TakesTheFirstGpuThatFitsAndIsFaster) {
