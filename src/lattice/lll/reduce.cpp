@@ -181,7 +181,8 @@ class Reducer {
       if (attempt > 0 && is_near_tie(verdict, job_.conditions)) break;
       if (verdict.fault == LllVerdict::Fault::size) {
         size_reduce((2 * precise.largest_mu_bits() + 64) << attempt);
-        if (judge(job_, rows = lattice_.rows.integers(), false).is_reduced()) return rows;
+        rows = lattice_.rows.integers();
+        if (judge(job_, rows, false).is_reduced()) return rows;
       }
       lower = refreshed(0);
     }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "cpu/threads.hpp"
 #include "diatile/adb.hpp"
@@ -186,13 +185,14 @@ bool Lower::looks_reduced(Index count, const Conditions& conditions) const {
 }
 
 std::vector<Index> Lower::short_rows_first() const {
-  const auto log_length = [&](Index i) {
+  std::vector<Index> order;
+  std::vector<Index> others;
+  for (Index i = 0; i < size(); ++i) {
     const double square = kernels().dot(entries[i], entries[i], round_up(i + 1, padding));
-    return std::log2(square) / 2 + static_cast<double>(shifts[i]);
-  };
-  std::vector<Index> order(size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [&](Index i) { return log_length(i) < logs[0] - 1; });
+    const double log_length = std::log2(square) / 2 + static_cast<double>(shifts[i]);
+    (log_length < logs[0] - 1 ? order : others).push_back(i);
+  }
+  order.insert(order.end(), others.begin(), others.end());
   return order;
 }
 
