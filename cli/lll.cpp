@@ -58,14 +58,16 @@ std::string describe_fault(const LllVerdict& verdict, const LllOptions& options)
   const Index row = verdict.row + 1;
   const Index other = verdict.other + 1;
   if (verdict.fault == LllVerdict::Fault::size) {
-    return fmt::format("row {} is not size-reduced against row {}: |mu| is {}, above eta = {}", row,
-                       other, verdict.value, options.eta);
+    return fmt::format("row {} is not size-reduced against row {}: |mu| {} {}, above eta = {}", row,
+                       other, verdict.value > options.eta ? "is" : "is a little more than",
+                       std::max(verdict.value, options.eta), options.eta);
   }
   if (verdict.fault == LllVerdict::Fault::lovasz) {
     return fmt::format(
-        "row {} breaks the Lovász condition: in the place of row {} it would have {} times that "
+        "row {} breaks the Lovász condition: in the place of row {} it would have {}{} times that "
         "row's |b*|^2, below delta = {}",
-        row, other, verdict.value, options.delta);
+        row, other, verdict.value < options.delta ? "" : "a little less than ",
+        std::min(verdict.value, options.delta), options.delta);
   }
   return fmt::format("row {} depends on those before it, and is not a leading zero row", row);
 }

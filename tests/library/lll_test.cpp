@@ -232,6 +232,32 @@ TEST_P(Lll, DoesNotLoseShortRowsThatComeLast) {
   EXPECT_LE(gram_of(reduced)(0, 0).get_d(), 31 * 31);
 }
 
+TEST_P(Lll, ShortensAFewLongRowsBesideShortOnes) {
+  Context context(device());
+  support::Random random(13);
+  for (const Exact& lattice : {q_ary_basis(random, 12, 20), dependent_basis(random, 12, 12, 7, 9),
+                               random_basis(random, 9, 12, 70), Exact(9, 12)}) {
+    for (const Index targets : {1, 4}) {
+      for (const Index weight_bits : {0, 1500}) {
+        const Exact embedding(lattice.rows + targets, 12 + targets, [&](Index i, Index j) {
+          if (i < lattice.rows) return j < 12 ? lattice(i, j) : Rational(0);
+          if (j < 12) return random_integer(random, 1500);
+          return i - lattice.rows == j - 12 ? power_of_two(weight_bits) : Rational(0);
+        });
+        const Exact reduced = expect_reduces(context, embedding);
+        EXPECT_TRUE(is_equal(expect_reduces(context, reduced), reduced));
+        expect_reduces(context, with_rows_shuffled(random, embedding));
+      }
+    }
+  }
+}
+
+TEST_P(Lll, ReducesManyRowsWithACliffInTheirProfile) {
+  Context context(device());
+  support::Random random(14);
+  expect_reduces(context, with_rows_reversed(q_ary_basis(random, 194, 56)));
+}
+
 TEST_P(Lll, QuickInBlocks) {
   Context context(device());
   context.backend().forced_method = "lll-device";

@@ -29,7 +29,11 @@ class Flow {
  public:
   Flow(const Job& job, Index n, Index length, int care)
       : job_(job),
-        quiet_{job.host, job.device, {0.7, 0.51, 1}, nullptr, job.forced_method},
+        quiet_{job.host,
+               job.device,
+               {n > Block::most_rows ? 0.95 : 0.7, 0.51, 1},
+               nullptr,
+               job.forced_method},
         n_(n),
         margin_(32 + n / 8 + Index{16} * care),
         length_(length),
@@ -176,7 +180,9 @@ class Flow {
   }
 
   const Job& job_;
-  Job quiet_;  // The conditions on the way are loose, since the next step undoes fine work.
+  // The conditions on the way are loose, since the next step undoes fine work. With many rows,
+  // though, that would leave the profile too steep for f64.
+  Job quiet_;
   Index n_, margin_;
   Index length_;  // The bits of the longest entry.
   double most_doubt_;

@@ -7,6 +7,7 @@
 #include "lattice/lll/exact.hpp"
 #include "lattice/lll/flow.hpp"
 #include "lattice/lll/integers.hpp"
+#include "lattice/lll/long_rows.hpp"
 #include "lattice/lll/rounds.hpp"
 #include "lattice/lll/small.hpp"
 #include "lattice/lll/verdict.hpp"
@@ -135,6 +136,8 @@ class Reducer {
     lower = Lower::of(*precise);
     const auto slope = static_cast<double>(n) / 14;
     if (lower.doubt > 30 + slope || lower.descent > 64 + slope) return std::nullopt;
+    // A block must fit f64, however well the triangle is known.
+    if (lower.steepest_descent(most_small_rows) > 50) return std::nullopt;
     return lower;
   }
 
@@ -180,7 +183,8 @@ class Reducer {
       if (verdict.is_reduced()) return rows;
       if (attempt > 0 && is_near_tie(verdict, job_.conditions)) break;
       if (verdict.fault == LllVerdict::Fault::size) {
-        size_reduce((2 * precise.largest_mu_bits() + 64) << attempt);
+        const Index accuracy = ((2 * precise.largest_mu_bits() + 64) << attempt) + size() / 8;
+        lattice_.apply(job_.host, Precise(job_, rows, false, accuracy).size_reduction());
         rows = lattice_.rows.integers();
         if (judge(job_, rows, false).is_reduced()) return rows;
       }
@@ -207,7 +211,7 @@ class Reducer {
     }
     if (lower.doubt == HUGE_VAL) return false;
     if (lower.has_gaps()) {
-      size_reduce(2 * std::lround(lower.height) + 64, std::ranges::min(lower.logs));
+      size_reduce_across_gaps(lower);
     } else if (size() > most_small_rows) {
       const Padded transform = lower.size_reduction(job.host.threads());
       lattice_.apply(job.host, Digits::of_transform(transform, lower.shifts));
@@ -215,11 +219,17 @@ class Reducer {
     return true;
   }
 
-  // Given log₂ of the shortest b* of well-conditioned rows, it skips the bits that cannot matter.
-  void size_reduce(Index accuracy, double shortest = 0) {
-    accuracy += size() / 8;
-    const Digits top = lattice_.rows.levelled(std::max<Index>(std::lround(shortest) - accuracy, 0));
-    const Precise precise(job_, top.integers(), false, accuracy);
+  // The rows are well conditioned, so bits far below the shortest b* cannot matter. Coefficients
+  // may be as large as the profile is high, but are often small.
+  void size_reduce_across_gaps(const Lower& lower) {
+    const Index spare = 64 + size() / 8;
+    const Index power = std::lround(std::ranges::min(lower.logs) - 2 * lower.height) - spare;
+    const Array top = lattice_.rows.levelled(std::max<Index>(power, 0)).integers();
+    const double doubt = lower.height / 2 + lower.descent;
+    Precise precise(job_, top, false, 2 * spare, doubt);
+    if (const Index bits = precise.largest_mu_bits(); 2 * bits > spare) {
+      precise = Precise(job_, top, false, 2 * bits + spare, doubt);
+    }
     lattice_.apply(job_.host, precise.size_reduction());
   }
 
@@ -232,8 +242,20 @@ class Reducer {
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-no-recursion): each level has entries of half of the length.
 Reduced reduce_basis(const Job& job, const ConstView& basis, bool wants_transform) {
-  return Reducer(job, basis, wants_transform).run();
+  const std::optional<RowsByLength> split = split_by_length(basis, job.conditions);
+  if (!split) return Reducer(job, basis, wants_transform).run();
+  const Reduced shorts =
+      reduce_basis(job.within(0, 0.5), picked_rows(basis, split->short_rows), wants_transform);
+  const Reduced start = shorten_long_rows(job.host, basis, *split, shorts);
+  Reduced result = Reducer(job.within(0.5, 1), start.basis, wants_transform).run();
+  if (result.transform && start.transform) {
+    result.transform = multiply(job.host, Digits::of_integers(*result.transform),
+                                Digits::of_integers(*start.transform))
+                           .integers();
+  }
+  return result;
 }
 
 }  // namespace diatile::detail::lattice

@@ -184,6 +184,15 @@ bool Lower::looks_reduced(Index count, const Conditions& conditions) const {
   return true;
 }
 
+double Lower::steepest_descent(Index rows) const {
+  double steepest = 0;
+  for (Index i = 0; i < size(); ++i) {
+    const auto window = std::span(logs).subspan(i, std::min(rows, size() - i));
+    steepest = std::max(steepest, logs[i] - std::ranges::min(window));
+  }
+  return steepest;
+}
+
 std::vector<Index> Lower::short_rows_first() const {
   std::vector<Index> order;
   std::vector<Index> others;

@@ -22,6 +22,8 @@ struct Lower {
   [[nodiscard]] bool has_gaps() const { return shifts.back() != shifts.front(); }
   /// Whether the first `count` rows are reduced, for all that f64 can tell.
   [[nodiscard]] bool looks_reduced(Index count, const Conditions& conditions) const;
+  /// The greatest descent within so many neighbouring rows.
+  [[nodiscard]] double steepest_descent(Index rows) const;
   /// The rows that are under half as long as the first, and then the others.
   [[nodiscard]] std::vector<Index> short_rows_first() const;
   /// The transform that size-reduces it, apart from its gaps.
