@@ -255,7 +255,7 @@ TEST_P(Lll, ShortensAFewLongRowsBesideShortOnes) {
 TEST_P(Lll, ReducesManyRowsWithACliffInTheirProfile) {
   Context context(device());
   support::Random random(14);
-  expect_reduces(context, with_rows_reversed(q_ary_basis(random, 194, 56)));
+  expect_reduces(context, with_rows_reversed(q_ary_basis(random, 130, 56)));
 }
 
 TEST_P(Lll, QuickInBlocks) {

@@ -199,6 +199,12 @@ def test_npy(diatile):
     ("arguments", "text", "fault", "message"),
     [
         ("", "[[4 0][3 9]]", ("size", 1, 0, 0.75), "row 2 is not size-reduced against row 1"),
+        (
+            "",
+            f"[[{10**30} 0][{51 * 10**28 + 1} {10**31}]]",
+            ("size", 1, 0, 0.51),
+            "is a little more than 0.51",
+        ),
         ("", "[[4 0][0 2]]", ("lovasz", 1, 0, 0.25), "row 2 breaks the Lovász condition"),
         ("--gram", "[[16 0][0 4]]", ("lovasz", 1, 0, 0.25), "0.25 times"),
         ("", "[[1 0][0 0]]", ("dependent", 1), "row 2 depends on those before it"),
