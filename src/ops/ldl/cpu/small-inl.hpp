@@ -84,7 +84,8 @@ class Small {
   HWY_INLINE void factor_with_search() {
     const Real least_pivot = f_.least_pivot();
     for (int i = 0; i < Side; ++i) order_[i] = i;
-    for (Index k = 0; k < rows_;) {
+    Index k = 0;
+    while (k + 1 < rows_) {
       Candidate first = look(k, k);
       Choice choice = stands_alone(first.sizes, least_pivot) ? Choice::first : Choice::go_on;
       while (choice == Choice::go_on) {
@@ -102,6 +103,7 @@ class Small {
       take_pair(k);
       k += 2;
     }
+    if (k < rows_) note(k, diagonal_of(order_[k]), {});
     write_l([this](Index i) { return f_.order[i] = order_[i]; });
   }
 
