@@ -1,4 +1,4 @@
-// The sizes of blocks, measured on an AMD EPYC (Zen 5, 1 MiB of L2) with AVX-512 and with AVX2.
+// The sizes of blocks, measured on AMD EPYCs: a Zen 5 with AVX-512, and a Zen 3 with AVX2.
 #pragma once
 
 #include "ops/ldl/factors.hpp"
@@ -20,6 +20,7 @@ constexpr int pivoting_threads(Index rows, int threads) {
 /// A wide panel makes adb faster, and is itself slower and the work of one thread.
 template <class T>
 constexpr Index panel_width(Index rows, int threads) {
+  if (sizeof(T) == 16 && rows > 1024 * Index{threads}) return 96;  // Else memory limits it.
   const Index width = rows > 512 * Index{threads} ? 64 : 32;
   return has_parts<T> ? width * 3 / 4 : width;
 }
