@@ -30,6 +30,7 @@ class CpuLdlTrial {
  public:
   CpuLdlTrial(support::Random& random, const CpuLdlCase& spec, int grading)
       : spec_(spec),
+        grading_(grading),
         k_(spec.type, {spec.count, spec.n, spec.n}),
         b_(spec.type, {spec.count, spec.n, spec.sides}),
         scales_(spec.n) {
@@ -67,7 +68,10 @@ class CpuLdlTrial {
     const std::vector<support::Number> b = support::values_of(b_);
     const std::vector<support::Number> x = solution();
     const Index n = spec_.n;
-    const double limit = 20 * static_cast<double>(n) * support::unit_roundoff(spec_.type);
+    // Pivots are chosen by size, so a small row takes on errors from larger ones.
+    const int loss = spec_.options.pivoting == Pivoting::none ? 0 : grading_;
+    const double limit =
+        std::ldexp(20, loss) * static_cast<double>(n) * support::unit_roundoff(spec_.type);
     for (Index row = 0; row < spec_.count * n; ++row) {
       for (const Index side : {Index{0}, row % spec_.sides}) {
         support::Number residual = b[row * spec_.sides + side];
@@ -83,6 +87,7 @@ class CpuLdlTrial {
 
  private:
   CpuLdlCase spec_;
+  int grading_;
   Array k_, b_;
   std::vector<double> scales_;
 };
