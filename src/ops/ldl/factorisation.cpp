@@ -200,31 +200,21 @@ class Typed final : public Factorisation {
   }
 
   // Batch axes that do not merge into one are put in order first.
-  Source<T> source_of(Context& context, const ConstView& k) const {
-    if (triangle_ != Triangle::upper) return lower_source_of(context, k);
-    return lower_source_of(context, factors_.is_hermitian ? k.adjoint() : k.transposed());
-  }
-
-  Source<T> lower_source_of(Context& context, const ConstView& k) const {
-    const bool has_upper = triangle_ == Triangle::both;
-    Index matrix_stride = 0;
+  Source<T> source_of(Context& context, ConstView k) const {
+    if (triangle_ == Triangle::upper) k = factors_.is_hermitian ? k.adjoint() : k.transposed();
+    Batches<1> batches;
+    for (int axis = 0; axis < k.rank() - 2; ++axis) batches.add({k.extent(axis), {k.stride(axis)}});
+    Source<T> source{
+        static_cast<const T*>(k.data()), 0, k.stride(-2), k.stride(-1), k.is_conjugated(),
+        triangle_ == Triangle::both};
     bool is_merged = true;
-    if (k.rank() > 2) {
-      Batches<1> batches;
-      for (int axis = 0; axis < k.rank() - 2; ++axis) {
-        batches.add({k.extent(axis), {k.stride(axis)}});
-      }
-      batches.for_each([&](const auto& /*offsets*/, const auto& axis) {
-        matrix_stride = axis.strides[0];
-        is_merged = axis.extent == factors_.count;
-      });
-    }
-    if (is_merged) {
-      const auto* const data = static_cast<const T*>(k.data());
-      return {data, matrix_stride, k.stride(-2), k.stride(-1), k.is_conjugated(), has_upper};
-    }
+    batches.for_each([&](const auto& /*offsets*/, const auto& axis) {
+      source.matrix_stride = axis.strides[0];
+      is_merged = axis.extent == factors_.count;
+    });
+    if (is_merged) return source;
     copy(context, k, {device, factors_.matrix, type, shape});
-    return {factors_.matrix, factors_.n * factors_.n, factors_.n, 1, false, has_upper};
+    return {factors_.matrix, factors_.n * factors_.n, factors_.n, 1, false, source.has_upper};
   }
 
   View columns(const Bundle<T>& bundle, T* data) const {
