@@ -45,4 +45,4 @@ diatile_compile_in_units(diatile "(core|cpu|cuda)/.*" "ops/([^/]*/)?[^/]*" "ops/
                          "antenna/[^/]*"
                          "antenna/(angles|earth|element.*|layouts|rectangular_grid|taper|window.*)"
                          "antenna/files/.*" "antenna/files/(column_names|layout_.*|weights_read)"
-                         "antenna/plot/.*")
+                         "antenna/plot/.*" "antenna/synthesis/.*")

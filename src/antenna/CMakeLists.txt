@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp files/*.cpp plot/*.cpp synthesis/*.cpp)
 target_sources(diatile PRIVATE ${sources})
 if(DIATILE_HAS_CUDA)
-  target_sources(diatile PRIVATE gpu/generated.cu)
+  target_sources(diatile PRIVATE gpu/generated.cu gpu/synthesis.cu)
 else()
   target_sources(diatile PRIVATE gpu/stub.cpp)
 endif()

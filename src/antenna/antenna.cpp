@@ -154,6 +154,7 @@ void arrange(Model& model) {
   if (!std::isnormal(total) || !std::isnormal(model.scale)) {
     fail("the weights' magnitudes add up to {}, which is out of range", total);
   }
+  model.members.reserve(model.weights.size());
   model.offsets.reserve(model.weights.size());
   model.shares.reserve(model.weights.size());
   for (const auto& [axes, members] : active_elements(model)) {
@@ -168,6 +169,7 @@ void arrange(Model& model) {
             "units",
             m, length(r), most_wavelengths);
       }
+      model.members.push_back(m);
       model.offsets.push_back(r);
       model.shares.push_back(model.weights[m] / total);
     }

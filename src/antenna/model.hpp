@@ -32,6 +32,7 @@ struct Model {
   std::vector<Group> groups;
   /// A level is a field over this, so that none is much above 1.
   double scale = 1;
+  std::vector<std::size_t> members;  ///< Where each offset is in the layout.
 
   [[nodiscard]] const ElementShape& shape() const { return radiator->shape; }
   [[nodiscard]] bool is_isotropic() const { return shape().kind == ElementShape::Kind::isotropic; }

@@ -14,13 +14,6 @@ bool is_in_degrees(MaskAxis axis) {
   return axis != MaskAxis::u && axis != MaskAxis::v && axis != MaskAxis::radius;
 }
 
-Curve circle_round(const Vector3& axis, double polar) {
-  const Vector3 first = perpendicular(axis, along_x);
-  const Vector3 second = cross(axis, first);
-  return {[=](double angle) { return turned(axis, turned(first, second, angle), polar); }, 0,
-          2 * pi};
-}
-
 // A point past the horizon moves onto it.
 Vector3 lifted(double u, double v, double side) {
   const double sine = std::hypot(u, v);
@@ -29,6 +22,13 @@ Vector3 lifted(double u, double v, double side) {
 }
 
 }  // namespace
+
+Curve circle_round(const Vector3& axis, double polar) {
+  const Vector3 first = perpendicular(axis, along_x);
+  const Vector3 second = cross(axis, first);
+  return {[=](double angle) { return turned(axis, turned(first, second, angle), polar); }, 0,
+          2 * pi};
+}
 
 Outlook::Outlook(const Model& model, const Vector3& toward)
     : beam(toward),
@@ -106,13 +106,30 @@ double Zone::coordinate(MaskAxis axis, const Vector3& s) const {
   }
 }
 
+int Zone::side_of(const MaskRange& range, const Vector3& s) const {
+  const double value = coordinate(range.axis, s);
+  const double slack = is_in_degrees(range.axis) ? 1e3 * border_slack : border_slack;
+  return value < range.low - slack ? -1 : value > range.high + slack ? 1 : 0;
+}
+
+bool Zone::is_behind(const Vector3& s) const {
+  return is_one_sided_ && s[2] * outlook_.side < -border_slack;
+}
+
 bool Zone::contains(const Vector3& s) const {
-  if (is_one_sided_ && s[2] * outlook_.side < -border_slack) return false;
-  return std::ranges::all_of(region_.ranges, [&](const MaskRange& range) {
-    const double value = coordinate(range.axis, s);
-    const double slack = is_in_degrees(range.axis) ? 1e3 * border_slack : border_slack;
-    return value >= range.low - slack && value <= range.high + slack;
+  return !is_behind(s) && std::ranges::all_of(region_.ranges, [&](const MaskRange& range) {
+    return side_of(range, s) == 0;
   });
+}
+
+Index Zone::cell(const Vector3& s) const {
+  Index cell = 0;
+  if (region_.shape) {
+    const double place = coordinate(region_.shape->along, s) + 1e3 * border_slack;
+    cell = std::ranges::upper_bound(region_.shape->at, place) - region_.shape->at.begin();
+  }
+  for (const MaskRange& range : region_.ranges) cell = 3 * cell + side_of(range, s) + 1;
+  return 2 * cell + (is_behind(s) ? 1 : 0);
 }
 
 double Zone::shape(const Vector3& s) const {

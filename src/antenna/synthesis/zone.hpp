@@ -30,8 +30,11 @@ struct Outlook {
 
 struct Curve {
   std::function<Vector3(double)> at;
-  double first, last;  ///< A unit of these moves the direction by at most a radian.
+  double first, last;
 };
+
+/// The directions `polar` radians from a unit `axis`.
+Curve circle_round(const Vector3& axis, double polar);
 
 class Zone {
  public:
@@ -41,6 +44,8 @@ class Zone {
   [[nodiscard]] const std::string& name() const { return name_; }
 
   [[nodiscard]] bool contains(const Vector3& direction) const;
+  /// A number that changes wherever a curve crosses a border, or a bend of the shape.
+  [[nodiscard]] Index cell(const Vector3& direction) const;
   /// What the shape multiplies the region's limits by there.
   [[nodiscard]] double shape(const Vector3& direction) const;
   /// Whole curves that hold its borders and the bends of its shape. Parts of them lie outside.
@@ -55,6 +60,9 @@ class Zone {
 
  private:
   [[nodiscard]] double coordinate(MaskAxis axis, const Vector3& direction) const;
+  /// −1 below the range, 0 within it, and 1 above.
+  [[nodiscard]] int side_of(const MaskRange& range, const Vector3& direction) const;
+  [[nodiscard]] bool is_behind(const Vector3& direction) const;
   [[nodiscard]] std::vector<Curve> contours(MaskAxis axis, double value) const;
   [[nodiscard]] const MaskRange* range_of(MaskAxis axis) const;
 
