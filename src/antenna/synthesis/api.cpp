@@ -140,7 +140,7 @@ void add_notes(Synthesis& result, const Bench& bench, const Weights& found) {
         result.efficiency,
         result.efficiency < 2 * least_efficiency ? ", the least that is tried" : ""));
   }
-  if (problem.is_shaped && magnitude(found) > 3 * problem.highest_lower_level()) {
+  if (problem.is_shaped && magnitude(found) > 3 * problem.highest_level()) {
     notes.emplace_back(
         "the weights are superdirective: they are larger than the beam that they make, so small "
         "errors will spoil the pattern; set a least efficiency or an amplitude range");

@@ -15,7 +15,7 @@ void Descent::find_gradient() {
   pattern_.gradient(pattern_gradient_);
   gradient_ = pattern_gradient_;
   add_scaled(gradient_, 1, hardware_.gradient());
-  subspace_.flatten(gradient_);
+  bench_.subspace.flatten(gradient_);
 }
 
 void Descent::start_at(const Weights& weights) {
@@ -27,6 +27,19 @@ void Descent::start_at(const Weights& weights) {
   if (tune("FORGET", 0)) history_.clear();
 }
 
+void Descent::factor() {
+  // The scales are about 1. One that nothing depends on still needs a pivot.
+  constexpr double of_scales = 1e-3;
+  const double damping = tune("DAMP", 0.1) * magnitude(gradient_) / magnitude(weights_);
+  std::vector<Block> blocks = hardware_.blocks();
+  for (std::size_t m = 0; m < blocks.size(); ++m) {
+    blocks[m].real += m < weights_.size() ? damping : of_scales;
+    blocks[m].imaginary += m < weights_.size() ? damping : of_scales;
+  }
+  bench_.newton.factor(pattern_.steering().waves(), pattern_.bends(), std::move(blocks),
+                 hardware_.spikes(), bench_.subspace.normals());
+}
+
 void Descent::choose_move() {
   move_ = scaled(gradient_, -1.0);
   std::vector<double> shares(history_.size());
@@ -34,7 +47,7 @@ void Descent::choose_move() {
     shares[k] = inner(history_[k].move, move_) / history_[k].curvature;
     add_scaled(move_, -shares[k], history_[k].change);
   }
-  if (!newton_.is_factored() || !newton_.solve(move_)) {
+  if (!bench_.newton.is_factored() || !bench_.newton.solve(move_)) {
     const double size = history_.empty()
                             ? 1e-2 * magnitude(weights_) / magnitude(gradient_)
                             : history_.back().curvature /
@@ -45,7 +58,7 @@ void Descent::choose_move() {
     add_scaled(move_, shares[k] - inner(history_[k].change, move_) / history_[k].curvature,
                history_[k].move);
   }
-  subspace_.flatten(move_);
+  bench_.subspace.flatten(move_);
 }
 
 // The fields are linear along the line, so a trial needs no sum.
@@ -81,20 +94,20 @@ std::optional<double> Descent::step() {
   ++steps;
   const double slope = magnitude(gradient_);
   if (!(slope > 0)) return {};
-  const double factor_seconds = newton_.factor_seconds(pattern_.pulling());
-  was_newton_ = seconds_since_factoring_ >= tune("RENT", 1) * factor_seconds;
+  const double factor_seconds = bench_.newton.factor_seconds(pattern_.pulling());
+  was_newton_ = may_factor_ && seconds_since_factoring_ >= tune("RENT", 1) * factor_seconds;
   if (was_newton_) {
     ++factorings;
-    newton_.factor(pattern_, hardware_, subspace_.normals(), tune("DAMP", 0.1) * slope / magnitude(weights_));
+    factor();
     if (!tune("KEEP", 0)) history_.clear();
     seconds_since_factoring_ = 0;
-    seconds_ += factor_seconds;
+    bench_.seconds += factor_seconds;
   }
   const double seconds = 2 * pattern_.steering().seconds() +
                          2e-8 * static_cast<double>(pattern_.sites()) +
                          5e-8 * static_cast<double>(weights_.size()) +
-                         (newton_.is_factored() ? newton_.solve_seconds() : 0);
-  seconds_ += seconds;
+                         (bench_.newton.is_factored() ? bench_.newton.solve_seconds() : 0);
+  bench_.seconds += seconds;
   seconds_since_factoring_ += seconds;
 
   choose_move();

@@ -4,16 +4,17 @@
 
 #include <deque>
 
-#include "antenna/synthesis/newton.hpp"
-#include "antenna/synthesis/subspace.hpp"
+#include "antenna/synthesis/bench.hpp"
+#include "antenna/synthesis/weight_penalty.hpp"
 
 namespace diatile::detail::antenna {
 
 class Descent {
  public:
-  Descent(PatternPenalty& pattern, WeightPenalty& hardware, const Subspace& subspace,
-          NewtonMatrix& newton, double& seconds)
-      : pattern_(pattern), hardware_(hardware), subspace_(subspace), newton_(newton), seconds_(seconds) {}
+  Descent(Bench& bench, PatternPenalty& pattern, WeightPenalty& hardware)
+      : bench_(bench), pattern_(pattern), hardware_(hardware) {}
+
+  void go_without_newton() { may_factor_ = false; }
 
   /// After any change to the penalties.
   void start_at(const Weights& weights);
@@ -36,17 +37,16 @@ class Descent {
 
   OnLine evaluate(double distance);
   void find_gradient();
+  void factor();
   void choose_move();
   /// Leaves the penalties evaluated at the distance that it returns.
   double search_line();
 
+  Bench& bench_;
   PatternPenalty& pattern_;
   WeightPenalty& hardware_;
-  const Subspace& subspace_;
-  NewtonMatrix& newton_;
-  double& seconds_;  // The estimate of all work so far.
   double seconds_since_factoring_ = 0;
-  bool was_newton_ = false;
+  bool may_factor_ = true, was_newton_ = false;
 
   Weights weights_, move_, gradient_, pattern_gradient_;
   double value_ = 0;

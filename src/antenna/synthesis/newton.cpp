@@ -13,6 +13,14 @@ constexpr Index slab_rows = 2048;
 
 }  // namespace
 
+void add_bends(std::vector<Bend>& bends, Bend bend, std::span<const Phasor> heading) {
+  const Phasor first = heading[0], second = heading.size() == 2 ? heading[1] : 0;
+  bend.mix = {to_wide(std::conj(first)), to_wide(std::conj(second))};
+  bends.push_back(bend);
+  if (heading.size() == 1 || bend.across == 0) return;
+  bends.push_back({bend.site, {to_wide(-second), to_wide(first)}, bend.across, bend.across, 0, 0});
+}
+
 NewtonMatrix::NewtonMatrix(Context& context, Index elements)
     : context_(context),
       order_(2 * elements + scale_columns),
@@ -41,7 +49,7 @@ double NewtonMatrix::solve_seconds() const {
   return 5e-6 + 1e-9 * order * order;
 }
 
-void NewtonMatrix::add_bends(const Waves& waves, std::span<const Bend> bends) {
+void NewtonMatrix::add_rows(const Waves& waves, std::span<const Bend> bends) {
   const Bend* const on_device = staged_bends_.send(bends).data();
   for (Index first = 0; first < std::ssize(bends); first += slab_rows / 2) {
     const Index count = std::min(slab_rows / 2, std::ssize(bends) - first);
@@ -74,32 +82,26 @@ double NewtonMatrix::trace() {
   return std::accumulate(diagonal.begin(), diagonal.end() - scale_columns, 0.0);
 }
 
-void NewtonMatrix::factor(PatternPenalty& pattern, const WeightPenalty& weights,
-                          std::span<const Weights> normals, double damping) {
+void NewtonMatrix::factor(const Waves& waves, std::span<const Bend> bends, std::vector<Block> blocks,
+                          std::vector<Spike> spikes, std::span<const Weights> normals) {
   if (!matrix_) {
     matrix_.emplace(context_, f64, Extents{order_, order_});
     slab_.emplace(context_, f64, Extents{slab_rows, order_});
     curvatures_.emplace(context_, f64, Extents{slab_rows});
   }
   context_.backend().fill_bytes(matrix_->view().data(), order_ * order_ * Index{sizeof(double)}, 0);
-  const std::vector<Bend> bends = pattern.bends();
-  add_bends(pattern.steering().waves(), bends);
+  add_rows(waves, bends);
 
-  std::vector<Block> blocks = weights.blocks();
+  const std::span of_weights = std::span(blocks).first(waves.elements);
   double size = trace();
-  for (Index m = 0; m < (order_ - scale_columns) / 2; ++m) {
-    size += blocks[m].real + blocks[m].imaginary + 2 * damping;
-  }
-  std::vector<Spike> spikes = weights.spikes();
+  for (const Block& block : of_weights) size += block.real + block.imaginary;
   spikes.reserve(spikes.size() + normals.size());
   for (const Weights& normal : normals) spikes.push_back({normal, size});
   add_spikes(spikes);
 
-  for (std::size_t m = 0; m < blocks.size(); ++m) {
-    // The scales are about 1. One that nothing depends on still needs a pivot.
-    const double added = 2 * m < static_cast<std::size_t>(order_ - scale_columns) ? damping + rounding_ * size : 1e-3;
-    blocks[m].real += added;
-    blocks[m].imaginary += added;
+  for (Block& block : of_weights) {
+    block.real += rounding_ * size;
+    block.imaginary += rounding_ * size;
   }
   run_pass(context_,
            AddBlocks{staged_blocks_.send(blocks).data(), order_, matrix_->data<double>()});

@@ -32,7 +32,7 @@ PatternPenalty::PatternPenalty(Context& context, const Problem& problem,
   for (const Site& site : lattice) sites_.push_back({site, {}, -1});
 }
 
-void PatternPenalty::exchange(std::span<const Extreme> extremes, const Setting& setting) {
+std::vector<Site> PatternPenalty::exchange(std::span<const Extreme> extremes, const Setting& setting) {
   const Standing reached = standing();
   unit_ = setting.unit;
   guard_ = setting.guard;
@@ -49,22 +49,17 @@ void PatternPenalty::exchange(std::span<const Extreme> extremes, const Setting& 
 
   sites_.clear();
   bands_.clear();
-  std::vector<Vector3> directions;
-  std::vector<double> factors;
   for (std::size_t k = 0; k < by_limit.size(); ++k) {
     const Limit& limit = problem_.limits[k];
-    const double unit = limit.scale == of_sidelobes ? unit_.sidelobes : unit_.fixed();
     bands_.push_back({&limit, sites(), sites() + std::ssize(by_limit[k]),
                       setting.stiffness / std::pow(limit.room, tune("ROOM", 2))});
-    for (const Held& held : by_limit[k]) {
-      sites_.push_back(held);
-      directions.push_back(held.site.at);
-      factors.push_back((limit.is_lower ? unit : 1 / unit) / limit.level_at(held.site.at));
-    }
+    sites_.insert(sites_.end(), by_limit[k].begin(), by_limit[k].end());
   }
-  steering_.aim(std::move(directions), factors, setting.tolerance);
   sizes_.resize(sites_.size());
   for (Weights* const vector : {&moves_, &tried_, &pulls_}) vector->assign(sites() * parts_, 0);
+  std::vector<Site> all(sites_.size());
+  std::ranges::transform(sites_, all.begin(), &Held::site);
+  return all;
 }
 
 void PatternPenalty::start_at(const Weights& weights) {
@@ -156,12 +151,11 @@ std::vector<Bend> PatternPenalty::bends() const {
       if (excess <= -tune("SOON", 0) * band.limit->room || sizes_[k] == 0) continue;
       const Phasor first = is_flat(band) ? 1 : tried_[k * parts_] / sizes_[k];
       const Phasor second = parts_ == 2 ? tried_[2 * k + 1] / sizes_[k] : 0;
-      const auto wide = [](Phasor z) { return Wide{z.real(), z.imag()}; };
       // A lower limit bends the other way, which Newton's matrix must leave out.
       const double across = is_lower || excess < 0 ? 0 : band.stiffness * excess / sizes_[k];
-      bends.push_back({k, {wide(std::conj(first)), wide(std::conj(second))},
-                       band.stiffness * (excess < 0 ? tune("SOONW", 0.1) : 1), across, scale, by_scale});
-      if (parts_ == 2) bends.push_back({k, {wide(-second), wide(first)}, across, across, scale, 0});
+      const std::array heading{first, second};
+      add_bends(bends, {k, {}, band.stiffness * (excess < 0 ? tune("SOONW", 0.1) : 1), across, scale, by_scale},
+                std::span(heading).first(parts_));
     }
   }
   return bends;

@@ -1,8 +1,8 @@
 // The augmented Lagrangian of the limits on the pattern, at a changing list of sites.
 #pragma once
 
+#include "antenna/synthesis/newton.hpp"
 #include "antenna/synthesis/scan.hpp"
-#include "antenna/synthesis/steering.hpp"
 
 namespace diatile::detail::antenna {
 
@@ -11,16 +11,12 @@ struct OnLine {
   double value = 0, slope = 0;
 };
 
-/// The sums of the multipliers' magnitudes, for each kind of limit.
-using Forces = Standing;
-
 class PatternPenalty {
  public:
   struct Setting {
     Standing unit;     ///< The ratios that count as 1.
     double stiffness;  ///< Of one site.
     double guard;      ///< Fixed limits are aimed at from this far inside, as a share.
-    double tolerance;  ///< Of the sums.
   };
 
   /// With `is_flat`, a lower limit holds for the real part of the field.
@@ -28,7 +24,8 @@ class PatternPenalty {
                  bool is_flat);
 
   /// Adds the extremes that come near their limits, and drops sites that have long been idle.
-  void exchange(std::span<const Extreme> extremes, const Setting& setting);
+  /// The steering must then be aimed at those that it returns.
+  std::vector<Site> exchange(std::span<const Extreme> extremes, const Setting& setting);
 
   void start_at(const Weights& weights);
   void look_along(const Weights& move);

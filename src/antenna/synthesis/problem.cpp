@@ -35,8 +35,8 @@ double Problem::finest_level(const Standing& standing) const {
   return finest;
 }
 
-double Problem::highest_lower_level() const {
-  double highest = 0;
+double Problem::highest_level() const {
+  double highest = is_shaped ? 0 : 1;
   for (const Limit& limit : limits) highest = std::max(highest, limit.is_lower ? limit.level : 0);
   return highest;
 }

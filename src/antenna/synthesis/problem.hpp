@@ -35,6 +35,21 @@ struct Standing {
   }
 };
 
+/// The sums of the multipliers' magnitudes, for each kind of limit.
+using Forces = Standing;
+
+/// What the hardware can set. Only `most_length` is convex.
+struct Hardware {
+  double most_length = 1;           ///< Of the vector of weights.
+  double least_taper_efficiency = 0;
+  /// Each amplitude lies between its `profile` and `least_share` of that, times a common scale.
+  double least_share = 0;
+  std::vector<double> profile{};  ///< Empty if amplitudes and phases are all free.
+  Weights phases{};               ///< With a profile: each weight's own, or 0 while it is free.
+
+  [[nodiscard]] bool is_convex() const { return profile.empty() && least_taper_efficiency == 0; }
+};
+
 struct Problem {
   const Model& model;
   Outlook outlook;
@@ -47,7 +62,8 @@ struct Problem {
 
   /// The least change of level that matters, when the pattern stands so.
   [[nodiscard]] double finest_level(const Standing& standing) const;
-  [[nodiscard]] double highest_lower_level() const;
+  /// Of the beam.
+  [[nodiscard]] double highest_level() const;
   /// What is minimised, in nepers.
   [[nodiscard]] double merit(const Standing& standing) const;
 };

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "antenna/synthesis/interior.hpp"
+#include "antenna/synthesis/rounds.hpp"
 #include "antenna/synthesis/tune.hpp"
 #include "core/fail.hpp"
 
@@ -47,11 +49,11 @@ Candidate best_of_starts(Bench& bench, const std::string& stage, const Hardware&
   for (int k = 0; k < starts && (k == 0 || bench.seconds < allowed); ++k) {
     auto rounds = std::make_unique<Rounds>(bench, stage, hardware, bench.options.flat_phase, start(k));
     rounds->run(tune("HEAT", 20));
-    if (!leader || rounds->best().merit < leader->best().merit) leader = std::move(rounds);
+    if (!leader || rounds->solution().best.merit < leader->solution().best.merit) leader = std::move(rounds);
   }
   bench.newton.forget();
   leader->run();
-  return leader->best();
+  return leader->solution().best;
 }
 
 // A symmetric start would stay symmetric, so these are lit from off the centre, or out of focus.
@@ -81,6 +83,51 @@ Weights shaped_start(Bench& bench, int number) {
   });
 }
 
+void keep_better(Solution& solution, Solution other) {
+  solution.bound = std::max(solution.bound, other.bound);
+  if (other.best.merit < solution.best.merit) solution.best = std::move(other.best);
+}
+
+// The interior path is sure, but forms a matrix at each step. Where that is slow, sums alone get a
+// share of its time first, which is enough if a limit on the efficiency binds.
+Solution solve_convex(Bench& bench, const Hardware& hardware, const Weights& start) {
+  const std::string stage = "any weights";
+  const double path_seconds = InteriorPath::seconds(bench);
+  Solution solution;
+  if (path_seconds > tune("IPMS", 2)) {
+    Rounds rounds(bench, stage, hardware, bench.options.flat_phase, start);
+    rounds.go_without_newton();
+    const bool is_last = bench.seconds + path_seconds > bench.options.max_seconds;
+    rounds.run_until(is_last ? bench.options.max_seconds : bench.seconds + path_seconds / 3);
+    solution = rounds.solution();
+    if (is_last || bench.is_enough(solution)) return solution;
+  }
+  keep_better(solution, InteriorPath(bench, hardware, start).run(stage));
+  if (bench.problem.has_sidelobes && solution.best.scan.standing.fixed() > 1) {
+    // The path has no use for limits that cannot be met, but penalties come as near as they can.
+    Rounds rounds(bench, stage, hardware, bench.options.flat_phase, start);
+    rounds.run();
+    keep_better(solution, rounds.solution());
+  }
+  return solution;
+}
+
+// Penalties find a good phase for the beam. With that fixed the problem is convex, and its optimum
+// gives a better phase.
+Candidate solve_free_phase(Bench& bench, const Hardware& hardware) {
+  const std::string stage = "any weights";
+  Candidate best = best_of_starts(bench, stage, hardware, tune("STARTS", 6),
+                                  [&](int number) { return shaped_start(bench, number); });
+  const double allowed = std::min(bench.options.max_seconds, bench.seconds + 10 + InteriorPath::seconds(bench));
+  for (int pass = 0; pass < tune("SCP", 8) && bench.seconds + InteriorPath::seconds(bench) <= allowed; ++pass) {
+    Candidate next = InteriorPath(bench, hardware, best.weights, best.weights).run(stage).best;
+    const double gain = best.merit - next.merit;
+    if (gain > 0) best = std::move(next);
+    if (gain < bench.gap()) break;
+  }
+  return best;
+}
+
 Solution solve_free(Bench& bench, Hardware& hardware) {
   const Problem& problem = bench.problem;
   const SynthesisOptions& options = bench.options;
@@ -98,18 +145,13 @@ Solution solve_free(Bench& bench, Hardware& hardware) {
     if (problem.limits.empty() || most <= efficiency * (1 + 1e-12)) {
       Scan scan;
       Solution only{bench.judge(start, hardware, {1, 1, 1}, scan)};
-      bench.confirms(only.best, hardware);
+      bench.confirms(only, hardware);
       only.bound = problem.has_sidelobes ? scan.standing.sidelobes : scan.standing.fixed();
       return only;
     }
   }
-  if (problem.is_shaped && !options.flat_phase) {
-    return {best_of_starts(bench, "any weights", hardware, tune("STARTS", 6),
-                           [&](int number) { return shaped_start(bench, number); })};
-  }
-  Rounds rounds(bench, "any weights", hardware, options.flat_phase, start);
-  rounds.run();
-  return {rounds.best(), rounds.bound()};
+  if (problem.is_shaped && !options.flat_phase) return {solve_free_phase(bench, hardware)};
+  return solve_convex(bench, hardware, start);
 }
 
 bool suits(const Bench& bench, const Hardware& hardware, const Weights& weights) {
@@ -164,7 +206,7 @@ Candidate fix_phases(Bench& bench, Hardware& hardware, const Weights& start, int
     rounds.run(tune("EACH", 2));
   }
   rounds.run();
-  Candidate best = rounds.best();
+  Candidate best = rounds.solution().best;
   best.weights = scaled(std::move(best.weights), std::polar(1.0, -offset));
   return best;
 }

@@ -17,9 +17,6 @@ std::array<Wide, 2> gains_of(const Model& model, const Group& group, const Vecto
   return {field.along(first), field.along(cross(s, first))};
 }
 
-Phasor from_wide(Wide z) { return {z.re, z.im}; }
-Wide to_wide(Phasor z) { return {z.real(), z.imag()}; }
-
 std::vector<double> along_aperture(const Aperture& aperture, std::span<const Vector3> points) {
   const int dims = aperture.dims();
   std::vector<double> coordinates(points.size() * dims);
@@ -129,7 +126,7 @@ void SteeringMatrix::on_device(std::span<const Phasor> in, std::span<Phasor> out
 void SteeringMatrix::apply(const Weights& weights, Weights& fields) {
   fields.assign(rows(), 0);
   if (matrix_) {
-    return on_device(weights, fields, [&](const ConstView& in, const View& out) {
+    return on_device(std::span(weights).first(group_of_.size()), fields, [&](const ConstView& in, const View& out) {
       adb(context_, *matrix_, std::nullopt, in.transposed(), out.transposed());
     });
   }

@@ -12,6 +12,9 @@
 
 namespace diatile::detail::antenna {
 
+inline Phasor from_wide(Wide z) { return {z.re, z.im}; }
+inline Wide to_wide(Phasor z) { return {z.real(), z.imag()}; }
+
 template <class Pass>
 void run_pass(Context& context, const Pass& pass) {
   if (context.device().is_cuda()) return run_on_gpu(context, pass);
@@ -32,6 +35,7 @@ class SteeringMatrix {
   /// Each site's field is multiplied by its factor.
   void aim(std::vector<Vector3> directions, std::span<const double> factors, double tolerance);
 
+  /// Numbers past the weights are passed over.
   void apply(const Weights& weights, Weights& fields);
   void apply_adjoint(const Weights& fields, Weights& weights);
 

@@ -1,27 +1,10 @@
 // The augmented Lagrangian of the limits on the weights themselves.
 #pragma once
 
+#include "antenna/synthesis/newton.hpp"
 #include "antenna/synthesis/pattern_penalty.hpp"
 
 namespace diatile::detail::antenna {
-
-/// What the hardware can set. Only `most_length` is convex.
-struct Hardware {
-  double most_length = 1;           ///< Of the vector of weights.
-  double least_taper_efficiency = 0;
-  /// Each amplitude lies between its `profile` and `least_share` of that, times a common scale.
-  double least_share = 0;
-  std::vector<double> profile{};  ///< Empty if amplitudes and phases are all free.
-  Weights phases{};               ///< With a profile: each weight's own, or 0 while it is free.
-
-  [[nodiscard]] bool is_convex() const { return profile.empty() && least_taper_efficiency == 0; }
-};
-
-/// A rank-one term of Newton's matrix.
-struct Spike {
-  Weights way;
-  double curvature;
-};
 
 class WeightPenalty {
  public:

@@ -37,7 +37,7 @@ inline double amplitude_sum(const Weights& a) {
 }
 
 inline void add_scaled(Weights& sum, double factor, const Weights& term) {
-  for (std::size_t k = 0; k < sum.size(); ++k) sum[k] += factor * term[k];
+  for (std::size_t k = 0; k < term.size(); ++k) sum[k] += factor * term[k];
 }
 
 template <class Factor>

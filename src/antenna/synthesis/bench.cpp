@@ -1,0 +1,137 @@
+#include "antenna/synthesis/bench.hpp"
+
+#include "antenna/synthesis/tune.hpp"
+
+namespace diatile::detail::antenna {
+namespace {
+
+// Samples for each turn of phase, in the rounds and in the last check.
+constexpr double usual_density = 4, close_density = 9;
+// Sidelobes or a margin past this are as good as any.
+constexpr double least_useful_ratio = 1e-6;
+
+// Moves a shaped beam's gain to where its limits are best met. Returns the factor.
+double best_gain(const Problem& problem, const Standing& standing) {
+  const double even = std::sqrt(standing.lower / standing.upper);
+  if (!problem.has_sidelobes) return even;
+  return std::min(standing.lower * (1 + 1e-7), even);
+}
+
+void amplify(Candidate& candidate, const Problem& problem, double factor) {
+  candidate.weights = scaled(std::move(candidate.weights), factor);
+  for (Extreme& worst : candidate.scan.worst) {
+    worst.level *= factor;
+    worst.ratio *= problem.limits[worst.site.limit].is_lower ? 1 / factor : factor;
+  }
+  Standing& standing = candidate.scan.standing;
+  standing = {standing.sidelobes * factor, standing.upper * factor, standing.lower / factor};
+}
+
+}  // namespace
+
+Bench::Bench(Context& context, const Problem& problem, const SynthesisOptions& options)
+    : context(context),
+      problem(problem),
+      options(options),
+      subspace(problem),
+      newton(context, std::ssize(problem.model.offsets)),
+      scanner_(std::make_unique<Scanner>(context, problem, tune("DENS", usual_density))) {
+  lattice = scanner_->lattice();
+}
+
+double Bench::aim(SteeringMatrix& steering, std::span<const Site> sites, const Standing& unit,
+                  double finest_level, double length) const {
+  std::vector<Vector3> directions(sites.size());
+  std::vector<double> factors(sites.size());
+  for (std::size_t k = 0; k < sites.size(); ++k) {
+    const Limit& limit = problem.limits[sites[k].limit];
+    const double ratio = limit.scale == of_sidelobes ? unit.sidelobes : unit.fixed();
+    directions[k] = sites[k].at;
+    factors[k] = (limit.is_lower ? ratio : 1 / ratio) / limit.level_at(sites[k].at);
+  }
+  const double most_sum = std::sqrt(static_cast<double>(problem.model.offsets.size())) * length;
+  const double tolerance =
+      std::clamp(gap() / 50 * finest_level / most_sum, least_fourier_tolerance_c128, 1e-5);
+  steering.aim(std::move(directions), factors, tolerance);
+  return tolerance * most_sum / finest_level;
+}
+
+Weights Bench::within_length(Weights weights, const Hardware& hardware) const {
+  if (magnitude(weights) <= hardware.most_length) return weights;
+  const Weights& origin = subspace.origin();
+  add_scaled(weights, -1, origin);
+  const double room = hardware.most_length * hardware.most_length - inner(origin, origin);
+  weights = scaled(weights, std::sqrt(std::max(0.0, room)) / magnitude(weights));
+  add_scaled(weights, 1, origin);
+  return weights;
+}
+
+Candidate Bench::judge(Weights weights, const Hardware& hardware, const Standing& expected,
+                       Scan& scan) {
+  if (!problem.is_shaped) {
+    const double gain = std::abs(subspace.gain(weights));
+    weights = scaled(std::move(weights), 1 / gain);
+  }
+  scan = scanner_->scan(weights, expected);
+  seconds += scanner_->seconds();
+  Candidate candidate{std::move(weights), {{}, scan.worst, scan.standing}};
+  if (problem.is_shaped) amplify(candidate, problem, best_gain(problem, scan.standing));
+
+  const double size = magnitude(candidate.weights);
+  const double loss = problem.is_shaped ? std::sqrt(hardware.least_taper_efficiency /
+                                                    subspace.efficiency(candidate.weights))
+                                        : size / hardware.most_length;
+  candidate.merit = problem.limits.empty() ? std::log(size) : problem.merit(candidate.scan.standing);
+  if (loss > 1 + 1e-9) candidate.merit += 1 + problem.breach_cost * std::log(loss);
+  return candidate;
+}
+
+bool Bench::is_enough(const Solution& solution) const {
+  if (is_out_of_time() || solution.best.merit < std::log(least_useful_ratio)) return true;
+  const bool is_met = !problem.has_sidelobes || solution.best.scan.standing.fixed() <= 1;
+  return solution.bound > 0 && is_met && solution.gap() <= gap();
+}
+
+bool Bench::confirms(Solution& solution, const Hardware& hardware) {
+  if (scanner_->density() >= close_density) return true;
+  if (!close_scanner_) close_scanner_ = std::make_unique<Scanner>(context, problem, close_density);
+  std::swap(scanner_, close_scanner_);
+  Scan scan;
+  const double before = solution.best.merit;
+  solution.best = judge(solution.best.weights, hardware, solution.best.scan.standing, scan);
+  if (solution.best.merit > before + gap() / 100 && !is_enough(solution)) return false;
+  std::swap(scanner_, close_scanner_);
+  return true;
+}
+
+double Bench::least_pull(const Weights& gradient, double length) const {
+  const Weights& origin = subspace.origin();
+  Weights free = gradient;
+  subspace.flatten(free);
+  const double room = std::max(0.0, length * length - inner(origin, origin));
+  return inner(gradient, origin) - magnitude(free) * std::sqrt(room);
+}
+
+// For any weights within the limits, the sum of multipliers times fields is at most the sum of their
+// magnitudes times the limits. That holds whether or not the multipliers are the best.
+double Bench::bound_from(const Forces& forces, const Standing& unit, double pull) const {
+  const auto [on_sidelobes, on_upper, on_lower] = forces;
+  if (problem.has_sidelobes) {
+    const double left = pull - on_upper / unit.fixed() + on_lower * unit.fixed();
+    return on_sidelobes > 0 ? std::max(0.0, unit.sidelobes * left / on_sidelobes) : 0;
+  }
+  if (on_upper == 0) return 0;
+  return unit.fixed() * (pull + std::sqrt(pull * pull + 4 * on_upper * on_lower)) / (2 * on_upper);
+}
+
+void Bench::report(const std::string& stage, const Solution& solution) const {
+  if (!options.progress) return;
+  const auto& [best, bound] = solution;
+  SynthesisProgress progress{stage, rounds};
+  if (problem.has_sidelobes) progress.sidelobe_db = decibels(best.scan.standing.sidelobes);
+  if (problem.has_sidelobes && bound > 0) progress.bound_db = decibels(bound);
+  if (problem.has_fixed_limits) progress.margin_db = -decibels(best.scan.standing.fixed());
+  options.progress(progress);
+}
+
+}  // namespace diatile::detail::antenna
