@@ -231,14 +231,14 @@ bool InteriorPath::step(double least_gap) {
     return std::min(cones_.reach(s_, step.s), cones_.reach(z_, step.z));
   };
   const double bold_reach = std::min(1.0, reach_of(bold));
-  const double target = std::max(gap() * std::pow(1 - bold_reach, tune("POW", 2)), std::min(gap(), least_gap));
+  const double target = std::max(gap() * std::pow(1 - bold_reach, tune("POW", 3)), std::min(gap(), least_gap));
   std::vector<double> targets(cones_.count());
   for (Index cone = 0; cone < cones_.count(); ++cone) targets[cone] = target * share_of_gap(cone);
   // The second order is that of as much of the bold step as can be taken.
   for (double& number : bold.s) number *= std::pow(bold_reach, tune("SECOND", 1));
   const Step step = newton_step(missing, cones_.correction(targets, bold.s, bold.z), tune("CGTOL", 1e-2));
 
-  const double distance = std::min(1.0, tune("FRAC", 0.9) * reach_of(step));
+  const double distance = std::min(1.0, tune("FRAC", 0.95) * reach_of(step));
   last_distance = distance;
   if (!(distance > 1e-6) || !std::isfinite(magnitude(step.x))) return false;
   balanced_z_ = z_;
@@ -297,11 +297,11 @@ Solution InteriorPath::run(const std::string& stage) {
     for (const auto& [site, unused, ratio] : scan.extremes) {
       const Limit& limit = problem_.limits[site.limit];
       const double over = (ratio / (is_scaled(limit) ? level() : 1) - 1) / limit.room;
-      if (over > -tune("EARLY", 0) * gap() / level()) broken.push_back(site);
+      if (over > -tune("EARLY", 0.1) * gap() / level()) broken.push_back(site);
       excess = std::max(excess, over);
     }
     excess = std::min(excess, 1.0);
-    const double room = std::min(0.3, tune("INSIDE", 0.1) * gap() / level());
+    const double room = std::min(0.3, tune("INSIDE", 0.15) * gap() / level());
     if (!broken.empty() && gap() < tune("BEGIN", 1) * level()) add_sites(broken, room);
   }
   bench_.confirms(solution, hardware_);

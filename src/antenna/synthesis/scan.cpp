@@ -1,5 +1,6 @@
 #include "antenna/synthesis/scan.hpp"
 
+#include "antenna/synthesis/tune.hpp"
 #include "core/arithmetic.hpp"
 #include "cpu/threads.hpp"
 #include "diatile/fourier.hpp"
@@ -55,7 +56,7 @@ struct Scanner::Ascent {
   double height = -std::numeric_limits<double>::infinity();
   Place step{};
   double reach = 1;
-  bool is_inside = true, is_done = false;
+  bool is_inside = true, has_returned = false, is_done = false;
 
   static constexpr double spacing = 0.05;
 
@@ -91,11 +92,18 @@ struct Scanner::Ascent {
       }
       const double gain = ((f[1] - f[2]) * step[0] + (f[3] - f[4]) * step[1]) / (4 * spacing);
       is_done = !(gain > 2e-5 * limit.room * std::fabs(height));
+    } else if (!patch->is_curve() && !has_returned && !std::isnan(sum)) {
+      // A step along a curved ridge falls off it, and is judged once it is back on.
+      const Place back = uphill(f, spacing, std::hypot(step[0], step[1]) / 3, false);
+      trial = {trial[0] + back[0], trial[1] + back[1]};
+      has_returned = true;
+      return;
     } else {
       step = {step[0] / 3, step[1] / 3};
       reach = std::hypot(step[0], step[1]);
       is_done = reach < 2e-3;
     }
+    has_returned = false;
     trial = {top[0] + step[0], top[1] + step[1]};
   }
 };
@@ -162,7 +170,7 @@ std::vector<Scanner::Ascent> Scanner::starts(std::span<const double> levels,
 }
 
 void Scanner::ascend(Field& field, std::vector<Ascent>& ascents, double tolerance) const {
-  constexpr int most_steps = 12;
+  const int most_steps = tune("CLIMB", 12) * density_ / 4;
   std::vector<Ascent*> moving(ascents.size());
   std::ranges::transform(ascents, moving.begin(), [](Ascent& ascent) { return &ascent; });
   std::vector<Vector3> probes;
@@ -182,6 +190,7 @@ void Scanner::ascend(Field& field, std::vector<Ascent>& ascents, double toleranc
     for_each_moving([&](Index k) {
       for (int p = 0; p < moving[k]->probes(); ++p) probes[firsts[k] + p] = moving[k]->probe(p);
     });
+    if (tune("TRACE", 0) > 1) std::fprintf(stderr, "%zu ", moving.size());
     field.levels(probes, tolerance, levels);
     for_each_moving([&](Index k) {
       moving[k]->advance(problem_.limits[moving[k]->patch->limit],
