@@ -1,4 +1,4 @@
-// Reading weights.
+// Reading and saving weights.
 #include "diatile/antenna/layout.hpp"
 #include "programs/files.hpp"
 
@@ -74,6 +74,59 @@ TEST_F(WeightsFiles, WhatCouldBeMisreadIsRefused) {
            {npy("<f4", "1, 2, 2", bytes_of<float>({1, 1, 1, 1})), "one axis"}}) {
     EXPECT_TRUE(contains(refusal_of([&] { weights_in(table.content, 4); }), table.message));
   }
+}
+
+TEST_F(WeightsFiles, SavedWeightsAreReadBackExactly) {
+  for (const antenna::Layout& layout :
+       {antenna::line_layout(1, 1), antenna::line_layout(2, 0.1),
+        antenna::spiral_layout(7, 1.0 / 3), antenna::cylinder_layout(3, 2, 1, 0.7)}) {
+    const Index count = std::ssize(layout.positions);
+    std::vector<Value> weights(count);
+    for (Index m = 0; m < count; ++m) weights[m] = std::polar(std::pow(3.0, -99.0 * m), 1.0 + m);
+    if (count > 2) weights[2] = 0;
+    for (const std::string name : {"w.npy", "w.mtx", "w.csv", "w.tsv", "w.txt"}) {
+      antenna::save_weights(name, layout, weights);
+      const antenna::WeightsFile file = antenna::read_weights(name, count);
+      EXPECT_EQ(file.weights, weights) << name;
+      EXPECT_EQ(file.warnings.size(), 0) << name;
+      if (name == "w.npy" || name == "w.mtx") continue;
+      const antenna::Layout again = antenna::read_layout(name);
+      EXPECT_EQ(again.positions, layout.positions) << name;
+      EXPECT_EQ(again.orientations, layout.orientations) << name;
+      EXPECT_EQ(again.warnings.size(), 0) << name;
+    }
+    EXPECT_EQ(load("w.npy").shape(), Extents{count});
+  }
+}
+
+TEST_F(WeightsFiles, TextNumbersThePhasesOfAShifter) {
+  const std::vector<Value> weights{2, {0, -0.5}, {-1, -0.0}};
+  const antenna::Layout layout = antenna::line_layout(3, 0.5);
+  antenna::save_weights("w.csv", layout, weights, 2);
+  EXPECT_EQ(content_of("w.csv"),
+            "x,y,z,re,im,amplitude,phase_deg,state\n-0.5,0,0,2,0,2,0,0\n0,0,0,0,-0.5,0.5,270,3\n"
+            "0.5,0,0,-1,-0,1,180,2\n");
+  antenna::save_weights("w.txt", layout, weights, 2);
+  for (const char* name : {"w.csv", "w.txt"}) {
+    EXPECT_EQ(antenna::read_weights(name, 3).weights, weights);
+    EXPECT_EQ(antenna::read_weights(name, 3).warnings.size(), 0);
+    EXPECT_EQ(antenna::read_layout(name).positions, layout.positions);
+  }
+}
+
+TEST_F(WeightsFiles, WhatCannotBeSavedLeavesTheOldFile) {
+  put("w.csv", "old");
+  const auto refusal = [](const char* name, const std::vector<Value>& weights, int bits = 0) {
+    return refusal_of(
+        [&] { antenna::save_weights(name, antenna::line_layout(2, 1), weights, bits); });
+  };
+  EXPECT_TRUE(contains(refusal("w.csv", {1}), "has 2 elements, and there is 1 weight"));
+  EXPECT_TRUE(contains(refusal("w.csv", {1, std::nan("")}), "weights must be finite"));
+  EXPECT_TRUE(contains(refusal("w.csv", {1, {0, 1}}, 1), "90°, which 1 phase bit cannot give"));
+  EXPECT_TRUE(contains(refusal("w.csv", {1, 1}, 33), "the phase bits are 33"));
+  EXPECT_TRUE(contains(refusal("w.xlsx", {1, 1}), "the extension picks the format"));
+  EXPECT_EQ(listing(), "w.csv");
+  EXPECT_EQ(content_of("w.csv"), "old");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -72,5 +73,10 @@ struct WeightsFile {
 
 /// A weight for each of `count` elements: complex numbers, or amplitudes and phases.
 WeightsFile read_weights(const std::string& path, Index count);
+
+/// A .npy or .mtx file is the plain vector. Text lists the weights beside the positions, and serves
+/// as a layout too; with `phase_bits`, it also numbers each phase. "-" is standard output.
+void save_weights(const std::string& path, const Layout& layout,
+                  std::span<const std::complex<double>> weights, int phase_bits = 0);
 
 }  // namespace diatile::antenna
