@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +21,21 @@ inline std::size_t edit_distance(std::string_view from, std::string_view to) {
     }
   }
   return row.back();
+}
+
+/// The names that `typed` is the start of, or is nearest to within two letters.
+inline std::vector<std::string> similar_names(std::string_view typed,
+                                              const std::vector<std::string>& names) {
+  std::size_t least = std::min<std::size_t>(2, typed.size() / 2);
+  std::vector<std::string> similar;
+  for (const std::string& name : names) {
+    const std::size_t distance = name.starts_with(typed) ? 0 : edit_distance(typed, name);
+    if (distance > least) continue;
+    if (distance < least) similar.clear();
+    least = distance;
+    similar.push_back(name);
+  }
+  return similar;
 }
 
 }  // namespace diatile::detail
