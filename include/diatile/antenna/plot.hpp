@@ -5,6 +5,7 @@
 #include <string>
 
 #include "diatile/antenna/figures.hpp"
+#include "diatile/antenna/synthesis.hpp"
 
 namespace diatile::antenna {
 
@@ -22,5 +23,9 @@ struct PlotOptions {
 /// Writes a .png or .svg file. `figures` must be those of `antenna`. A PNG needs a font.
 void save_plot(Context& context, const std::string& path, const Antenna& antenna,
                const Figures& figures, const PlotOptions& options = {});
+
+/// The same for a synthesised pattern against its mask. Levels are 20·log₁₀|R|.
+void save_plot(Context& context, const std::string& path, const Synthesis& synthesis,
+               const PlotOptions& options = {});
 
 }  // namespace diatile::antenna

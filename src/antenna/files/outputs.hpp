@@ -21,5 +21,8 @@ void write_pattern(io::OutputFile& file, const io::OutputPath& path,
 void write_plot(Context& context, io::OutputFile& file, const io::OutputPath& path,
                 const diatile::antenna::Antenna& antenna, const diatile::antenna::Figures& figures,
                 const diatile::antenna::PlotOptions& options);
+void write_plot(Context& context, io::OutputFile& file, const io::OutputPath& path,
+                const diatile::antenna::Synthesis& synthesis,
+                const diatile::antenna::PlotOptions& options);
 
 }  // namespace diatile::detail::antenna

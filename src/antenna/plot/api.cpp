@@ -6,6 +6,7 @@
 
 #include "antenna/files/outputs.hpp"
 #include "antenna/plot/page.hpp"
+#include "antenna/synthesis/zone.hpp"
 #include "core/fail.hpp"
 
 namespace diatile::detail::antenna {
@@ -31,6 +32,15 @@ void check_plot_figures(const Antenna& antenna, const Figures& figures) {
       !std::ranges::all_of(figures.beamwidth_deg, is_width)) {
     fail("plot: the figures describe no beam; pass what figures() gives for this antenna");
   }
+}
+
+template <class... Subject>
+void save_picture(Context& context, const std::string& path, const Subject&... subject) {
+  const io::OutputPath destination(path);
+  io::OutputFile file(destination);
+  write_plot(context, file, destination, subject...);
+  file.close();
+  io::OutputFile::commit(std::array{&file});
 }
 
 }  // namespace
@@ -64,13 +74,27 @@ void write_plot(Context& context, io::OutputFile& file, const io::OutputPath& pa
       plot::draw_page(picture_format(path), data, antenna, figures, options, context.threads()));
 }
 
+void write_plot(Context& context, io::OutputFile& file, const io::OutputPath& path,
+                const Synthesis& synthesis, const PlotOptions& options) {
+  check_plot_path(path);
+  check_plot_options(options);
+  check_mask(synthesis.mask);
+  if (!std::isfinite(synthesis.steer.theta_deg + synthesis.steer.phi_deg)) {
+    fail("plot: the synthesis has a steering direction that is not finite");
+  }
+  const plot::MaskPlot data = plot::compute_mask_plot(context, synthesis, options);
+  file.write(
+      plot::draw_mask_page(picture_format(path), data, synthesis, options, context.threads()));
+}
+
 }  // namespace diatile::detail::antenna
 
 void diatile::antenna::save_plot(Context& context, const std::string& path, const Antenna& antenna,
                                  const Figures& figures, const PlotOptions& options) {
-  const io::OutputPath destination(path);
-  io::OutputFile file(destination);
-  detail::antenna::write_plot(context, file, destination, antenna, figures, options);
-  file.close();
-  io::OutputFile::commit(std::array{&file});
+  detail::antenna::save_picture(context, path, antenna, figures, options);
+}
+
+void diatile::antenna::save_plot(Context& context, const std::string& path,
+                                 const Synthesis& synthesis, const PlotOptions& options) {
+  detail::antenna::save_picture(context, path, synthesis, options);
 }

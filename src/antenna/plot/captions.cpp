@@ -36,10 +36,9 @@ std::string band_caption(const Antenna& antenna) {
                      wavelength);
 }
 
-std::string steering_caption(const Antenna& antenna) {
+std::string steering_caption(const Antenna& antenna, const std::optional<Angles>& steer) {
   const AntennaOptions& options = antenna.options();
-  std::string text =
-      antenna.steer() ? "steered to " + angles_caption(*antenna.steer(), 4) : "not steered";
+  std::string text = steer ? "steered to " + angles_caption(*steer, 4) : "not steered";
   if (options.design) {
     text +=
         ", phased for " + (options.frequency_hz ? frequency_caption(*options.design)
@@ -91,24 +90,55 @@ std::string as_sentence(std::string note, const std::filesystem::path& element) 
   return note;
 }
 
+std::string settings_with(const Antenna& antenna, const std::optional<Angles>& steer,
+                          const std::string& weights) {
+  const std::string element = std::filesystem::path(antenna.options().element.name()).filename();
+  return fmt::format("{}  ·  {}  ·  {}  ·  element {}", band_caption(antenna),
+                     steering_caption(antenna, steer), weights, element);
+}
+
+std::string level_caption(double level_db) {
+  if (std::isinf(level_db)) return level_db > 0 ? "∞ dB" : "−∞ dB";
+  return with_decimals(level_db, 2) + " dB";
+}
+
 }  // namespace
 
 std::string settings_line(const Antenna& antenna) {
-  const AntennaOptions& options = antenna.options();
-  const std::string element = std::filesystem::path(options.element.name()).filename();
-  return fmt::format("{}  ·  {}  ·  {}  ·  element {}", band_caption(antenna),
-                     steering_caption(antenna),
-                     options.taper.empty() ? "no taper" : "taper " + options.taper, element);
+  const std::string& taper = antenna.options().taper;
+  return settings_with(antenna, antenna.steer(), taper.empty() ? "no taper" : "taper " + taper);
 }
 
-std::vector<std::pair<std::string, std::string>> figure_rows(const Figures& figures) {
+std::string settings_line(const Synthesis& synthesis) {
+  return settings_with(synthesis.antenna, synthesis.steer, "synthesised weights");
+}
+
+TableRows synthesis_rows(const Synthesis& synthesis) {
+  TableRows rows{{"Elements", grouped_count(std::ssize(synthesis.antenna.weights()))}};
+  const auto add_level = [&](const char* name, const std::optional<double>& level_db) {
+    if (level_db) rows.emplace_back(name, level_caption(*level_db));
+  };
+  add_level("Sidelobe level", synthesis.sidelobe_db);
+  add_level("Its lower bound", synthesis.bound_db);
+  rows.emplace_back("Efficiency", with_decimals(100 * synthesis.efficiency, 1) + "%");
+  add_level("Amplitude range", synthesis.amplitude_range_db);
+  if (synthesis.margins.empty()) return rows;
+  const Margin& worst = synthesis.margins[0];
+  rows.emplace_back("Mask", synthesis.meets_mask() ? "met" : "not met");
+  add_level("Worst margin", worst.margin_db);
+  rows.emplace_back("To", worst.limit);
+  rows.emplace_back("At", angles_caption(worst.worst.at, 2));
+  add_level("Its upper bound", synthesis.margin_bound_db);
+  return rows;
+}
+
+TableRows figure_rows(const Figures& figures) {
   const auto in_dbi = [](const std::optional<double>& value) {
     return value ? with_decimals(*value, 3) + " dBi" : "not available";
   };
   const int decimals = angle_decimals(figures);
-  std::vector<std::pair<std::string, std::string>> rows{
-      {"Elements", grouped_count(figures.elements)},
-      {"Directivity", in_dbi(figures.directivity_dbi)}};
+  TableRows rows{{"Elements", grouped_count(figures.elements)},
+                 {"Directivity", in_dbi(figures.directivity_dbi)}};
   if (const auto steered = figures.steered_directivity_dbi;
       steered && in_dbi(steered) != in_dbi(figures.directivity_dbi)) {
     rows.back().second += " (" + with_decimals(*steered, 3) + " as steered)";
@@ -145,7 +175,8 @@ std::vector<std::string> picture_notes(const PlotData& data, const Antenna& ante
     notes.push_back(fmt::format("The map has only {0}×{0} samples, since more would take too long",
                                 data.map.side));
   }
-  if (data.map.is_undersampled()) notes.push_back(undersampling_note(data.map, "map"));
+  if (data.map.side > 0 && data.map.is_undersampled())
+    notes.push_back(undersampling_note(data.map, "map"));
   if (data.close_up && data.close_up->is_undersampled()) {
     notes.push_back(undersampling_note(*data.close_up, "close-up"));
   }

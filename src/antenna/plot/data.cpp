@@ -29,13 +29,6 @@ Projection projection_for(const Sampler& sampler, const Vector3& peak) {
   return {};
 }
 
-Map main_map(const Sampler& sampler, const Vector3& peak, const PlotOptions& options) {
-  const Projection projection = projection_for(sampler, peak);
-  const Vector3 middle = options.zoom > 1 ? peak : Vector3{};
-  return {projection, around(dot(middle, projection.right), 1 / options.zoom),
-          around(dot(middle, projection.up), 1 / options.zoom), options.samples};
-}
-
 double azimuth_deg(const Vector3& direction) {
   const double angle = std::atan2(direction[1], direction[0]) / degree;
   return angle < -1e-4 ? angle + 360 : angle;
@@ -58,31 +51,6 @@ Interval whole_turn(const Cut& cut) {
   return around(std::abs(offset) <= 150 ? usual : usual + std::copysign(180, offset), 180);
 }
 
-// A great circle, measured in θ or φ if it follows one of them.
-Cut principal_cut(const Vector3& peak, const Vector3& tangent, bool is_whole) {
-  constexpr double level = 1e-5;
-  Cut cut{.fixed_deg = azimuth_deg(tangent), .peak = peak, .tangent = tangent};
-  const Vector3 normal = cross(peak, tangent);
-  if (std::abs(normal[2]) < level) {
-    Vector3 outward = unit(cross(normal, along_z));
-    const bool is_at_pole = std::hypot(peak[0], peak[1]) < level;
-    if (dot(outward, is_at_pole ? tangent : peak) < 0) {
-      outward = -1 * outward;
-      cut.tangent = -1 * tangent;
-    }
-    cut.kind = Cut::Kind::meridian;
-    cut.fixed_deg = azimuth_deg(outward);
-    cut.beam_deg = std::atan2(dot(peak, outward), peak[2]) / degree;
-  } else if (std::hypot(normal[0], normal[1]) < level) {
-    cut.kind = Cut::Kind::parallel;
-    cut.fixed_deg = std::acos(peak[2]) / degree;
-    cut.beam_deg = azimuth_deg(peak);
-  }
-  const double highest_deg = cut.beam_deg + std::atan2(cut.tangent[2], peak[2]) / degree;
-  cut.angles = is_whole ? whole_turn(cut) : around(std::round(highest_deg), 90);
-  return cut;
-}
-
 // The circle of an element's file that passes nearest the peak, if the file has only such cuts.
 std::optional<Cut> cut_of_element(const Model& model, const Vector3& peak) {
   std::optional<Cut> nearest;
@@ -96,9 +64,7 @@ std::optional<Cut> cut_of_element(const Model& model, const Vector3& peak) {
       const Vector3 tangent = cross(axis, point);
       nearest = principal_cut(point, (azimuth_deg(tangent) < 180 ? 1 : -1) * tangent, true);
     } else if (length(cross(axis, along_z)) < 1e-12) {
-      const Angles at = angles_of(point);
-      nearest = {Cut::Kind::parallel, at.theta_deg, at.phi_deg, point};
-      nearest->angles = whole_turn(*nearest);
+      nearest = parallel_cut(point);
     } else {
       continue;
     }
@@ -131,9 +97,48 @@ std::optional<Point> close_up_reach(const Figures& figures, double cut_span_deg)
                std::min(beamwidths * across_second, furthest_deg)};
 }
 
-// 0 dB, unless something is higher than the beam.
-double scale_top(const PlotData& data, const Figures& figures) {
-  double highest = figures.sidelobe ? std::max(figures.sidelobe->level_db, 0.0) : 0;
+}  // namespace
+
+Map main_map(const Sampler& sampler, const Vector3& peak, const PlotOptions& options) {
+  const Projection projection = projection_for(sampler, peak);
+  const Vector3 middle = options.zoom > 1 ? peak : Vector3{};
+  return {projection, around(dot(middle, projection.right), 1 / options.zoom),
+          around(dot(middle, projection.up), 1 / options.zoom), options.samples};
+}
+
+Cut principal_cut(const Vector3& peak, const Vector3& tangent, bool is_whole) {
+  constexpr double level = 1e-5;
+  Cut cut{.fixed_deg = azimuth_deg(tangent), .peak = peak, .tangent = tangent};
+  const Vector3 normal = cross(peak, tangent);
+  if (std::abs(normal[2]) < level) {
+    Vector3 outward = unit(cross(normal, along_z));
+    const bool is_at_pole = std::hypot(peak[0], peak[1]) < level;
+    if (dot(outward, is_at_pole ? tangent : peak) < 0) {
+      outward = -1 * outward;
+      cut.tangent = -1 * tangent;
+    }
+    cut.kind = Cut::Kind::meridian;
+    cut.fixed_deg = azimuth_deg(outward);
+    cut.beam_deg = std::atan2(dot(peak, outward), peak[2]) / degree;
+  } else if (std::hypot(normal[0], normal[1]) < level) {
+    cut.kind = Cut::Kind::parallel;
+    cut.fixed_deg = std::acos(peak[2]) / degree;
+    cut.beam_deg = azimuth_deg(peak);
+  }
+  const double highest_deg = cut.beam_deg + std::atan2(cut.tangent[2], peak[2]) / degree;
+  cut.angles = is_whole ? whole_turn(cut) : around(std::round(highest_deg), 90);
+  return cut;
+}
+
+Cut parallel_cut(const Vector3& point) {
+  const Angles at = angles_of(point);
+  Cut cut{Cut::Kind::parallel, at.theta_deg, at.phi_deg, point};
+  cut.angles = whole_turn(cut);
+  return cut;
+}
+
+double scale_top(const PlotData& data, double least) {
+  double highest = least;
   const auto include = [&](const std::vector<float>& levels) {
     for (const float level : levels) highest = level > highest ? level : highest;
   };
@@ -141,8 +146,6 @@ double scale_top(const PlotData& data, const Figures& figures) {
   for (const Cut& cut : data.cuts) include(cut.total);
   return std::ceil(highest - 0.1);
 }
-
-}  // namespace
 
 Interval bounds_along(const Layout& layout, const Vector3& axis) {
   constexpr double far = std::numeric_limits<double>::infinity();
@@ -223,7 +226,9 @@ PlotData compute_plot(Context& context, const Antenna& antenna, const Figures& f
   }
   sample_cuts(sampler, data.cuts);
   replace_blank_cuts(sampler, antenna.model(), peak, data);
-  data.scale = {-range_db, scale_top(data, figures)};
+  // 0 dB, unless something is higher than the beam.
+  const double top = figures.sidelobe ? std::max(figures.sidelobe->level_db, 0.0) : 0;
+  data.scale = {-range_db, scale_top(data, top)};
   return data;
 }
 

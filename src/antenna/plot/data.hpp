@@ -71,6 +71,7 @@ struct Cut {
     meridian,  ///< The angle is θ, at the φ of `fixed_deg`.
     parallel,  ///< The angle is φ, at the θ of `fixed_deg`.
     oblique,   ///< The angle is from the beam, which it leaves toward the φ of `fixed_deg`.
+    cosine,    ///< The angle is from `peak`, and is shown as the direction cosine of `tangent`.
   };
 
   Kind kind = Kind::oblique;
@@ -83,8 +84,16 @@ struct Cut {
   std::vector<float> total{}, co{}, cross{};
   bool is_envelope = false;      ///< The lobes are too narrow to be drawn one by one.
   bool is_undersampled = false;  ///< The samples that can be afforded may miss their tops.
+  int width = cut_width;
+  Vector3 shift{};  ///< From the sphere's centre to that of a `cosine` cut.
 
   [[nodiscard]] Vector3 direction_at(double angle_deg) const;
+  /// Of the nearest point on its circle. It is within half a turn of the middle of `angles`.
+  [[nodiscard]] double angle_of(const Vector3& direction) const;
+  /// What the axis shows for an angle.
+  [[nodiscard]] double abscissa(double angle_deg) const;
+  /// The step that holds an angle, which must be among `angles`.
+  [[nodiscard]] Index step_of(double angle_deg) const;
   [[nodiscard]] double angle_of_step(Index step) const {
     return angles.at((static_cast<double>(step) + 0.5) / static_cast<double>(total.size()));
   }
@@ -125,6 +134,15 @@ class Sampler {
   double scale_;
   PatternOptions options_;
 };
+
+/// Of the hemisphere that shows the beam best, with no levels yet.
+Map main_map(const Sampler& sampler, const Vector3& peak, const PlotOptions& options);
+/// A great circle, measured in θ or φ if it follows one of them.
+Cut principal_cut(const Vector3& peak, const Vector3& tangent, bool is_whole);
+/// The whole turn at the θ of a point.
+Cut parallel_cut(const Vector3& point);
+/// The highest level in the map and the cuts, or else `least`, rounded up.
+double scale_top(const PlotData& data, double least);
 
 /// These fill in the levels, and what is said about them.
 void sample_map(const Sampler& sampler, Map& map);

@@ -27,7 +27,8 @@ std::vector<std::vector<Point>> curve_pieces(const Graph& graph, const Cut& cut,
     if (is_in_gap && !std::isnan(level)) pieces.emplace_back();
     is_in_gap = std::isnan(level);
     if (is_in_gap) continue;
-    const Point point = graph.place({cut.angle_of_step(step), std::max(level, hidden)});
+    const Point point =
+        graph.place({cut.abscissa(cut.angle_of_step(step)), std::max(level, hidden)});
     std::vector<Point>& piece = pieces.back();
     const bool is_flat =
         piece.size() > 1 && piece.back().y == point.y && piece.end()[-2].y == point.y;
@@ -52,7 +53,8 @@ std::vector<Interval> parts_below_horizon(const Cut& cut) {
   for (Index step = 0; step < std::ssize(cut.total); ++step) {
     const double angle = cut.angle_of_step(step);
     // A half turn may overshoot by the rounding of its ends.
-    const bool is_below = cut.angles.span() != 180 && cut.direction_at(angle)[2] < -1e-5;
+    const bool is_below = cut.angles.span() != 180 && cut.kind != Cut::Kind::cosine &&
+                          cut.direction_at(angle)[2] < -1e-5;
     if (is_below && !was_below) parts.push_back({angle, angle});
     if (is_below) parts.back().high = angle;
     was_below = is_below;
@@ -60,7 +62,17 @@ std::vector<Interval> parts_below_horizon(const Cut& cut) {
   return parts;
 }
 
+// A line's cut has no shift, since one through the zenith is otherwise a meridian.
+Axis cosine_axis(const Cut& cut) {
+  const bool is_of_line = cut.shift == Vector3{};
+  return {{cut.abscissa(cut.angles.low), cut.abscissa(cut.angles.high)},
+          is_of_line          ? "u, the direction cosine of the line's axis"
+          : cut.shift[0] == 0 ? "u = sin θ cos φ"
+                              : "v = sin θ sin φ"};
+}
+
 Axis cut_axis(const Cut& cut) {
+  if (cut.kind == Cut::Kind::cosine) return cosine_axis(cut);
   if (cut.kind == Cut::Kind::oblique) return {cut.angles, "Angle from the beam (°)", true};
   if (cut.kind == Cut::Kind::parallel) return {cut.angles, "φ (°)", true};
   Axis axis{cut.angles, "θ (°)", true};
@@ -69,6 +81,10 @@ Axis cut_axis(const Cut& cut) {
 }
 
 std::string cut_plane(const Cut& cut) {
+  if (cut.kind == Cut::Kind::cosine) {
+    if (cut.shift == Vector3{}) return "along the line, through the beam";
+    return (cut.shift[0] == 0 ? "v = " : "u = ") + trimmed(cut.shift[0] + cut.shift[1], 4);
+  }
   if (cut.kind == Cut::Kind::oblique) {
     return "from the beam toward φ = " + trimmed(cut.fixed_deg, 1) + "°";
   }
@@ -82,9 +98,14 @@ std::string cut_plane(const Cut& cut) {
 
 }  // namespace
 
-void draw_cut(Canvas& canvas, const Box& box, const Cut& cut, int number, const Interval& scale,
-              const Figures& figures) {
-  const Graph graph{box, cut_axis(cut), {{scale.low, scale.at(1.04)}, "Relative power (dB)"}};
+void draw_curve(Canvas& canvas, const Graph& graph, const Cut& cut,
+                const std::vector<float>& levels, const Pen& pen) {
+  for (const auto& piece : curve_pieces(graph, cut, levels)) canvas.line(piece, pen);
+}
+
+void draw_cut(Canvas& canvas, const Box& box, const Cut& cut, int number, const Axis& levels,
+              const std::function<void(const Graph&)>& draw_over) {
+  const Graph graph{box, cut_axis(cut), {{levels.range.low, levels.range.at(1.04)}, levels.label}};
   const std::string heading = cut.angles.span() < 180
                                   ? fmt::format("Close-up of cut {}", number)
                                   : fmt::format("Cut {}: {}", number, cut_plane(cut));
@@ -101,28 +122,47 @@ void draw_cut(Canvas& canvas, const Box& box, const Cut& cut, int number, const 
   }
   if (cut.is_envelope) fill_under_envelope(canvas, graph, cut);
   draw_grid(canvas, graph);
-  const auto curve = [&](const std::vector<float>& levels, const Pen& pen) {
-    for (const auto& piece : curve_pieces(graph, cut, levels)) canvas.line(piece, pen);
-  };
-  curve(cut.total, cut.co.empty() ? co_pen : total_pen);
-  curve(cut.cross, cross_pen);
-  curve(cut.co, co_pen);
-  const auto rule = [&](double level, const Pen& pen) {
-    const double y = graph.place({0, level}).y;
-    if (level > scale.low) canvas.line({{box.left, y}, {box.right(), y}}, pen);
-  };
-  rule(half_power_db, half_power_pen);
-  if (figures.sidelobe) rule(figures.sidelobe->level_db, sidelobe_pen);
+  draw_curve(canvas, graph, cut, cut.total, cut.co.empty() ? co_pen : total_pen);
+  draw_curve(canvas, graph, cut, cut.cross, cross_pen);
+  draw_curve(canvas, graph, cut, cut.co, co_pen);
+  draw_over(graph);
   canvas.unclip();
   draw_axes(canvas, graph, heading);
+}
+
+void draw_cut(Canvas& canvas, const Box& box, const Cut& cut, int number, const Interval& scale,
+              const Figures& figures) {
+  draw_cut(canvas, box, cut, number, {scale, "Relative power (dB)"}, [&](const Graph& graph) {
+    const auto rule = [&](double level, const Pen& pen) {
+      const double y = graph.place({0, level}).y;
+      if (level > scale.low) canvas.line({{box.left, y}, {box.right(), y}}, pen);
+    };
+    rule(half_power_db, half_power_pen);
+    if (figures.sidelobe) rule(figures.sidelobe->level_db, sidelobe_pen);
+  });
+}
+
+LegendEntry line_entry(Canvas& canvas, const Pen& pen, const std::string& label) {
+  return {[&canvas, pen](Point at) { canvas.line({{at.x - 20, at.y}, {at.x + 20, at.y}}, pen); },
+          label};
+}
+
+void explain_shading(Canvas& canvas, const PlotData& data, std::vector<LegendEntry>& entries) {
+  const auto is_shaded = [](const Cut& cut) {
+    return !cut.is_blank() && !parts_below_horizon(cut).empty();
+  };
+  if (std::ranges::none_of(data.cuts, is_shaded)) return;
+  entries.push_back({[&canvas](Point at) {
+                       canvas.polygon(Box{at.x - 20, at.y - 11, 40, 22}.corners(),
+                                      {.line = light_grey, .fill = pale_grey});
+                     },
+                     "Below the horizon"});
 }
 
 std::vector<LegendEntry> cut_legend(Canvas& canvas, const PlotData& data, const Figures& figures) {
   std::vector<LegendEntry> entries;
   const auto add = [&](const Pen& pen, const char* label) {
-    entries.push_back(
-        {[&canvas, pen](Point at) { canvas.line({{at.x - 20, at.y}, {at.x + 20, at.y}}, pen); },
-         label});
+    entries.push_back(line_entry(canvas, pen, label));
   };
   if (!data.cuts[0].co.empty()) {
     add(total_pen, "Total");
@@ -131,16 +171,7 @@ std::vector<LegendEntry> cut_legend(Canvas& canvas, const PlotData& data, const 
   }
   add(half_power_pen, "Half power");
   if (figures.sidelobe) add(sidelobe_pen, "Sidelobe");
-  const auto is_shaded = [](const Cut& cut) {
-    return !cut.is_blank() && !parts_below_horizon(cut).empty();
-  };
-  if (std::ranges::any_of(data.cuts, is_shaded)) {
-    entries.push_back({[&canvas](Point at) {
-                         canvas.polygon(Box{at.x - 20, at.y - 11, 40, 22}.corners(),
-                                        {.line = light_grey, .fill = pale_grey});
-                       },
-                       "Below the horizon"});
-  }
+  explain_shading(canvas, data, entries);
   return entries;
 }
 

@@ -12,7 +12,7 @@ namespace {
 // More than these are drawn as pixels, which is quick and keeps an SVG small.
 constexpr std::size_t most_discs = 5000;
 // The top of the colour scale is too pale for small marks on paper.
-constexpr double top_amplitude_shade = 0.72;
+constexpr double top_element_shade = 0.72;
 
 /// The coordinates, from 0 to 2, that run across and up.
 struct LayoutView {
@@ -34,15 +34,11 @@ std::vector<LayoutView> layout_views(const std::array<Interval, 3>& bounds) {
   return {{0, 1}, {wider, 2}};
 }
 
-std::vector<Shade> amplitude_shades(const Antenna& antenna) {
-  std::vector<double> amplitudes(antenna.weights().size());
-  std::ranges::transform(antenna.weights(), amplitudes.begin(),
-                         [](std::complex<double> weight) { return std::abs(weight); });
-  const double largest = std::ranges::max(amplitudes);
-  std::vector<Shade> shades(amplitudes.size());
+std::vector<Shade> element_shades(const ElementValues& shown) {
+  std::vector<Shade> shades(shown.values.size());
   // The margin keeps equal amplitudes from falling on either side of a step by their rounding.
-  std::ranges::transform(amplitudes, shades.begin(), [&](double amplitude) {
-    return shade_of(top_amplitude_shade * amplitude / largest - 1e-7);
+  std::ranges::transform(shown.values, shades.begin(), [&](double value) {
+    return shade_of(top_element_shade * shown.axis.range.fraction(value) - 1e-7);
   });
   return shades;
 }
@@ -98,9 +94,42 @@ void draw_as_pixels(Canvas& canvas, const Box& box, const std::vector<ElementDot
   canvas.image(box, raster);
 }
 
+void draw_dots(Canvas& canvas, const Box& box, std::vector<ElementDot> dots) {
+  if (dots.size() > most_discs) return draw_as_pixels(canvas, box, dots);
+  draw_discs(canvas, std::move(dots));
+}
+
 }  // namespace
 
-void draw_layout(Canvas& canvas, const Box& box, const Antenna& antenna) {
+ElementValues relative_amplitudes(const Antenna& antenna) {
+  std::vector<double> amplitudes(antenna.weights().size());
+  std::ranges::transform(antenna.weights(), amplitudes.begin(),
+                         [](std::complex<double> weight) { return std::abs(weight); });
+  const double largest = std::ranges::max(amplitudes);
+  for (double& amplitude : amplitudes) amplitude /= largest;
+  return {std::move(amplitudes), {{0, 1}, "Relative amplitude"}};
+}
+
+void draw_along_line(Canvas& canvas, const Box& box, const Antenna& antenna, const Vector3& axis,
+                     const ElementValues& shown, const std::string& heading) {
+  const Interval ends = bounds_along(antenna.layout(), axis);
+  const Interval& range = shown.axis.range;
+  const Graph graph{
+      box,
+      {around(0, 0.52 * ends.span() / antenna.wavelength()), "From the middle (wavelengths)"},
+      {{range.at(-0.04), range.at(1.04)}, shown.axis.label, shown.axis.is_angle}};
+  std::vector<ElementDot> dots(shown.values.size());
+  for (std::size_t m = 0; m < dots.size(); ++m) {
+    const double along = dot(antenna.layout().positions[m], axis) - ends.middle();
+    dots[m] = {graph.place({along / antenna.wavelength(), shown.values[m]}), nearest_shade(blue)};
+  }
+  draw_grid(canvas, graph);
+  draw_dots(canvas, box, std::move(dots));
+  draw_axes(canvas, graph, heading);
+}
+
+void draw_layout(Canvas& canvas, const Box& box, const Antenna& antenna,
+                 const ElementValues& shown) {
   const Layout& layout = antenna.layout();
   const std::array bounds{bounds_along(layout, along_x), bounds_along(layout, along_y),
                           bounds_along(layout, along_z)};
@@ -125,7 +154,7 @@ void draw_layout(Canvas& canvas, const Box& box, const Antenna& antenna) {
                 fmt::format("{} ({})", "xyz"[coordinate], unit_name)};
   };
 
-  const std::vector<Shade> shades = amplitude_shades(antenna);
+  const std::vector<Shade> shades = element_shades(shown);
   double left = box.left;
   for (const LayoutView& view : views) {
     const Graph graph{
@@ -136,15 +165,11 @@ void draw_layout(Canvas& canvas, const Box& box, const Antenna& antenna) {
       dots[m] = {graph.place({position[view.across], position[view.up]}), shades[m]};
     }
     draw_grid(canvas, graph);
-    if (dots.size() <= most_discs) {
-      draw_discs(canvas, std::move(dots));
-    } else {
-      draw_as_pixels(canvas, graph.box, dots);
-    }
+    draw_dots(canvas, graph.box, std::move(dots));
     draw_axes(canvas, graph, view.up == 1 ? "Layout, from above" : "Layout, from the side");
     left += width + between;
   }
-  draw_colour_bar(canvas, box, {{0, 1}, "Relative amplitude"}, top_amplitude_shade);
+  draw_colour_bar(canvas, box, shown.axis, top_element_shade);
 }
 
 }  // namespace diatile::detail::antenna::plot

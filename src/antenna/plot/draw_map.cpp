@@ -7,30 +7,6 @@
 namespace diatile::detail::antenna::plot {
 namespace {
 
-enum class MapMark : std::uint8_t { peak, sidelobe, grating_lobe };
-
-// Hollow, to leave the lobe in sight, and white on black, to show on any shade.
-void draw_mark(Canvas& canvas, Point at, MapMark mark) {
-  for (const Pen& pen : {Pen{.line = ink, .width = 5.5}, Pen{.line = paper, .width = 2.5}}) {
-    const auto [x, y] = at;
-    if (mark == MapMark::peak) {
-      canvas.circle(at, 13, pen);
-    } else if (mark == MapMark::sidelobe) {
-      canvas.polygon({{x, y - 13}, {x + 11.5, y + 7}, {x - 11.5, y + 7}}, pen);
-    } else {
-      canvas.polygon(Box{x - 14, y - 15, 28, 28}.corners(), pen);
-    }
-  }
-}
-
-std::optional<Point> point_in_view(const Map& map, const Angles& angles) {
-  const auto point = map.projection.point_of(direction_of(angles));
-  const auto is_within = [](const Interval& range, double value) {
-    return std::abs(range.fraction(value) - 0.5) < 0.5 + 1e-9;
-  };
-  return point && is_within(map.x, point->x) && is_within(map.y, point->y) ? point : std::nullopt;
-}
-
 void draw_horizon_line(Canvas& canvas, const std::vector<Point>& points) {
   canvas.line(points, {.line = ink, .width = 2.5});
   canvas.line(points, {.line = paper, .width = 2.5, .dash = 8});
@@ -85,6 +61,37 @@ std::pair<Graph, std::string> map_graph(const Box& box, const Map& map) {
 
 }  // namespace
 
+// Hollow, to leave the lobe in sight, and white on black, to show on any shade.
+void draw_mark(Canvas& canvas, Point at, MapMark mark) {
+  for (const Pen& pen : {Pen{.line = ink, .width = 5.5}, Pen{.line = paper, .width = 2.5}}) {
+    const auto [x, y] = at;
+    if (mark == MapMark::peak) {
+      canvas.circle(at, 13, pen);
+    } else if (mark == MapMark::sidelobe) {
+      canvas.polygon({{x, y - 13}, {x + 11.5, y + 7}, {x - 11.5, y + 7}}, pen);
+    } else if (mark == MapMark::margin) {
+      canvas.polygon({{x, y - 16}, {x + 16, y}, {x, y + 16}, {x - 16, y}}, pen);
+    } else if (mark == MapMark::null) {
+      canvas.line({{x - 10, y - 10}, {x + 10, y + 10}}, pen);
+      canvas.line({{x - 10, y + 10}, {x + 10, y - 10}}, pen);
+    } else {
+      canvas.polygon(Box{x - 14, y - 15, 28, 28}.corners(), pen);
+    }
+  }
+}
+
+LegendEntry mark_entry(Canvas& canvas, MapMark mark, const std::string& label) {
+  return {[&canvas, mark](Point at) { draw_mark(canvas, at, mark); }, label};
+}
+
+std::optional<Point> point_in_view(const Map& map, const Angles& angles) {
+  const auto point = map.projection.point_of(direction_of(angles));
+  const auto is_within = [](const Interval& range, double value) {
+    return std::abs(range.fraction(value) - 0.5) < 0.5 + 1e-9;
+  };
+  return point && is_within(map.x, point->x) && is_within(map.y, point->y) ? point : std::nullopt;
+}
+
 void draw_map(Canvas& canvas, const Box& box, const Map& map, const Interval& scale,
               const Figures& figures) {
   auto labelled = map_graph(box, map);
@@ -118,8 +125,7 @@ void draw_map(Canvas& canvas, const Box& box, const Map& map, const Interval& sc
 std::vector<LegendEntry> map_legend(Canvas& canvas, const Map& map, const Figures& figures) {
   std::vector<LegendEntry> entries;
   const auto add = [&](MapMark mark, const std::string& label, bool is_in_view) {
-    entries.push_back({[&canvas, mark](Point at) { draw_mark(canvas, at, mark); },
-                       is_in_view ? label : label + " (out of view)"});
+    entries.push_back(mark_entry(canvas, mark, is_in_view ? label : label + " (out of view)"));
   };
   const auto is_in_view = [&](const Lobe& lobe) { return point_in_view(map, lobe.at).has_value(); };
   add(MapMark::peak, "Peak", true);
@@ -129,11 +135,8 @@ std::vector<LegendEntry> map_legend(Canvas& canvas, const Map& map, const Figure
         std::ranges::any_of(figures.grating_lobes, is_in_view));
   }
   const bool is_facing = map.projection.kind == Projection::Kind::facing;
-  entries.push_back({[&canvas, is_facing](Point at) {
-                       canvas.line({{at.x - 20, at.y}, {at.x + 20, at.y}},
-                                   {.line = ink, .width = 2.5, .dash = is_facing ? 8.0 : 0.0});
-                     },
-                     "Horizon"});
+  entries.push_back(
+      line_entry(canvas, {.line = ink, .width = 2.5, .dash = is_facing ? 8.0 : 0.0}, "Horizon"));
   return entries;
 }
 

@@ -4,30 +4,18 @@
 #include <cmath>
 #include <filesystem>
 
-#include "antenna/plot/panels.hpp"
 #include "antenna/plot/text.hpp"
 
 namespace diatile::detail::antenna::plot {
 namespace {
 
-constexpr double page_width = 2170, page_margin = 40, text_span = page_width - 2 * page_margin;
-// Where the data of the first and last columns start and end. Labels go outside.
-constexpr double data_left = 160, data_right = page_width - 56;
+constexpr double page_margin = 40, text_span = page_width - 2 * page_margin;
 constexpr double line_pitch = 32, table_pitch = 44;
-// A row of graphs, and the room for its labels and the next one's headings.
-constexpr double lower_row_height = 400, row_gap = 150;
 constexpr std::size_t most_note_lines = 60;
 
-std::string page_title(const Antenna& antenna, const PlotOptions& options) {
-  if (!options.title.empty()) return options.title;
-  const std::string name = std::filesystem::path(antenna.layout().source).filename();
-  return name.empty() ? "Antenna pattern" : name;
-}
-
-std::vector<std::string> note_lines(const PlotData& data, const Antenna& antenna,
-                                    const Figures& figures) {
+std::vector<std::string> note_lines(const std::vector<std::string>& notes) {
   std::vector<std::string> lines;
-  for (const std::string& note : picture_notes(data, antenna, figures)) {
+  for (const std::string& note : notes) {
     const char* lead = "• ";
     for (const std::string& line : wrapped(note, small_font, text_span - 30)) {
       lines.push_back(lead + line);
@@ -47,19 +35,16 @@ void draw_lines(Canvas& canvas, double top, const std::vector<std::string>& line
 }
 
 void draw_main_row(Canvas& canvas, double top, const PlotData& data, const Figures& figures) {
-  const Box map{data_left, top, map_side, map_side};
-  draw_map(canvas, map, data.map, data.scale, figures);
-  draw_colour_bar(canvas, map,
+  const MainRow row(top);
+  draw_map(canvas, row.map, data.map, data.scale, figures);
+  draw_colour_bar(canvas, row.map,
                   {data.scale, data.cuts[0].co.empty() ? "Power relative to the peak (dB)"
                                                        : "Total power relative to the peak (dB)"});
-  const double height = (map_side - 140) / 2.0;
-  const double left = data_right - cut_width;
-  draw_cut(canvas, {left, top, cut_width, height}, data.cuts[0], 1, data.scale, figures);
-  draw_cut(canvas, {left, map.bottom() - height, cut_width, height}, data.cuts[1], 2, data.scale,
-           figures);
-  const double legends = map.bottom() + 86;
-  draw_legend(canvas, {map.left, legends, map_side + 140}, map_legend(canvas, data.map, figures));
-  draw_legend(canvas, {left - 70, legends, cut_width + 110}, cut_legend(canvas, data, figures));
+  for (const int cut : {0, 1}) {
+    draw_cut(canvas, row.cuts[cut], data.cuts[cut], cut + 1, data.scale, figures);
+  }
+  draw_legend(canvas, row.map_legend, map_legend(canvas, data.map, figures));
+  draw_legend(canvas, row.cut_legend, cut_legend(canvas, data, figures));
 }
 
 void draw_close_up_row(Canvas& canvas, double top, const PlotData& data, const Figures& figures) {
@@ -80,12 +65,23 @@ void draw_close_up_row(Canvas& canvas, double top, const PlotData& data, const F
   }
 }
 
-void draw_table(Canvas& canvas, const Box& box, const Figures& figures) {
+}  // namespace
+
+MainRow::MainRow(double top) : map{data_left, top, map_side, map_side} {
+  const double height = (map_side - 140) / 2.0;
+  const double left = data_right - cut_width;
+  cuts = {Box{left, top, cut_width, height}, Box{left, map.bottom() - height, cut_width, height}};
+  map_legend = {map.left, map.bottom() + label_room, map_side + 140};
+  cut_legend = {left - 70, map_legend.top, cut_width + 110};
+}
+
+void draw_table(Canvas& canvas, double top, const std::string& heading, const TableRows& rows) {
+  const Box box{data_right - cut_width - 70, top, cut_width + 70};
   constexpr double names_width = 250;
-  canvas.text({box.left, box.top - 20}, "Figures", heading_font);
+  canvas.text({box.left, box.top - 20}, heading, heading_font);
   double y = box.top;
   canvas.line({{box.left, y}, {box.right(), y}}, {.line = ink});
-  for (const auto& [name, value] : figure_rows(figures)) {
+  for (const auto& [name, value] : rows) {
     canvas.text({box.left, y + 31}, name, {.colour = dark_grey});
     const double fit = (box.width - names_width) / text_width(value, {});
     canvas.text({box.left + names_width, y + 31}, value,
@@ -95,34 +91,52 @@ void draw_table(Canvas& canvas, const Box& box, const Figures& figures) {
   }
 }
 
-}  // namespace
+std::string page_title(const Antenna& antenna, const PlotOptions& options, const char* otherwise) {
+  if (!options.title.empty()) return options.title;
+  const std::string name = std::filesystem::path(antenna.layout().source).filename();
+  return name.empty() ? otherwise : name;
+}
+
+std::string render(PictureFormat format, const Page& page, int threads) {
+  const Font title_font{.size = 38, .is_bold = true};
+  const Font settings_font{.size = 26, .colour = dark_grey};
+  const auto settings = wrapped(page.settings, settings_font, text_span);
+  const auto notes = note_lines(page.notes);
+  double top = 160 + line_pitch * static_cast<double>(settings.size());
+  double height = top + line_pitch * static_cast<double>(notes.size()) + page_margin;
+  for (const PageRow& row : page.rows) height += row.height;
+
+  // A PNG grows with a map that has more samples than the default size has pixels.
+  const double scale = std::max(1.0, static_cast<double>(page.map_samples) / map_side);
+  const auto canvas = format == PictureFormat::png ? png_canvas(page_width, height, scale, threads)
+                                                   : svg_canvas(page_width, height, threads);
+  canvas->text({page_margin, 66}, shortened(page.title, title_font, text_span), title_font);
+  draw_lines(*canvas, 80, settings, settings_font);
+  for (const PageRow& row : page.rows) {
+    row.draw(*canvas, top);
+    top += row.height;
+  }
+  draw_lines(*canvas, top, notes, small_font);
+  return canvas->finish();
+}
 
 std::string draw_page(PictureFormat format, const PlotData& data, const Antenna& antenna,
                       const Figures& figures, const PlotOptions& options, int threads) {
-  const Font title_font{.size = 38, .is_bold = true};
-  const Font settings_font{.size = 26, .colour = dark_grey};
-  const auto settings = wrapped(settings_line(antenna), settings_font, text_span);
-  const auto notes = note_lines(data, antenna, figures);
-  const double main_top = 160 + line_pitch * static_cast<double>(settings.size());
+  Page page{page_title(antenna, options, "Antenna pattern"), settings_line(antenna),
+            picture_notes(data, antenna, figures), data.map.side};
   const double legend_height = data.cuts[0].co.empty() ? 60 : 96;
-  const double close_up_top = main_top + map_side + row_gap + legend_height;
-  const double layout_top = close_up_top + (data.close_up ? close_up_side + row_gap : 0);
-  const double notes_top = layout_top + lower_row_height + 86;
-  const double height = notes_top + line_pitch * static_cast<double>(notes.size()) + page_margin;
-
-  // A PNG grows with a map that has more samples than the default size has pixels.
-  const double scale = std::max(1.0, static_cast<double>(data.map.side) / map_side);
-  const auto canvas = format == PictureFormat::png ? png_canvas(page_width, height, scale, threads)
-                                                   : svg_canvas(page_width, height, threads);
-  canvas->text({page_margin, 66}, shortened(page_title(antenna, options), title_font, text_span),
-               title_font);
-  draw_lines(*canvas, 80, settings, settings_font);
-  draw_main_row(*canvas, main_top, data, figures);
-  if (data.close_up) draw_close_up_row(*canvas, close_up_top, data, figures);
-  draw_layout(*canvas, {data_left, layout_top, map_side, lower_row_height}, antenna);
-  draw_table(*canvas, {data_right - cut_width - 70, layout_top, cut_width + 70}, figures);
-  draw_lines(*canvas, notes_top, notes, small_font);
-  return canvas->finish();
+  page.add(map_side + row_gap + legend_height,
+           [&](Canvas& canvas, double top) { draw_main_row(canvas, top, data, figures); });
+  if (data.close_up) {
+    page.add(close_up_side + row_gap,
+             [&](Canvas& canvas, double top) { draw_close_up_row(canvas, top, data, figures); });
+  }
+  page.add(lower_row_height + label_room, [&](Canvas& canvas, double top) {
+    draw_layout(canvas, {data_left, top, map_side, lower_row_height}, antenna,
+                relative_amplitudes(antenna));
+    draw_table(canvas, top, "Figures", figure_rows(figures));
+  });
+  return render(format, page, threads);
 }
 
 }  // namespace diatile::detail::antenna::plot

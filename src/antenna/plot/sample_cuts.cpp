@@ -36,26 +36,21 @@ double lobes_in_cut(const Sampler& sampler, const Cut& cut) {
 
 // So that the peak, and any named lobe on the cut, has its true level however narrow it is.
 void add_landmarks(const Sampler& sampler, Cut& cut, CutSamples& samples) {
-  const auto steps = static_cast<double>(cut.total.size());
   for (const Lobe& lobe : sampler.landmarks()) {
-    const Vector3 direction = direction_of(lobe.at);
-    const double from_beam = std::atan2(dot(direction, cut.tangent), dot(direction, cut.peak));
-    const double middle = cut.angles.middle();
-    const double angle = middle + std::remainder(cut.beam_deg + from_beam / degree - middle, 360);
+    const double angle = cut.angle_of(direction_of(lobe.at));
     if (!cut.angles.holds(angle)) continue;
-    samples.add(cut, static_cast<Index>(std::min(cut.angles.fraction(angle) * steps, steps - 1)),
-                angles_of(cut.direction_at(angle)));
+    samples.add(cut, cut.step_of(angle), angles_of(cut.direction_at(angle)));
   }
 }
 
 void add_cut(const Sampler& sampler, Cut& cut, CutSamples& samples) {
   const double lobes = lobes_in_cut(sampler, cut);
-  cut.is_envelope = 3 * lobes > cut_width;
+  cut.is_envelope = 3 * lobes > cut.width;
   const double count =
       sampler.affordable(std::clamp(wanted_samples_per_lobe * lobes, 1.0, most_cut_samples),
                          cut.peak, cut.angles.span() / 2 * degree, most_cut_seconds);
   cut.is_undersampled = least_samples_per_lobe * lobes > count;
-  const Index steps = cut.is_envelope ? cut_width : 4 * cut_width;
+  const Index steps = cut.is_envelope ? cut.width : 4 * cut.width;
   const auto each = static_cast<Index>(std::ceil(count / static_cast<double>(steps)));
   cut.total.assign(steps, std::numeric_limits<float>::quiet_NaN());
   // Too few samples at even steps would beat with the lobes, and show lobes that are not there.
@@ -72,7 +67,25 @@ void add_cut(const Sampler& sampler, Cut& cut, CutSamples& samples) {
 
 Vector3 Cut::direction_at(double angle_deg) const {
   if (kind == Kind::parallel) return direction_of({fixed_deg, angle_deg});
-  return turned(peak, tangent, (angle_deg - beam_deg) * degree);
+  return shift +
+         std::sqrt(1 - dot(shift, shift)) * turned(peak, tangent, (angle_deg - beam_deg) * degree);
+}
+
+double Cut::angle_of(const Vector3& direction) const {
+  const double angle =
+      kind == Kind::parallel
+          ? angles_of(direction).phi_deg
+          : beam_deg + std::atan2(dot(direction, tangent), dot(direction, peak)) / degree;
+  return angles.middle() + std::remainder(angle - angles.middle(), 360);
+}
+
+double Cut::abscissa(double angle_deg) const {
+  return kind == Kind::cosine ? dot(direction_at(angle_deg), tangent) : angle_deg;
+}
+
+Index Cut::step_of(double angle_deg) const {
+  const auto steps = static_cast<double>(total.size());
+  return static_cast<Index>(std::clamp(angles.fraction(angle_deg) * steps, 0.0, steps - 1));
 }
 
 bool Cut::is_blank() const {
