@@ -106,6 +106,7 @@ TEST_F(MaskFiles, AFaultOfTheFileIsNamed) {
            {R"({"nulls": [{"u": 1},]})", "remove the comma"},
            {"{'nulls': []}", "use double quotes"},
            {R"({"nulls": [{"u": −1}]})", "plain quotes and minus signs"},
+           {R"({"regions": [{"u": [0, Infinity]}]})", "Infinity\": invalid literal; numbers must"},
            {R"({"nulls": [{"u": 1e999}]})", "number overflow"},
            {"{\"nulls\": [\n\n", "m.json:1: this is not JSON"},
            {R"({"nulls": {"u": 1}} {})", "expected end of input"},

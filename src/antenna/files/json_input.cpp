@@ -62,6 +62,15 @@ std::string json_fault(std::string_view message) {
   return std::string(message.substr(0, message.find("; last read")));
 }
 
+// The word that holds a place, and a few before it on its line.
+std::string_view words_up_to(std::string_view text, std::size_t place) {
+  constexpr std::size_t lead = 16;
+  const std::size_t line = text.substr(0, place).rfind('\n') + 1;
+  const std::size_t word = text.substr(0, place - std::min(place, lead)).find_last_of(" ,{") + 1;
+  const std::size_t start = std::max(line, word);
+  return io::trimmed(text.substr(start, text.find_first_of(" ,]}\n", place + 1) - start));
+}
+
 // `read` ends with the character that the parser stopped at.
 std::string json_advice(std::string_view read) {
   const char last = read.back();
@@ -70,6 +79,7 @@ std::string json_advice(std::string_view read) {
     return "; remove the comma before it";
   }
   if (last == '\'') return "; use double quotes";
+  if (last == 'I' || last == 'N') return "; numbers must be finite, and an open end is null";
   if (last == '.' || last == '+') return "; write numbers as in 0.5 and -30";
   return static_cast<unsigned char>(last) < 0x80 ? ""
                                                  : "; use plain quotes and minus signs, and UTF-8";
@@ -109,11 +119,9 @@ nlohmann::json read_json(const io::InputFile& file) {
     return nlohmann::json::parse(stream, watch);
   } catch (const nlohmann::json::exception& error) {
     const std::string_view read = read_so_far();
-    const std::size_t start = read.substr(0, read.size() - 1).rfind('\n') + 1;
-    std::string_view near = io::trimmed(read.substr(start));
-    near.remove_prefix(near.size() - std::min<std::size_t>(near.size(), 30));
-    io::fail_at(file.name, line_at_end(read), "this is not JSON, at the end of {}: {}{}",
-                io::excerpt(near), json_fault(error.what()), json_advice(read));
+    io::fail_at(file.name, line_at_end(read), "this is not JSON, at {}: {}{}",
+                io::excerpt(words_up_to(text, read.size() - 1)), json_fault(error.what()),
+                json_advice(read));
   }
 }
 
@@ -131,8 +139,9 @@ void JsonPart::check_keys(const std::vector<std::string>& keys) const {
     if (std::ranges::count(keys, item.key()) > 0) continue;
     const std::vector<std::string> similar = similar_names(io::lowercase(item.key()), keys);
     fail("{}: there is no key {}; {}", where_, io::excerpt(item.key()),
-         similar.empty() ? "the keys are " + known
-                         : fmt::format("did you mean {}?", fmt::join(similar, " or ")));
+         similar.empty() || item.key().empty()
+             ? "the keys are " + known
+             : fmt::format("did you mean {}?", fmt::join(similar, " or ")));
   }
 }
 
