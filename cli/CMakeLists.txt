@@ -8,6 +8,7 @@ add_library(diatile_commands STATIC
   lstsq.cpp fit.cpp lstsq_findings.cpp observations.cpp
   bases.cpp gso.cpp good_digits.cpp profile_plot.cpp lll.cpp lll_arguments.cpp lll_outputs.cpp
   console.cpp executor.cpp fourier_work.cpp job.cpp operand.cpp options.cpp placement.cpp points.cpp
+  synthesize.cpp synthesis_report.cpp
   product_job.cpp signals.cpp weights.cpp
   antenna_options.cpp antenna_report.cpp pattern.cpp pattern_directions.cpp pattern_list.cpp
   pattern_single.cpp pattern_sweep.cpp pattern_table.cpp series.cpp)
@@ -27,4 +28,4 @@ diatile_compile_together(diatile-cli)
 diatile_compile_in_units(diatile_commands
   "console|executor|.*job|.*_text|.*_work|operand|options|placement|points|weights"
   "antenna_.*|pattern.*|series" "fit|good_digits|profile_plot|lstsq_findings"
-  "bases|lll.*|signals")
+  "bases|lll.*|signals|synthe.*")

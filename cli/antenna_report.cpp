@@ -11,15 +11,6 @@ using antenna::Angles;
 using antenna::Figures;
 using antenna::Lobe;
 
-Json json_or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
-
-Json angles_json(const Angles& angles) {
-  Json object;
-  object["theta_deg"] = angles.theta_deg;
-  object["phi_deg"] = angles.phi_deg;
-  return object;
-}
-
 Json lobe_json(const Lobe& lobe) {
   Json object = angles_json(lobe.at);
   object["level_db"] = lobe.level_db;
@@ -51,23 +42,12 @@ Json figures_json(const Figures& figures) {
   return object;
 }
 
-// Adding zero keeps "-0.00" from being printed.
-double rounded_to(int decimals, double value) {
-  const double scale = std::pow(10.0, decimals);
-  return std::round(value * scale) / scale + 0.0;
-}
-
 // To a thousandth of the narrowest beamwidth or better, so that a lobe can be found again.
 int decimals_of_angles(const Figures& figures) {
   double narrowest = 1;
   for (const auto& width : figures.beamwidth_deg)
     narrowest = std::min(narrowest, width.value_or(1));
   return 3 + static_cast<int>(std::clamp(std::ceil(-std::log10(narrowest)), 0.0, 6.0));
-}
-
-std::string describe_angles(const Angles& angles, int decimals) {
-  const Angles shown = rounded_angles(angles, decimals);
-  return fmt::format("θ = {:.12g}°, φ = {:.12g}°", shown.theta_deg, shown.phi_deg);
 }
 
 std::string describe_lobe(const Lobe& lobe, int decimals) {
@@ -129,6 +109,26 @@ std::string describe_search(const antenna::Search& search) {
 
 }  // namespace
 
+Json json_or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
+Json angles_json(const Angles& angles) {
+  Json object;
+  object["theta_deg"] = angles.theta_deg;
+  object["phi_deg"] = angles.phi_deg;
+  return object;
+}
+
+// Adding zero keeps "-0.00" from being printed.
+double rounded_to(int decimals, double value) {
+  const double scale = std::pow(10.0, decimals);
+  return std::round(value * scale) / scale + 0.0;
+}
+
+std::string describe_angles(const Angles& angles, int decimals) {
+  const Angles shown = rounded_angles(angles, decimals);
+  return fmt::format("θ = {:.12g}°, φ = {:.12g}°", shown.theta_deg, shown.phi_deg);
+}
+
 Angles rounded_angles(const Angles& angles, int decimals) {
   const double theta = rounded_to(decimals, angles.theta_deg);
   const double phi = rounded_to(decimals, angles.phi_deg);
@@ -184,14 +184,18 @@ std::string describe_elements(const antenna::Layout& layout, const antenna::Elem
   return summary_line("Elements", fmt::format("{}, {}", layout.positions.size(), element.name()));
 }
 
-std::string describe_antenna(const antenna::Antenna& antenna) {
-  const Tuning tuning = tuning_of(antenna);
+std::string describe_wavelength(const Tuning& tuning) {
   std::string wave = fmt::format("{:g}", tuning.wavelength);
   if (tuning.frequency_hz) wave += ", at " + describe_frequency(*tuning.frequency_hz);
+  return summary_line("Wavelength", wave);
+}
+
+std::string describe_antenna(const antenna::Antenna& antenna) {
+  const Tuning tuning = tuning_of(antenna);
   std::string steer = tuning.steer ? describe_angles(*tuning.steer, 9) : "none";
   if (tuning.steer && tuning.design) steer += ", " + describe_design(tuning);
   return describe_elements(antenna.layout(), antenna.options().element) +
-         summary_line("Wavelength", wave) + summary_line("Steering", steer);
+         describe_wavelength(tuning) + summary_line("Steering", steer);
 }
 
 std::string describe_figures(const Figures& figures) {

@@ -19,6 +19,11 @@ struct Tuning {
   std::optional<antenna::Angles> steer;
 };
 
+Json json_or_null(const std::optional<double>& value);
+Json angles_json(const antenna::Angles& angles);
+double rounded_to(int decimals, double value);
+/// "θ = 30°, φ = 45°".
+std::string describe_angles(const antenna::Angles& angles, int decimals);
 /// What is rounded onto a pole or the seam has φ = 0.
 antenna::Angles rounded_angles(const antenna::Angles& angles, int decimals);
 
@@ -36,6 +41,7 @@ std::string describe_frequency(double hertz);
 /// "by phases set for 160 MHz".
 std::string describe_design(const Tuning& tuning);
 std::string describe_elements(const antenna::Layout& layout, const antenna::Element& element);
+std::string describe_wavelength(const Tuning& tuning);
 std::string describe_antenna(const antenna::Antenna& antenna);
 std::string describe_figures(const antenna::Figures& figures);
 

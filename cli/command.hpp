@@ -47,6 +47,7 @@ Command lll_command();
 Command fourier_sum_command();
 Command layout_command();
 Command pattern_command();
+Command synthesize_command();
 Command kernels_command();
 Command devices_command();
 

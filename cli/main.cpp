@@ -15,11 +15,11 @@ ExitStatus run(int argc, const char* const* argv) {
     return status;
   };
   try {
-    const std::vector commands{adb_command(),    gram_command(),    transpose_command(),
-                               ratios_command(), ldl_command(),     lstsq_command(),
-                               gso_command(),    lll_command(),     fourier_sum_command(),
-                               layout_command(), pattern_command(), kernels_command(),
-                               devices_command()};
+    const std::vector commands{adb_command(),     gram_command(),    transpose_command(),
+                               ratios_command(),  ldl_command(),     lstsq_command(),
+                               gso_command(),     lll_command(),     fourier_sum_command(),
+                               layout_command(),  pattern_command(), synthesize_command(),
+                               kernels_command(), devices_command()};
     Settings settings;
     const Command* const command = parse_arguments(argc, argv, commands, settings);
     return command == nullptr ? ExitStatus::done : command->run(settings, console);

@@ -21,6 +21,7 @@ constexpr const char* overview = R"(  diatile adb a.npy d.npy b.npy -o c.npy    
   diatile fourier-sum r.csv c.csv s.csv      Σ c·exp(2πi·r·s) for each direction s
   diatile layout grid 16x16 -o grid.csv      the positions of an antenna array
   diatile pattern grid.csv --freq 160MHz     an array's directivity, beam and sidelobes
+  diatile synthesize --help                  weights for low sidelobes, or to meet a mask
   diatile kernels a.out --block 12x12        will this CUDA launch run?
   diatile gram --help                        all of one subcommand's options
 
@@ -94,19 +95,15 @@ void add_settings(CLI::App& app, Settings& settings) {
                    &settings.json});
 }
 
-// The options that `typed` is the start of, or is nearest to within two letters.
 std::string similar_options(const CLI::App& app, std::string_view typed) {
   typed.remove_prefix(std::min(typed.find_first_not_of('-'), typed.size()));
-  std::size_t least = std::min<std::size_t>(2, typed.size() / 2);
-  std::string similar;
+  std::vector<std::string> names;
   for (const CLI::Option* option : app.get_options()) {
-    for (const std::string& name : option->get_lnames()) {
-      const std::size_t distance = name.starts_with(typed) ? 0 : detail::edit_distance(typed, name);
-      if (distance > least) continue;
-      if (distance < least) similar.clear();
-      least = distance;
-      similar += (similar.empty() ? "--" : " or --") + name;
-    }
+    names.insert(names.end(), option->get_lnames().begin(), option->get_lnames().end());
+  }
+  std::string similar;
+  for (const std::string& name : detail::similar_names(typed, names)) {
+    similar += (similar.empty() ? "--" : " or --") + name;
   }
   return similar;
 }

@@ -2,6 +2,8 @@
 
 import json
 import os
+import pty
+import signal
 import subprocess
 from fractions import Fraction
 from pathlib import Path
@@ -33,6 +35,30 @@ class Program:
         done = subprocess.run(command, cwd=self.folder, input=given, capture_output=True, text=True)
         assert done.returncode == status, done.stderr
         return done
+
+    def start(self, arguments, **streams):
+        def allow_interrupts():
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+        command = self.command(arguments)
+        return subprocess.Popen(
+            command, cwd=self.folder, preexec_fn=allow_interrupts, stdout=subprocess.PIPE, **streams
+        )
+
+    def interrupt_at(self, progress, arguments):
+        """Sends Ctrl-C once a terminal shows that progress. It must die, and print nothing."""
+        screen, terminal = pty.openpty()
+        with self.start(arguments, stderr=terminal) as process:
+            os.close(terminal)
+            try:
+                shown = b""
+                while progress not in shown:
+                    shown += os.read(screen, 4096)
+            finally:
+                process.send_signal(signal.SIGINT)
+            assert process.stdout.read() == b""
+        os.close(screen)
+        assert process.returncode == -signal.SIGINT
 
     def matrix(self, arguments):
         return matrix_in(self.run(arguments).stdout)

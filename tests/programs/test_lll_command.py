@@ -2,8 +2,6 @@
 
 import json
 import math
-import os
-import pty
 import random
 import re
 import shutil
@@ -244,31 +242,10 @@ def test_the_plot_shows_both_profiles(diatile):
     assert (diatile.folder / "p.png").read_bytes().startswith(b"\x89PNG")
 
 
-def start(diatile, arguments, **streams):
-    def allow_interrupts():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    command = diatile.command(arguments)
-    return subprocess.Popen(
-        command, cwd=diatile.folder, preexec_fn=allow_interrupts, stdout=subprocess.PIPE, **streams
-    )
-
-
 def test_progress_shows_and_ctrl_c_leaves_nothing(diatile):
     diatile.put("b", as_fplll(knapsack(200, 12_000)))
     diatile.put("u.txt", "old")
-    screen, terminal = pty.openpty()
-    with start(diatile, "lll b --transform u.txt --plot p.svg", stderr=terminal) as process:
-        os.close(terminal)
-        try:
-            shown = b""
-            while b"reducing" not in shown:
-                shown += os.read(screen, 4096)
-        finally:
-            process.send_signal(signal.SIGINT)
-        assert process.stdout.read() == b""
-    os.close(screen)
-    assert process.returncode == -signal.SIGINT
+    diatile.interrupt_at(b"reducing", "lll b --transform u.txt --plot p.svg")
     assert {path.name for path in diatile.folder.iterdir()} == {"b", "u.txt"}
     assert (diatile.folder / "u.txt").read_text() == "old"
 
@@ -276,7 +253,7 @@ def test_progress_shows_and_ctrl_c_leaves_nothing(diatile):
 def test_ctrl_c_does_not_cut_the_output_short(diatile):
     text = as_fplll([[10**17] * 40_000])  # More than a pipe holds.
     diatile.put("b", text)
-    with start(diatile, "lll b") as process:
+    with diatile.start("lll b") as process:
         first = process.stdout.read(1)
         process.send_signal(signal.SIGINT)
         assert (first + process.stdout.read()).decode() == text
