@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "contexts.hpp"
 #include "diatile/antenna.hpp"
 #include "gil.hpp"
 #include "owned.hpp"
@@ -34,6 +35,18 @@ auto without_gil(const Work& work) {
   return work();
 }
 
+template <class Work>
+auto on_leased_context(std::string_view operation, const nb::tuple& values, const Work& work) {
+  const Settings settings = Arguments(operation).settings(values);
+  const Lease lease(settings.device.value_or(DeviceChoice{Device::cpu()}).device, settings,
+                    nullptr);
+  return without_gil([&] {
+    // A call that failed may have left the context on another library's stream.
+    lease.context().set_stream(nullptr);
+    return work(lease.context());
+  });
+}
+
 /// Text may hold a file's name or content, which need not be UTF-8. It comes in as bytes.
 std::string text_in(nb::handle bytes);
 nb::object text_out(const std::string& text);
@@ -43,5 +56,12 @@ nb::tuple texts_out(const std::vector<std::string>& texts);
 /// the warnings. The arrays are flat.
 antenna::Layout layout_in(nb::handle parts);
 nb::tuple layout_out(const antenna::Layout& layout);
+
+nb::object angles_out(const std::optional<antenna::Angles>& angles);
+antenna::AntennaOptions antenna_options_in(const nb::dict& given);
+/// From the tuple (uv, zoom, range_db, co_polar, title).
+antenna::PlotOptions plot_options_in(const nb::tuple& given);
+/// The tuple (capsule, wavelength, steer, weights, remarks).
+nb::tuple antenna_out(const antenna::Antenna& antenna);
 
 }  // namespace diatile::python

@@ -37,6 +37,13 @@ nb::tuple read_weights_file(nb::handle path, Index count) {
                         texts_out(file.warnings));
 }
 
+void save_weights_file(nb::handle path, nb::handle parts, nb::handle values, int phase_bits) {
+  const std::string name = text_in(path);
+  const Layout layout = layout_in(parts);
+  const auto weights = copied_values<std::complex<double>>(values);
+  without_gil([&] { antenna::save_weights(name, layout, weights, phase_bits); });
+}
+
 nb::object taper_layout(nb::handle parts, nb::handle name) {
   const Layout layout = layout_in(parts);
   const std::string text = text_in(name);
@@ -142,6 +149,7 @@ void bind_antenna_inputs(nb::module_& module) {
   define(module, "read_layout", read_layout_file);
   define(module, "save_layout", save_layout_file);
   define(module, "read_weights", read_weights_file);
+  define(module, "save_weights", save_weights_file);
   define(module, "taper", taper_layout);
   define(module, "named_element", named_element);
   define(module, "cosine_element", cosine_element);

@@ -1,7 +1,6 @@
 // Antennas, and their figures, patterns, plots and sweeps.
 #include "antenna.hpp"
 #include "antenna/files/outputs.hpp"
-#include "contexts.hpp"
 #include "module.hpp"
 
 namespace diatile::python {
@@ -13,27 +12,10 @@ using antenna::Figures;
 using antenna::Lobe;
 using MaybeReal = std::optional<double>;
 
-template <class Work>
-auto on_leased_context(std::string_view operation, const nb::tuple& values, const Work& work) {
-  const Settings settings = Arguments(operation).settings(values);
-  const Lease lease(settings.device.value_or(DeviceChoice{Device::cpu()}).device, settings,
-                    nullptr);
-  return without_gil([&] {
-    // A call that failed may have left the context on another library's stream.
-    lease.context().set_stream(nullptr);
-    return work(lease.context());
-  });
-}
-
 Angles angles_in(nb::handle pair) { return {nb::cast<double>(pair[0]), nb::cast<double>(pair[1])}; }
 
 std::optional<Angles> maybe_angles_in(nb::handle pair) {
   return pair.is_none() ? std::nullopt : std::optional(angles_in(pair));
-}
-
-nb::object angles_out(const std::optional<Angles>& angles) {
-  if (!angles) return nb::none();
-  return nb::make_tuple(angles->theta_deg, angles->phi_deg);
 }
 
 nb::object lobe_out(const std::optional<Lobe>& lobe) {
@@ -106,23 +88,6 @@ Figures figures_in(nb::handle record) {
   return figures;
 }
 
-antenna::AntennaOptions antenna_options_in(const nb::dict& given) {
-  antenna::AntennaOptions options;
-  options.frequency_hz = nb::cast<MaybeReal>(given["frequency"]);
-  options.wavelength = nb::cast<MaybeReal>(given["wavelength"]);
-  options.speed = nb::cast<double>(given["speed"]);
-  options.steer = maybe_angles_in(given["steer"]);
-  options.steer_level_layout = nb::cast<bool>(given["steer_level_layout"]);
-  options.design = nb::cast<MaybeReal>(given["design"]);
-  if (const nb::object weights = given["weights"]; !weights.is_none()) {
-    options.weights = copied_values<std::complex<double>>(weights);
-  }
-  options.taper = text_in(given["taper"]);
-  options.phase_bits = nb::cast<int>(given["phase_bits"]);
-  options.element = held_in<antenna::Element>(given["element"]);
-  return options;
-}
-
 // From the tuple (search_theta, search_radius, beam, max_seconds).
 antenna::FigureOptions figure_options_in(const nb::tuple& given) {
   return {nb::cast<MaybeReal>(given[0]), nb::cast<MaybeReal>(given[1]), maybe_angles_in(given[2]),
@@ -132,11 +97,7 @@ antenna::FigureOptions figure_options_in(const nb::tuple& given) {
 nb::tuple make_antenna(nb::handle parts, const nb::dict& given) {
   const antenna::Layout layout = layout_in(parts);
   const antenna::AntennaOptions options = antenna_options_in(given);
-  const nb::capsule capsule = held(without_gil([&] { return Antenna(layout, options); }));
-  const Antenna& made = held_in<Antenna>(capsule);
-  return nb::make_tuple(capsule, made.wavelength(), angles_out(made.steer()),
-                        numpy_view(made.weights().data(), made.weights().size(), capsule),
-                        texts_out(made.remarks()));
+  return antenna_out(without_gil([&] { return Antenna(layout, options); }));
 }
 
 nb::dict antenna_figures(nb::handle capsule, const nb::tuple& given, const nb::tuple& settings) {
@@ -173,12 +134,6 @@ void save_pattern_file(nb::handle path, nb::handle capsule) {
   const std::string name = text_in(path);
   const auto& result = held_in<antenna::Pattern>(capsule);
   without_gil([&] { antenna::save_pattern(name, result); });
-}
-
-// From the tuple (uv, zoom, range_db, co_polar, title).
-antenna::PlotOptions plot_options_in(const nb::tuple& given) {
-  return {nb::cast<Index>(given[0]), nb::cast<double>(given[1]), nb::cast<MaybeReal>(given[2]),
-          nb::cast<double>(given[3]), text_in(given[4])};
 }
 
 void check_plot(nb::handle path, const nb::tuple& given) {
@@ -218,6 +173,41 @@ nb::list sweep_antenna(nb::handle parts, const nb::dict& given, nb::handle band,
 }
 
 }  // namespace
+
+nb::object angles_out(const std::optional<Angles>& angles) {
+  if (!angles) return nb::none();
+  return nb::make_tuple(angles->theta_deg, angles->phi_deg);
+}
+
+antenna::AntennaOptions antenna_options_in(const nb::dict& given) {
+  antenna::AntennaOptions options;
+  options.frequency_hz = nb::cast<MaybeReal>(given["frequency"]);
+  options.wavelength = nb::cast<MaybeReal>(given["wavelength"]);
+  options.speed = nb::cast<double>(given["speed"]);
+  options.steer = maybe_angles_in(given["steer"]);
+  options.steer_level_layout = nb::cast<bool>(given["steer_level_layout"]);
+  options.design = nb::cast<MaybeReal>(given["design"]);
+  if (const nb::object weights = given["weights"]; !weights.is_none()) {
+    options.weights = copied_values<std::complex<double>>(weights);
+  }
+  options.taper = text_in(given["taper"]);
+  options.phase_bits = nb::cast<int>(given["phase_bits"]);
+  options.element = held_in<antenna::Element>(given["element"]);
+  return options;
+}
+
+antenna::PlotOptions plot_options_in(const nb::tuple& given) {
+  return {nb::cast<Index>(given[0]), nb::cast<double>(given[1]), nb::cast<MaybeReal>(given[2]),
+          nb::cast<double>(given[3]), text_in(given[4])};
+}
+
+nb::tuple antenna_out(const Antenna& antenna) {
+  const nb::capsule capsule = held(antenna);
+  const Antenna& made = held_in<Antenna>(capsule);
+  return nb::make_tuple(capsule, made.wavelength(), angles_out(made.steer()),
+                        numpy_view(made.weights().data(), made.weights().size(), capsule),
+                        texts_out(made.remarks()));
+}
 
 void bind_antenna_results(nb::module_& module) {
   module.attr("speed_of_light") = antenna::speed_of_light;

@@ -49,6 +49,12 @@ void run_signal_handlers() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
+void report_progress(nb::handle callback, nb::handle progress) {
+  const nb::object answer =
+      nb::steal(enter_python([&] { return PyObject_CallOneArg(callback.ptr(), progress.ptr()); }));
+  if (!answer.is_valid() || enter_python(PyErr_CheckSignals) != 0) throw nb::python_error();
+}
+
 struct PooledContext {
   explicit PooledContext(const Key& key)
       : key(key),

@@ -16,6 +16,9 @@ using Supply = std::function<void*(std::size_t bytes)>;
 /// For work that does not hold the GIL. It throws what a handler raises, such as KeyboardInterrupt.
 void run_signal_handlers();
 
+/// With the GIL held. It throws what the callback raises, and then what a signal's handler does.
+void report_progress(nb::handle callback, nb::handle progress);
+
 struct PooledContext;
 
 /// Make and end it with the GIL held, which is what guards the pool.

@@ -56,9 +56,7 @@ std::function<void(double)> progress_for(nb::handle callback, Device device) {
   }
   return [callback](double part) {
     const WithGil gil;
-    const nb::object answer =
-        nb::steal(enter_python([&] { return PyObject_CallFunction(callback.ptr(), "d", part); }));
-    if (!answer.is_valid() || enter_python(PyErr_CheckSignals) != 0) throw nb::python_error();
+    report_progress(callback, nb::float_(part));
   };
 }
 

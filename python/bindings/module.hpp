@@ -15,6 +15,7 @@ void bind_packed(nanobind::module_& module);
 void bind_values(nanobind::module_& module);
 void bind_fourier(nanobind::module_& module);
 void bind_kernels(nanobind::module_& module);
+void bind_antenna_synthesis(nanobind::module_& module);
 void bind_antenna_inputs(nanobind::module_& module);
 void bind_antenna_results(nanobind::module_& module);
 

@@ -194,6 +194,8 @@ _LayoutIn: TypeAlias = tuple[_Reals, _Reals | None, bytes]
 _LayoutOut: TypeAlias = tuple[_Reals, _Reals | None, str, _Texts, _Texts]
 # the element, its name, whether it is polarised, warnings
 _ElementFacts: TypeAlias = tuple[object, str, bool, _Texts]
+# the antenna, its wavelength, its steering direction, its weights, remarks
+_AntennaFacts: TypeAlias = tuple[object, float, _Angles | None, _Complexes, _Texts]
 # search_theta, search_radius, beam, max_seconds
 _FigureOptions: TypeAlias = tuple[float | None, float | None, _Angles | None, float]
 # uv, zoom, range_db, co_polar, title
@@ -222,9 +224,19 @@ def tabulated_element(
     name: bytes,
     /,
 ) -> _ElementFacts: ...
-def make_antenna(
-    layout: _LayoutIn, options: dict[str, Any], /
-) -> tuple[object, float, _Angles | None, _Complexes, _Texts]: ...
+def make_antenna(layout: _LayoutIn, options: dict[str, Any], /) -> _AntennaFacts: ...
+def synthesize(
+    layout: _LayoutIn,
+    antenna: dict[str, Any],
+    options: dict[str, Any],
+    progress: Callable[[tuple[Any, ...]], object] | None,
+    settings: _Settings,
+    /,
+) -> tuple[object, _AntennaFacts, dict[str, Any]]: ...
+def save_synthesis_plot(
+    path: bytes, synthesis: object, options: _PlotOptions, settings: _Settings, /
+) -> None: ...
+def save_weights(path: bytes, layout: _LayoutIn, weights: _Complexes, bits: int, /) -> None: ...
 def figures(antenna: object, options: _FigureOptions, settings: _Settings, /) -> dict[str, Any]: ...
 def uv_axes(count: int, zoom: float, centre: _Angles, /) -> tuple[_Reals, _Reals]: ...
 def pattern(

@@ -22,9 +22,10 @@ from diatile.antenna._generators import (
     spiral_layout,
     triangular_layout,
 )
-from diatile.antenna._layout import Layout, read_layout, read_weights, taper
+from diatile.antenna._layout import Layout, read_layout, read_weights, save_weights, taper
 from diatile.antenna._pattern import Pattern
 from diatile.antenna._sweep import SweepRow, sweep
+from diatile.antenna._synthesis import Margin, Synthesis, SynthesisProgress, synthesize
 
 SPEED_OF_LIGHT: float = _core.speed_of_light
 """In metres a second."""
@@ -38,17 +39,22 @@ __all__ = [
     "FileWarning",
     "Layout",
     "Lobe",
+    "Margin",
     "Pattern",
     "Search",
     "SweepRow",
+    "Synthesis",
+    "SynthesisProgress",
     "cylinder_layout",
     "grid_layout",
     "line_layout",
     "read_layout",
     "read_weights",
     "rings_layout",
+    "save_weights",
     "spiral_layout",
     "sweep",
+    "synthesize",
     "taper",
     "triangular_layout",
 ]

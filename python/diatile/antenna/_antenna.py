@@ -1,6 +1,6 @@
 """An array at one wavelength, with its weights and its element."""
 
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +12,16 @@ from diatile.antenna import _arguments as read
 from diatile.antenna._arguments import Complexes
 from diatile.antenna._element import Element
 from diatile.antenna._figures import Angles, Figures, figure_options, figures_from
-from diatile.antenna._layout import Layout, LayoutLike, as_layout, parts_of, weights_and_remarks
-from diatile.antenna._pattern import AXES, Pattern, chosen_axes, co_polar_angle
+from diatile.antenna._layout import (
+    Layout,
+    LayoutLike,
+    as_layout,
+    bits_of,
+    parts_of,
+    weights_and_remarks,
+    weights_for,
+)
+from diatile.antenna._pattern import AXES, Pattern, chosen_axes, co_polar_angle, plot_options
 
 
 def is_auto(steer: object) -> bool:
@@ -41,15 +49,13 @@ def feed_options(
     if is_path(weights):
         weights, remarks = weights_and_remarks(weights, count)
     elif weights is not None:
-        weights = read.complexes("weights", weights)
-        if weights.shape != (count,):
-            raise ValueError(f"weights has the shape {weights.shape}, but must be ({count},)")
+        weights = weights_for(count, weights)
     options = {
         "steer": None if steer is None or is_auto(steer) else read.direction("steer", steer),
         "steer_level_layout": steer is not None,
         "weights": weights,
         "taper": b"" if taper is None else read.text("taper", taper),
-        "phase_bits": 0 if phase_bits is None else read.integer("phase_bits", phase_bits, 31),
+        "phase_bits": bits_of(phase_bits),
         "element": element._handle,
     }
     return options, remarks
@@ -100,18 +106,25 @@ class Antenna:
         design: float | None = None,
     ) -> None:
         wave = wave_options(frequency, wavelength, speed, design)
-        self._element = as_element(element)
-        self._layout = as_layout(layout)
-        feed, on_weights = feed_options(
-            len(self._layout), steer, weights, taper, phase_bits, self._element
-        )
-        self._handle, self._wavelength, steered, self._weights, remarks = _core.make_antenna(
-            parts_of(self._layout), wave | feed
-        )
-        self._frequency = cast(float | None, wave["frequency"])
-        self._steer = None if steered is None else Angles(*steered)
-        self._remarks = (*self._layout.remarks, *on_weights, *remarks)
+        element, layout = as_element(element), as_layout(layout)
+        feed, on_weights = feed_options(len(layout), steer, weights, taper, phase_bits, element)
+        facts = _core.make_antenna(parts_of(layout), wave | feed)
+        self._adopt(facts, layout, element, wave["frequency"], on_weights)
         self._points_as_steered = weights is None and design is None
+
+    def _adopt(
+        self,
+        facts: "_core._AntennaFacts",
+        layout: Layout,
+        element: Element,
+        frequency: float | None,
+        on_weights: tuple[str, ...],
+    ) -> None:
+        self._handle, self._wavelength, steered, self._weights, remarks = facts
+        self._layout, self._element, self._frequency = layout, element, frequency
+        self._steer = None if steered is None else Angles(*steered)
+        self._remarks = (*layout.remarks, *on_weights, *remarks)
+        self._points_as_steered = False
 
     @property
     def layout(self) -> Layout:
@@ -282,13 +295,7 @@ class Antenna:
             title: By default, the layout's source.
         """
         name = creatable(path)
-        options = (
-            read.integer("uv", uv),
-            read.real("zoom", zoom),
-            read.optional_real("range_db", range_db),
-            co_polar_angle(co_polar),
-            b"" if title is None else read.text("title", title),
-        )
+        options = plot_options(uv, zoom, range_db, co_polar, title)
         _core.check_plot(name, options)
         if figures is None:
             figures = self.figures(device=device, threads=threads)

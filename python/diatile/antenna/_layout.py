@@ -167,6 +167,17 @@ def read_layout(
     )
 
 
+def weights_for(count: int, values: ArrayLike) -> Complexes:
+    weights = read.complexes("weights", values)
+    if weights.shape != (count,):
+        raise ValueError(f"weights has the shape {weights.shape}, but must be ({count},)")
+    return weights
+
+
+def bits_of(phase_bits: Integer | None) -> int:
+    return 0 if phase_bits is None else read.integer("phase_bits", phase_bits, 31)
+
+
 def weights_and_remarks(path: Path, count: Integer) -> tuple[Complexes, tuple[str, ...]]:
     weights, remarks, warnings = _core.read_weights(existing(path), read.integer("count", count))
     read.warn_of(warnings)
@@ -176,6 +187,19 @@ def weights_and_remarks(path: Path, count: Integer) -> tuple[Complexes, tuple[st
 def read_weights(path: Path, count: Integer) -> Complexes:
     """Read a weight for each of `count` elements: complex numbers, or amplitudes and phases."""
     return weights_and_remarks(path, count)[0]
+
+
+def save_weights(
+    path: Path, layout: LayoutLike, weights: ArrayLike, phase_bits: Integer | None = None
+) -> None:
+    """Write a file that `read_weights` reads back exactly.
+
+    A .npy file is the plain vector. A .csv, .tsv or .txt file lists the weights beside the
+    positions, and with `phase_bits` it numbers each phase too.
+    """
+    name, layout = creatable(path), as_layout(layout)
+    values = weights_for(len(layout), weights)
+    _core.save_weights(name, parts_of(layout), values, bits_of(phase_bits))
 
 
 def taper(layout: LayoutLike, name: str) -> Reals:

@@ -1,7 +1,7 @@
 """The complex far field, and the directions that it is wanted in."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -96,3 +96,15 @@ def co_polar_angle(co_polar: Literal["x", "y"] | float) -> float:
     if isinstance(co_polar, str):
         return 90.0 * read.choice("co_polar", co_polar, ("x", "y"))
     return read.real("co_polar", co_polar)
+
+
+def plot_options(
+    uv: Any, zoom: Any, range_db: Any, co_polar: Any, title: Any
+) -> "_core._PlotOptions":
+    return (
+        read.integer("uv", uv),
+        read.real("zoom", zoom),
+        read.optional_real("range_db", range_db),
+        co_polar_angle(co_polar),
+        b"" if title is None else read.text("title", title),
+    )
