@@ -28,7 +28,7 @@ std::string describe_sidelobes(const Synthesis& result) {
   std::string level = in_decibels(*result.sidelobe_db);
   if (result.sidelobe_at)
     level += " at " + describe_angles(*result.sidelobe_at, decimals_of_places);
-  const std::string line = summary_line("Sidelobe level", level);
+  std::string line = summary_line("Sidelobe level", level);
   if (!result.bound_db) return line;
   return line + summary_line("Bound", describe_bound(*result.bound_db, *result.sidelobe_db, "less",
                                                      result.is_optimal));
