@@ -71,7 +71,7 @@ void check_synthesis_antenna(const SynthesizeArguments& arguments, const Antenna
     io::fail("weights are for one frequency and one direction; give no list or range of them");
   }
   if (!given.steer.empty() && request.steers().empty()) {
-    io::fail("--steer none is for pattern; weights need a direction, which is 0,0 by default");
+    io::fail("--steer none is for pattern; weights need a direction, so give one or leave it out");
   }
   if (!arguments.phase_only && (given.taper || given.weights)) {
     io::fail("{} fixes the amplitudes, so it goes only with --phase-only",
@@ -205,7 +205,7 @@ std::vector<Option> antenna_options_for_synthesis(AntennaArguments& arguments) {
   std::vector<Option> options = arguments.options();
   std::erase_if(options, [](const Option& option) { return option.names == "--design"; });
   for (Option& option : options) {
-    if (option.names == "--steer") option.help = "The beam's direction (default: 0,0)";
+    if (option.names == "--steer") option.help = "The beam (default: 0,0, or across a line)";
     if (option.names == "--weights") option.help = "With --phase-only, each element's amplitude";
     if (option.names == "--taper") option.help = "With --phase-only, such as taylor:35:5 or hann";
     if (option.names == "--phase-bits") option.help = "Choose each weight's phase from 2^B";

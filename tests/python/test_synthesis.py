@@ -168,6 +168,7 @@ def test_ctrl_c_stops_a_search_that_holds_no_gil(device):
         ({"min_efficiency": 1.5}, ValueError, "1.5"),
         ({"taper": "hann"}, ValueError, "phase.only"),
         ({"phase_only": "no"}, TypeError, "phase_only must be True or False"),
+        ({"steer": None}, TypeError, "weights need a direction"),
         ({"progress": 1}, TypeError, "progress must be a function"),
         ({"mask": [{"u": 0}]}, TypeError, "mask must be a dict or a path"),
         ({"mask": "absent.json"}, FileNotFoundError, "absent.json"),

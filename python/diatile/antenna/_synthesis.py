@@ -161,7 +161,7 @@ def synthesize(
     frequency: float | None = None,
     wavelength: float | None = None,
     speed: float | None = None,
-    steer: ArrayLike = (0, 0),
+    steer: ArrayLike | Literal["auto"] = "auto",
     element: Element | Path = "isotropic",
     main_lobe: float | None = None,
     mask: Mapping[str, Any] | Path | None = None,
@@ -181,10 +181,11 @@ def synthesize(
     """Find the weights with the lowest sidelobes, or that best meet a mask.
 
     Give `main_lobe`, `mask` or both. Unless the mask has a lower limit, |R| is 1 in the steering
-    direction. A mask that is not met is no error: see `Synthesis.meets_mask`. The arguments up to
-    `element` are those of `Antenna`.
+    direction. A mask that is not met is no error: see `Synthesis.meets_mask`. The layout, the
+    wave and the element are given as for `Antenna`.
 
     Args:
+        steer: (θ, φ), or θ for φ = 0. "auto" is the zenith, or across a line that is not level.
         main_lobe: The sidelobes are all that is visible this far or further from the steering
             direction, in u-v; for a line array, in the direction cosine of its axis.
         mask: The path of a JSON file, or a dict of the same form, with "regions" and "nulls".
@@ -206,6 +207,8 @@ def synthesize(
     """
     if main_lobe is None and mask is None:
         raise TypeError("give main_lobe, as a radius in u-v, or mask, or both")
+    if steer is None:
+        raise TypeError('weights need a direction, so steer must be (θ, φ), θ or "auto"')
     if progress is not None and not callable(progress):
         raise TypeError(f"progress must be a function or None, but is {progress!r}")
     options = {
@@ -220,9 +223,7 @@ def synthesize(
     }
     wave = wave_options(frequency, wavelength, speed, None)
     element, layout = as_element(element), as_layout(layout)
-    feed, on_weights = feed_options(
-        len(layout), read.direction("steer", steer), weights, taper, phase_bits, element
-    )
+    feed, on_weights = feed_options(len(layout), steer, weights, taper, phase_bits, element)
     report = None if progress is None else lambda now: progress(SynthesisProgress(*now))
     handle, facts, fields = _core.synthesize(
         parts_of(layout), wave | feed, options, report, (device, threads, None)
