@@ -28,15 +28,20 @@ std::string describe_sidelobes(const Synthesis& result) {
   std::string level = in_decibels(*result.sidelobe_db);
   if (result.sidelobe_at)
     level += " at " + describe_angles(*result.sidelobe_at, decimals_of_places);
-  std::string line = summary_line("Sidelobe level", level);
-  if (!result.bound_db) return line;
-  return line + summary_line("Bound", describe_bound(*result.bound_db, *result.sidelobe_db, "less",
-                                                     result.is_optimal));
+  const std::string bound = result.bound_db ? describe_bound(*result.bound_db, *result.sidelobe_db,
+                                                             "less", result.is_optimal)
+                                            : "none was found";
+  // Without a sidelobe level to lower, it is the margin that has the bound.
+  return summary_line("Sidelobe level", level) +
+         (result.margin_bound_db ? "" : summary_line("Bound", bound));
 }
 
-// In significant digits, so that a narrow failure does not read as a margin of zero.
 std::string describe_margin(const Margin& margin) {
-  return fmt::format("{:+.3g} dB, for {}: {} at {}", margin.margin_db, margin.limit,
+  // A narrow failure must not read as a margin of zero.
+  const bool is_narrow = margin.margin_db < 0 && margin.margin_db > -0.001;
+  const std::string amount = is_narrow ? fmt::format("{:.1e}", margin.margin_db)
+                                       : fmt::format("{:+.3f}", margin.margin_db);
+  return fmt::format("{} dB, for {}: {} at {}", amount, margin.limit,
                      in_decibels(margin.worst.level_db),
                      describe_angles(margin.worst.at, decimals_of_places));
 }
