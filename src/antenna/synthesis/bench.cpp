@@ -7,15 +7,10 @@ namespace {
 
 // Samples for each turn of phase, in the rounds and in the last check.
 constexpr double usual_density = 4, close_density = 9;
+// Few enough to enforce throughout, and enough that no lobe can grow large between them.
+constexpr double lattice_density = 1.5;
 // Sidelobes or a margin past this are as good as any.
 constexpr double least_useful_ratio = 1e-6;
-
-// Moves a shaped beam's gain to where its limits are best met. Returns the factor.
-double best_gain(const Problem& problem, const Standing& standing) {
-  const double even = std::sqrt(standing.lower / standing.upper);
-  if (!problem.has_sidelobes) return even;
-  return std::min(standing.lower * (1 + 1e-7), even);
-}
 
 void amplify(Candidate& candidate, const Problem& problem, double factor) {
   candidate.weights = scaled(std::move(candidate.weights), factor);
@@ -23,8 +18,7 @@ void amplify(Candidate& candidate, const Problem& problem, double factor) {
     worst.level *= factor;
     worst.ratio *= problem.limits[worst.site.limit].is_lower ? 1 / factor : factor;
   }
-  Standing& standing = candidate.scan.standing;
-  standing = {standing.sidelobes * factor, standing.upper * factor, standing.lower / factor};
+  candidate.scan.standing = candidate.scan.standing.amplified(factor);
 }
 
 }  // namespace
@@ -35,11 +29,18 @@ Bench::Bench(Context& context, const Problem& problem, const SynthesisOptions& o
       options(options),
       subspace(problem),
       newton(context, std::ssize(problem.model.offsets)),
+      deadline(options.max_seconds),
       scanner_(std::make_unique<Scanner>(context, problem, tune("DENS", usual_density))) {
-  lattice = scanner_->lattice();
+  // A sparse array has far more lobes than weights, so a part of them holds it as well as all do.
+  const std::vector<Site> all = scanner_->lattice(lattice_density);
+  const double kept = (8 * static_cast<double>(problem.model.offsets.size()) + 500) / static_cast<double>(all.size());
+  for (std::size_t k = 0; k < all.size(); ++k) {
+    const bool is_first = k == 0 || all[k].limit != all[k - 1].limit;
+    if (is_first || scatter(0, k) < 2 * kept - 1) lattice.push_back(all[k]);
+  }
 }
 
-double Bench::aim(SteeringMatrix& steering, std::span<const Site> sites, const Standing& unit,
+void Bench::aim(SteeringMatrix& steering, std::span<const Site> sites, const Standing& unit,
                   double finest_level, double length) const {
   std::vector<Vector3> directions(sites.size());
   std::vector<double> factors(sites.size());
@@ -53,7 +54,6 @@ double Bench::aim(SteeringMatrix& steering, std::span<const Site> sites, const S
   const double tolerance =
       std::clamp(gap() / 50 * finest_level / most_sum, least_fourier_tolerance_c128, 1e-5);
   steering.aim(std::move(directions), factors, tolerance);
-  return tolerance * most_sum / finest_level;
 }
 
 Weights Bench::within_length(Weights weights, const Hardware& hardware) const {
@@ -75,15 +75,27 @@ Candidate Bench::judge(Weights weights, const Hardware& hardware, const Standing
   scan = scanner_->scan(weights, expected);
   seconds += scanner_->seconds();
   Candidate candidate{std::move(weights), {{}, scan.worst, scan.standing}};
-  if (problem.is_shaped) amplify(candidate, problem, best_gain(problem, scan.standing));
+  if (problem.is_shaped) amplify(candidate, problem, problem.best_gain(scan.standing));
 
   const double size = magnitude(candidate.weights);
   const double loss = problem.is_shaped ? std::sqrt(hardware.least_taper_efficiency /
                                                     subspace.efficiency(candidate.weights))
                                         : size / hardware.most_length;
   candidate.merit = problem.limits.empty() ? std::log(size) : problem.merit(candidate.scan.standing);
-  if (loss > 1 + 1e-9) candidate.merit += 1 + problem.breach_cost * std::log(loss);
+  candidate.merit += problem.cost_of_loss(loss);
   return candidate;
+}
+
+std::vector<Extreme> Bench::worst_of(const Scan& scan) const {
+  std::vector<Extreme> all = scan.extremes;
+  const std::size_t most = 3 * problem.model.offsets.size() + 100;
+  if (all.size() <= most) return all;
+  Standing worst = scan.standing;
+  std::ranges::nth_element(all, all.begin() + static_cast<Index>(most), {}, [&](const Extreme& one) {
+    return -one.ratio / worst.of(problem.limits[one.site.limit]);
+  });
+  all.resize(most);
+  return all;
 }
 
 bool Bench::is_enough(const Solution& solution) const {
@@ -104,12 +116,12 @@ bool Bench::confirms(Solution& solution, const Hardware& hardware) {
   return true;
 }
 
-double Bench::least_pull(const Weights& gradient, double length) const {
+double Bench::least_pull(const Weights& gradient, double error, double length) const {
   const Weights& origin = subspace.origin();
   Weights free = gradient;
   subspace.flatten(free);
   const double room = std::max(0.0, length * length - inner(origin, origin));
-  return inner(gradient, origin) - magnitude(free) * std::sqrt(room);
+  return inner(gradient, origin) - magnitude(free) * std::sqrt(room) - error * length;
 }
 
 // For any weights within the limits, the sum of multipliers times fields is at most the sum of their

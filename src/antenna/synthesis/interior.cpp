@@ -109,7 +109,7 @@ void InteriorPath::add_sites(const std::vector<Site>& sites, double room) {
   sites_.insert(sites_.end(), sites.begin(), sites.end());
 
   const double fixed = problem_.has_sidelobes ? 1 : level();
-  sum_error_ = bench_.aim(steering_, sites_, {1, 1, 1}, problem_.finest_level({level(), fixed, fixed}) / 10, hardware_.most_length);
+  bench_.aim(steering_, sites_, {1, 1, 1}, problem_.finest_level({level(), fixed, fixed}) / 10, hardware_.most_length);
   headings_.assign(sites_.size() * parts_, 1);
   if (!guide_.empty()) {
     steering_.apply(guide_, headings_);
@@ -261,7 +261,7 @@ double InteriorPath::bound() {
   std::fill_n(of_sites.begin(), cones_.size(0), 0);
   Weights gradient = scaled(map_back(of_sites), -1.0);
   gradient.pop_back();
-  return bench_.bound_from(forces, {1, 1, 1}, bench_.least_pull(gradient, hardware_.most_length) - sum_error_ * level());
+  return bench_.bound_from(forces, {1, 1, 1}, bench_.least_pull(gradient, steering_.adjoint_error(), hardware_.most_length));
 }
 
 Solution InteriorPath::run(const std::string& stage) {
@@ -294,7 +294,7 @@ Solution InteriorPath::run(const std::string& stage) {
 
     std::vector<Site> broken;
     excess = 0;
-    for (const auto& [site, unused, ratio] : scan.extremes) {
+    for (const auto& [site, unused, ratio] : bench_.worst_of(scan)) {
       const Limit& limit = problem_.limits[site.limit];
       const double over = (ratio / (is_scaled(limit) ? level() : 1) - 1) / limit.room;
       if (over > -tune("EARLY", 0.1) * gap() / level()) broken.push_back(site);

@@ -50,7 +50,6 @@ class InteriorPath {
   Weights guide_;
   int parts_;
   SteeringMatrix steering_;
-  double sum_error_ = 0;
 
   std::vector<Site> sites_;  // Site k has cone k + 1.
   Weights headings_;         // For each part of each site with a lower limit.

@@ -44,6 +44,7 @@ class PatternPenalty {
   void update_multipliers();
 
   [[nodiscard]] SteeringMatrix& steering() { return steering_; }
+  [[nodiscard]] const SteeringMatrix& steering() const { return steering_; }
   [[nodiscard]] const Standing& unit() const { return unit_; }
   [[nodiscard]] Index sites() const { return std::ssize(sites_); }
 

@@ -5,6 +5,9 @@
 namespace diatile::detail::antenna {
 namespace {
 
+// In nepers. Weights that keep their limits come before others whose sidelobes are not far lower.
+constexpr double any_breach = 1;
+
 void add_limits(Problem& problem, const Zone& zone) {
   const MaskRegion& region = zone.region();
   double room = 1;
@@ -41,9 +44,20 @@ double Problem::highest_level() const {
   return highest;
 }
 
+double Problem::best_gain(const Standing& standing) const {
+  const double even = std::sqrt(standing.lower / standing.upper);
+  // Just inside the lower limits, so that rounding cannot break them.
+  return has_sidelobes ? std::min(standing.lower * (1 + 1e-7), even) : even;
+}
+
+double Problem::cost_of_loss(double loss) const {
+  return loss > 1 + 1e-9 ? any_breach + breach_cost * std::log(loss) : 0;
+}
+
 double Problem::merit(const Standing& standing) const {
   if (!has_sidelobes) return std::log(standing.fixed());
-  return std::log(standing.sidelobes) + breach_cost * std::log(std::max(1.0, standing.fixed()));
+  const double breach = standing.fixed() > 1 ? any_breach + breach_cost * std::log(standing.fixed()) : 0;
+  return std::log(standing.sidelobes) + breach;
 }
 
 Problem pose_problem(const Model& model, const Vector3& beam, const Mask& mask) {

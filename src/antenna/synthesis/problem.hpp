@@ -30,6 +30,9 @@ struct Standing {
   double sidelobes = 0, upper = 0, lower = 0;
 
   [[nodiscard]] double fixed() const { return std::max(upper, lower); }
+  [[nodiscard]] Standing amplified(double factor) const {
+    return {sidelobes * factor, upper * factor, lower / factor};
+  }
   double& of(const Limit& limit) {
     return limit.scale == of_sidelobes ? sidelobes : limit.is_lower ? lower : upper;
   }
@@ -64,6 +67,10 @@ struct Problem {
   [[nodiscard]] double finest_level(const Standing& standing) const;
   /// Of the beam.
   [[nodiscard]] double highest_level() const;
+  /// The factor on a shaped beam with which it best meets its limits.
+  [[nodiscard]] double best_gain(const Standing& standing) const;
+  /// What is added to the merit of weights that are `loss` times too long for their gain.
+  [[nodiscard]] double cost_of_loss(double loss) const;
   /// What is minimised, in nepers.
   [[nodiscard]] double merit(const Standing& standing) const;
 };

@@ -39,11 +39,14 @@ void Rounds::set_penalties() {
 
   const double lowest = problem.finest_level(unit);
   const auto count = static_cast<double>(weights_.size());
+  // Fixed limits are aimed at from as far inside as costs little, or as they are being passed by.
   const Forces forces = pattern_.forces();
-  const double guard = bench_.gap() / (3 * std::max(1.0, forces.upper + forces.lower));
-  const double excess = stiffness_ < tune("KMAX", 100) ? 0 : std::min(doubt_ / problem.breach_cost, 1 / problem.breach_cost);
-  const std::vector<Site> sites = pattern_.exchange(scan_.extremes, {unit, stiffness_ / count, guard + tune("GUARD", 1) * excess});
-  sum_error_ = bench_.aim(pattern_.steering(), sites, unit, lowest,
+  const double cheap = bench_.gap() / (3 * std::max(1.0, forces.upper + forces.lower));
+  const double passed = std::min(seen.fixed() / believed.fixed() - 1, 1 / problem.breach_cost);
+  const bool is_late = stiffness_ >= tune("KMAX", 100);
+  guard_ = std::max(cheap, is_late ? std::lerp(guard_, tune("GUARD", 1.5) * passed, 0.3) : 0);
+  const std::vector<Site> sites = pattern_.exchange(bench_.worst_of(scan_), {unit, stiffness_ / count, guard_});
+  bench_.aim(pattern_.steering(), sites, unit, lowest,
                           is_convex_ ? hardware_.most_length : 10 * magnitude(weights_));
   // As stiff as the pattern is against a change of one weight.
   const double share = amplitude_sum(weights_) / (count * lowest);
@@ -52,8 +55,8 @@ void Rounds::set_penalties() {
 }
 
 double Rounds::bound() const {
-  const double pull = bench_.least_pull(descent_.pattern_gradient(), hardware_.most_length);
-  return bench_.bound_from(pattern_.forces(), pattern_.unit(), pull - sum_error_);
+  const double pull = bench_.least_pull(descent_.pattern_gradient(), pattern_.steering().adjoint_error(), hardware_.most_length);
+  return bench_.bound_from(pattern_.forces(), pattern_.unit(), pull);
 }
 
 void Rounds::descend() {

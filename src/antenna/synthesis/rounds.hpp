@@ -45,7 +45,7 @@ class Rounds {
   Weights weights_;
   Scan scan_;
   Solution solution_;
-  double sum_error_ = 0;
+  double guard_ = 0;
   double deadline_ = std::numeric_limits<double>::infinity();
   double stiffness_ = 0;  // Of all sites together.
   double doubt_ = 1;      // How far the latest pattern is from what the solver believes.

@@ -10,8 +10,6 @@ namespace {
 
 // A lobe whose best sample is under this share of its limit stays under that limit.
 constexpr double worth_climbing = 0.6;
-// Of the samples that are enforced throughout, for each turn.
-constexpr double lattice_density = 1.5;
 constexpr double least_ratio = 1e-30;
 
 using Place = std::array<double, 2>;
@@ -230,12 +228,12 @@ Scan Scanner::scan(const Weights& weights, const Standing& expected) {
   return scan;
 }
 
-std::vector<Site> Scanner::lattice() const {
+std::vector<Site> Scanner::lattice(double density) const {
   std::vector<Site> sites;
   for (const Patch& patch : samples_.patches) {
     // A beam's ripple is small beside the swing of one lobe.
     const bool is_beam = problem_.limits[patch.limit].zone.region().lower_db.has_value();
-    const double least_turns = 1 / (lattice_density * (patch.is_curve() || is_beam ? 2 : 1));
+    const double least_turns = 1 / (density * (patch.is_curve() || is_beam ? 2 : 1));
     // Each takes the nearest sample to an even walk, so that the steps do not all round up.
     const auto walk = [&](Index count, const auto& at, const auto& take) {
       double owed = least_turns / 2;

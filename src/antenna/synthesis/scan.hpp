@@ -38,8 +38,8 @@ class Scanner {
   /// `expected` has the ratios that the solver believes in. Lobes well below them are passed over.
   Scan scan(const Weights& weights, const Standing& expected);
 
-  /// Few enough samples to enforce throughout, and enough that no lobe can grow between them.
-  [[nodiscard]] std::vector<Site> lattice() const;
+  /// A part of the samples, with `density` for each turn, and twice that on borders and in a beam.
+  [[nodiscard]] std::vector<Site> lattice(double density) const;
 
  private:
   struct Ascent;

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "antenna/synthesis/annealing.hpp"
 #include "antenna/synthesis/interior.hpp"
 #include "antenna/synthesis/rounds.hpp"
 #include "antenna/synthesis/tune.hpp"
@@ -9,14 +10,6 @@
 
 namespace diatile::detail::antenna {
 namespace {
-
-// From −1 to 1, and the same on every machine.
-double scatter(std::uint64_t seed, std::uint64_t index) {
-  std::uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15U + seed * 0xd1b54a32d192ed03U;
-  bits = (bits ^ bits >> 30U) * 0xbf58476d1ce4e5b9U;
-  bits = (bits ^ bits >> 27U) * 0x94d049bb133111ebU;
-  return static_cast<double>(bits >> 11U) * 0x1p-52 - 1;
-}
 
 // Weights that light every region with a lower limit, with the phase that `turns` gives.
 template <class Turns>
@@ -44,7 +37,7 @@ Weights lighting(Bench& bench, const Turns& turns) {
 // Runs a few rounds from each start, as far as a share of the time allows, and finishes the best.
 Candidate best_of_starts(Bench& bench, const std::string& stage, const Hardware& hardware,
                          int starts, const std::function<Weights(int)>& start) {
-  const double allowed = bench.seconds + std::min(tune("MULTI", 2.0), bench.options.max_seconds / 10);
+  const double allowed = bench.seconds + std::min(tune("MULTI", 2.0), (bench.deadline - bench.seconds) / 4);
   std::unique_ptr<Rounds> leader;
   for (int k = 0; k < starts && (k == 0 || bench.seconds < allowed); ++k) {
     auto rounds = std::make_unique<Rounds>(bench, stage, hardware, bench.options.flat_phase, start(k));
@@ -97,8 +90,8 @@ Solution solve_convex(Bench& bench, const Hardware& hardware, const Weights& sta
   if (path_seconds > tune("IPMS", 2)) {
     Rounds rounds(bench, stage, hardware, bench.options.flat_phase, start);
     rounds.go_without_newton();
-    const bool is_last = bench.seconds + path_seconds > bench.options.max_seconds;
-    rounds.run_until(is_last ? bench.options.max_seconds : bench.seconds + path_seconds / 3);
+    const bool is_last = bench.seconds + path_seconds > bench.deadline;
+    rounds.run_until(is_last ? bench.deadline : bench.seconds + path_seconds / 3);
     solution = rounds.solution();
     if (is_last || bench.is_enough(solution)) return solution;
   }
@@ -118,7 +111,7 @@ Candidate solve_free_phase(Bench& bench, const Hardware& hardware) {
   const std::string stage = "any weights";
   Candidate best = best_of_starts(bench, stage, hardware, tune("STARTS", 6),
                                   [&](int number) { return shaped_start(bench, number); });
-  const double allowed = std::min(bench.options.max_seconds, bench.seconds + 10 + InteriorPath::seconds(bench));
+  const double allowed = std::min(bench.deadline, bench.seconds + 10 + InteriorPath::seconds(bench));
   for (int pass = 0; pass < tune("SCP", 8) && bench.seconds + InteriorPath::seconds(bench) <= allowed; ++pass) {
     Candidate next = InteriorPath(bench, hardware, best.weights, best.weights).run(stage).best;
     const double gain = best.merit - next.merit;
@@ -207,6 +200,17 @@ Candidate fix_phases(Bench& bench, Hardware& hardware, const Weights& start, int
   }
   rounds.run();
   Candidate best = rounds.solution().best;
+  // Turning a weight would fill the nulls.
+  if (!bench.subspace.has_nulls()) {
+    const double before = best.merit;
+    best = anneal(bench, hardware, std::move(best), bits);
+    if (best.merit < before && !bench.options.phase_only) {
+      for (std::size_t m = 0; m < start.size(); ++m) hardware.phases[m] = nearest(best.weights[m]);
+      Rounds amplitudes(bench, "amplitudes", hardware, bench.options.flat_phase, best.weights);
+      amplitudes.run();
+      if (amplitudes.solution().best.merit < best.merit) best = amplitudes.solution().best;
+    }
+  }
   best.weights = scaled(std::move(best.weights), std::polar(1.0, -offset));
   return best;
 }

@@ -64,6 +64,7 @@ SteeringMatrix::SteeringMatrix(Context& context, const Model& model)
 void SteeringMatrix::aim(std::vector<Vector3> directions, std::span<const double> factors,
                          double tolerance) {
   directions_ = std::move(directions);
+  tolerance_ = tolerance;
   waves_.reset();
   plans_.clear();
   matrix_.reset();
@@ -78,12 +79,12 @@ void SteeringMatrix::aim(std::vector<Vector3> directions, std::span<const double
       for (int p = 0; p < parts_; ++p) gains[k * parts_ + p] = parts[p] * factors[site];
     }
   });
-  if (groups == 1 || groups * least_elements_in_a_plan <= elements) return make_plans(tolerance);
+  if (groups == 1 || groups * least_elements_in_a_plan <= elements) return make_plans();
   Array& matrix = matrix_.emplace(context_, c128, Extents{rows(), elements});
   run_pass(context_, WriteSteering{waves(), static_cast<Wide*>(matrix.view().data())});
 }
 
-void SteeringMatrix::make_plans(double tolerance) {
+void SteeringMatrix::make_plans() {
   const Device device = context_.device();
   const int dims = model_.aperture.dims();
   const std::vector<double> host_positions = along_aperture(model_.aperture, model_.offsets);
@@ -95,7 +96,7 @@ void SteeringMatrix::make_plans(double tolerance) {
   for (const Group& group : model_.groups) {
     plans_.emplace_back(
         context_, matrix_view(device, positions + group.first * dims, group.end - group.first, dims),
-        cosines, c128, FourierOptions{.tolerance = tolerance});
+        cosines, c128, FourierOptions{.tolerance = tolerance_});
   }
   sums_.resize(directions_.size());
 }
@@ -143,6 +144,7 @@ void SteeringMatrix::apply(const Weights& weights, Weights& fields) {
 
 void SteeringMatrix::apply_adjoint(const Weights& fields, Weights& weights) {
   weights.assign(model_.offsets.size(), 0);
+  adjoint_error_ = 0;
   if (matrix_) {
     return on_device(fields, weights, [&](const ConstView& in, const View& out) {
       adb(context_, in, std::nullopt, matrix_->view().conjugated(), out);
@@ -156,6 +158,10 @@ void SteeringMatrix::apply_adjoint(const Weights& fields, Weights& weights) {
       sums_[parts_ == 1 ? row : row / 2] +=
           from_wide(Wide{gains[row].re, -gains[row].im} * to_wide(fields[row]));
     }
+    double total = 0;
+    for (const Phasor value : sums_) total += std::fabs(value.real()) + std::fabs(value.imag());
+    const auto members = static_cast<double>(group.end - group.first);
+    adjoint_error_ += tolerance_ * total * std::sqrt(members);
     on_device(sums_, std::span(weights).subspan(group.first, group.end - group.first),
               [&](const ConstView& in, const View& out) { plans_[g].adjoint(context_, in, out); });
   }

@@ -39,6 +39,9 @@ class SteeringMatrix {
   void apply(const Weights& weights, Weights& fields);
   void apply_adjoint(const Weights& fields, Weights& weights);
 
+  /// The most by which the latest adjoint is wrong, in length.
+  [[nodiscard]] double adjoint_error() const { return adjoint_error_; }
+
   /// On the device, until the next `aim`.
   Waves waves();
   /// An estimate, for one product.
@@ -46,7 +49,7 @@ class SteeringMatrix {
 
  private:
   [[nodiscard]] Index rows() const { return std::ssize(directions_) * parts_; }
-  void make_plans(double tolerance);
+  void make_plans();
   /// Has `map` turn `in` into `out` on the device.
   template <class Map>
   void on_device(std::span<const Phasor> in, std::span<Phasor> out, const Map& map);
@@ -61,6 +64,7 @@ class SteeringMatrix {
   std::vector<FourierPlan> plans_;  // One for each of a few groups,
   std::optional<Array> matrix_;     // or else every entry.
   Weights sums_;
+  double tolerance_ = 0, adjoint_error_ = 0;
 
   Staged<Phasor> staged_in_, staged_out_;
   Staged<Vector3> staged_offsets_, staged_directions_;

@@ -1,12 +1,18 @@
 #include "antenna/synthesis/weight_penalty.hpp"
 
 #include "antenna/synthesis/balance.hpp"
+#include "antenna/synthesis/tune.hpp"
 
 namespace diatile::detail::antenna {
 
+void WeightPenalty::Urgency::note(double next) {
+  if (next > tune("UMIN", 3e-4) && next > tune("UR", 0.8) * breach) factor = std::min(tune("UG", 1.5) * factor, tune("UMAX", 100));
+  breach = next;
+}
+
 void WeightPenalty::stiffen(const Weights& weights, double of_efficiency, double of_amplitudes) {
   scalar_stiffness_ = of_efficiency;
-  stiffness_ = of_amplitudes;
+  stiffness_ = of_amplitudes * urgency_.factor;
   if (hardware_.profile.empty()) return;
   multipliers_.resize(weights.size());
   double total = 0;
@@ -38,8 +44,11 @@ double WeightPenalty::best_scale(const Weights& shares) const {
 }
 
 void WeightPenalty::add_scalar(Scalar& limit, double excess, OnLine& total) {
-  limit.force = std::max(0.0, limit.multiplier + scalar_stiffness_ * excess);
-  total.value += limit.force * limit.force / (2 * scalar_stiffness_);
+  // Snapping moves weights a little, so a limit that it could break is aimed at from inside.
+  limit.excess = excess + (hardware_.is_convex() ? 0 : tune("SG", 3e-4));
+  const double stiffness = scalar_stiffness_ * limit.urgency.factor;
+  limit.force = std::max(0.0, limit.multiplier + stiffness * limit.excess);
+  total.value += limit.force * limit.force / (2 * stiffness);
   add_scaled(gradient_, limit.force, limit.slope);
 }
 
@@ -113,14 +122,19 @@ std::vector<Block> WeightPenalty::blocks() const {
 std::vector<Spike> WeightPenalty::spikes() const {
   std::vector<Spike> spikes;
   for (const Scalar* const limit : {&length_, &evenness_}) {
-    if (limit->force > 0) spikes.push_back({limit->slope, scalar_stiffness_});
+    if (limit->force > 0) spikes.push_back({limit->slope, scalar_stiffness_ * limit->urgency.factor});
   }
   return spikes;
 }
 
 void WeightPenalty::update_multipliers() {
-  length_.multiplier = length_.force;
-  evenness_.multiplier = evenness_.force;
+  for (Scalar* const limit : {&length_, &evenness_}) {
+    limit->multiplier = limit->force;
+    limit->urgency.note(limit->excess);
+  }
+  double misses = 0;
+  for (std::size_t m = 0; m < pulls_.size(); ++m) misses += std::norm(pulls_[m] - multipliers_[m]);
+  urgency_.note(std::sqrt(misses / static_cast<double>(tried_.size())) / stiffness_);
   multipliers_ = pulls_;
 }
 

@@ -29,9 +29,16 @@ class WeightPenalty {
   void snap(Weights& weights) const;
 
  private:
+  // Multiplies a stiffness, and grows while the limit's breach does not shrink.
+  struct Urgency {
+    double factor = 1, breach = std::numeric_limits<double>::infinity();
+
+    void note(double next);
+  };
   // A limit on one number, which is at most 0 when it holds.
   struct Scalar {
-    double multiplier = 0, force = 0;
+    double multiplier = 0, force = 0, excess = 0;
+    Urgency urgency{};
     Weights slope{};
   };
 
@@ -43,6 +50,7 @@ class WeightPenalty {
   const Hardware& hardware_;
   double power_cost_ = 0, scalar_stiffness_ = 1, stiffness_ = 1;
   double unit_ = 1, scale_ = 1;  // The largest amplitude is about their product.
+  Urgency urgency_;
   Scalar length_, evenness_;
   Weights tried_, gradient_;
   Weights multipliers_, shares_, pulls_;  // In units of each weight's own top amplitude.

@@ -36,6 +36,14 @@ inline double amplitude_sum(const Weights& a) {
   return sum;
 }
 
+/// From −1 to 1, and the same on every machine.
+inline double scatter(std::uint64_t seed, std::uint64_t index) {
+  std::uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15U + seed * 0xd1b54a32d192ed03U;
+  bits = (bits ^ bits >> 30U) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ bits >> 27U) * 0x94d049bb133111ebU;
+  return static_cast<double>(bits >> 11U) * 0x1p-52 - 1;
+}
+
 inline void add_scaled(Weights& sum, double factor, const Weights& term) {
   for (std::size_t k = 0; k < term.size(); ++k) sum[k] += factor * term[k];
 }
