@@ -44,5 +44,6 @@ diatile_compile_in_units(diatile "(core|cpu|cuda)/.*" "ops/([^/]*/)?[^/]*" "ops/
                          "io/.*" "inspect/.*" "inspect/source_.*"
                          "antenna/[^/]*"
                          "antenna/(angles|earth|element.*|layouts|rectangular_grid|taper|window.*)"
+                         "antenna/trials/.*"
                          "antenna/files/.*" "antenna/files/(column_names|layout_.*|weights_read)"
                          "antenna/plot/.*")

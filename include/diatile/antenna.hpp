@@ -13,3 +13,4 @@
 #include "diatile/antenna/sweep.hpp"
 #include "diatile/antenna/synthesis.hpp"
 #include "diatile/antenna/taper.hpp"
+#include "diatile/antenna/trials.hpp"

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp files/*.cpp plot/*.cpp synthesis/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp files/*.cpp plot/*.cpp synthesis/*.cpp trials/*.cpp)
 target_sources(diatile PRIVATE ${sources})
 if(DIATILE_HAS_CUDA)
   target_sources(diatile PRIVATE gpu/generated.cu)

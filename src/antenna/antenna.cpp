@@ -155,6 +155,7 @@ void arrange(Model& model) {
     fail("the weights' magnitudes add up to {}, which is out of range", total);
   }
   model.offsets.reserve(model.weights.size());
+  model.members.reserve(model.weights.size());
   model.shares.reserve(model.weights.size());
   for (const auto& [axes, members] : active_elements(model)) {
     const Index first = std::ssize(model.offsets);
@@ -168,6 +169,7 @@ void arrange(Model& model) {
             "units",
             m, length(r), most_wavelengths);
       }
+      model.members.push_back(static_cast<Index>(m));
       model.offsets.push_back(r);
       model.shares.push_back(model.weights[m] / total);
     }

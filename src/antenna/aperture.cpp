@@ -66,6 +66,16 @@ int Aperture::dims() const {
   return widths[2] > rounding ? 3 : widths[1] > rounding ? 2 : 1;
 }
 
+std::vector<double> Aperture::coordinates(std::span<const Vector3> vectors) const {
+  const int count = dims();
+  std::vector<double> rows;
+  rows.reserve(vectors.size() * count);
+  for (const Vector3& vector : vectors) {
+    for (int k = 0; k < count; ++k) rows.push_back(dot(vector, axes[k]));
+  }
+  return rows;
+}
+
 double Aperture::width(const Vector3& way) const {
   double of_box = 0;
   for (int k = 0; k < 3; ++k) of_box += widths[k] * std::fabs(dot(way, axes[k]));

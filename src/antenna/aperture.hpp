@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "antenna/vectors.hpp"
 
@@ -24,6 +25,8 @@ struct Aperture {
 
   /// The axes along which it has more extent than rounding explains. At least 1.
   [[nodiscard]] int dims() const;
+  /// A row for each vector, along those axes.
+  [[nodiscard]] std::vector<double> coordinates(std::span<const Vector3> vectors) const;
   /// No two positions differ by more in their product with `way`.
   [[nodiscard]] double width(const Vector3& way) const;
   /// The same for any unit vector across a unit `axis`.

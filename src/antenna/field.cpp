@@ -109,10 +109,7 @@ Field::Field(Context& context, const Model& model)
     shape_.mesh.nodes = staged_nodes_.send(model.radiator->nodes).data();
     return;
   }
-  host_positions_.reserve(model.offsets.size() * dims_);
-  for (const Vector3& r : model.offsets) {
-    for (int k = 0; k < dims_; ++k) host_positions_.push_back(dot(r, model.aperture.axes[k]));
-  }
+  host_positions_ = model.aperture.coordinates(model.offsets);
   positions_ = staged_positions_.send(host_positions_);
 }
 

@@ -44,14 +44,6 @@ Vector3 aim_of(const Model& model, const FigureOptions& options) {
   return options.beam ? direction_of(*options.beam) : squint_of(model).direction;
 }
 
-SurveyRequest request_for_lobes(const Model& model, const FigureOptions& options,
-                                const Vector3& beam) {
-  const bool is_line = model.aperture.is_line() && model.radiator->has_area;
-  const bool is_above = beam[2] >= -1e-7;
-  return {beam, options.search_theta_deg.value_or(is_above && !is_line ? 90 : 180) * degree,
-          options.search_radius_deg.value_or(180) * degree, is_line};
-}
-
 class Analysis {
  public:
   Analysis(Context& context, const Model& model, const FigureOptions& options)
@@ -59,9 +51,7 @@ class Analysis {
 
   Figures run() {
     figures_.elements = std::ssize(model_.weights);
-    double squares = 0;
-    for (const std::complex<double> share : model_.shares) squares += std::norm(share);
-    figures_.taper_efficiency = 1 / (squares * static_cast<double>(figures_.elements));
+    figures_.taper_efficiency = 1 / (model_.fed_power() * static_cast<double>(figures_.elements));
 
     const Spot beam = in_steering_plane(find_beam());
     if (squint_of(model_).is_past_horizon) {
@@ -86,14 +76,6 @@ class Analysis {
     return fmt::format("θ = {:.6g}°, φ = {:.6g}°", at.theta_deg, at.phi_deg);
   }
 
-  // Anywhere, unless the lower half is empty or repeats the upper.
-  [[nodiscard]] SurveyRequest request_for_beam() const {
-    const bool is_upper = aim_[2] >= 0 && (model_.mirrors_along(along_z) || model_.faces(along_z));
-    const bool is_line = model_.aperture.is_line() && model_.is_isotropic();
-    return {aim_, options_.search_theta_deg.value_or(is_upper && !is_line ? 90 : 180) * degree, pi,
-            is_line};
-  }
-
   SurveyRequest survey_within_budget(const SurveyRequest& wanted) {
     const SurveyRequest request =
         affordable(field_.context(), model_, wanted, options_.max_seconds);
@@ -106,7 +88,7 @@ class Analysis {
   }
 
   Spot find_beam() {
-    const SurveyRequest wanted = request_for_beam();
+    const SurveyRequest wanted = request_for_beam(model_, options_, aim_);
     const Region region = wanted.region(model_);
     const bool is_inside = contains(region, aim_);
     const std::optional<Spot> aimed = lobe_at(field_, aim_, is_inside ? region : Region{});
@@ -157,7 +139,7 @@ class Analysis {
     const Vector3& axis = model_.aperture.axes[0];
     const Vector3 wanted = direction_of(options_.beam.value_or(model_.steer.value_or(Angles{})));
     const Vector3 at = turned(axis, perpendicular(axis, wanted), angle_between(axis, beam.at));
-    const Region region = request_for_beam().region(model_);
+    const Region region = request_for_beam(model_, options_, aim_).region(model_);
     if (length(at - beam.at) < 1e-6 || !contains(region, at)) return beam;
     return lobe_at(field_, at, region).value_or(beam);
   }

@@ -61,10 +61,10 @@ void drop_joined(Field& field, const Spot& beam, std::vector<Spot>& lobes) {
 
 // Climbs the spots, highest first, until none is left that could pass `margin` times the best top.
 std::vector<Spot> best_tops(Field& field, std::vector<Spot> spots, const Region& region,
-                            double margin, const std::optional<Spot>& beam) {
+                            double margin, const std::optional<Spot>& beam, Index first_batch = 8) {
   std::vector<Spot> tops;
   double floor = 0;
-  for (Index batch = 8; !spots.empty(); batch = std::min<Index>(8 * batch, 1 << 17)) {
+  for (Index batch = first_batch; !spots.empty(); batch = std::min<Index>(8 * batch, 1 << 17)) {
     const auto rest = spots.begin() + std::min(batch, std::ssize(spots));
     std::ranges::nth_element(spots, rest, std::greater(), &Spot::most);
     std::vector<Spot> found = climb(field, {spots.begin(), rest}, region, floor);
@@ -75,6 +75,16 @@ std::vector<Spot> best_tops(Field& field, std::vector<Spot> spots, const Region&
     std::erase_if(spots, [&](const Spot& spot) { return spot.most() <= floor; });
   }
   return tops;
+}
+
+// Equal ripples need not all be climbed: this is 0.0002 dB.
+constexpr double ripple_margin = 1 + 2e-5;
+
+void keep_other_spots(const Model& model, const Region& region, const Spot& beam,
+                      std::vector<Spot>& spots) {
+  std::erase_if(spots, [&](const Spot& spot) {
+    return separation(model, spot.at, beam.at) * spot.density < 1 || !contains(region, spot.at);
+  });
 }
 
 std::vector<Spot> grating_lobes(Field& field, const std::vector<Spot>& spots, const Region& region,
@@ -141,16 +151,19 @@ std::optional<Spot> highest_lobe(Field& field, std::vector<Spot> spots, const Re
 
 OtherLobes other_lobes(Field& field, std::vector<Spot> spots, const Region& region,
                        const Spot& beam) {
-  std::erase_if(spots, [&](const Spot& spot) {
-    return separation(field.model(), spot.at, beam.at) * spot.density < 1 ||
-           !contains(region, spot.at);
-  });
+  keep_other_spots(field.model(), region, beam, spots);
   OtherLobes lobes{{}, grating_lobes(field, spots, region, beam)};
-  // Equal ripples need not all be climbed: this is 0.0002 dB.
-  std::vector<Spot> tops = best_tops(field, std::move(spots), region, 1 + 2e-5, beam);
+  std::vector<Spot> tops = best_tops(field, std::move(spots), region, ripple_margin, beam);
   tops.insert(tops.end(), lobes.grating.begin(), lobes.grating.end());
   if (!tops.empty()) lobes.highest = std::ranges::max(tops, {}, &Spot::level);
   return lobes;
+}
+
+double sidelobe_level(Field& field, std::vector<Spot> spots, const Region& region,
+                      const Spot& beam) {
+  keep_other_spots(field.model(), region, beam, spots);
+  const std::vector<Spot> tops = best_tops(field, std::move(spots), region, ripple_margin, beam, 1);
+  return tops.empty() ? 0 : std::ranges::max(tops, {}, &Spot::level).level;
 }
 
 }  // namespace diatile::detail::antenna

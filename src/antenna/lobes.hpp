@@ -26,4 +26,8 @@ struct OtherLobes {
 OtherLobes other_lobes(Field& field, std::vector<Spot> spots, const Region& region,
                        const Spot& beam);
 
+/// Only the highest one's level, or 0, for the fewest terms rather than the fewest sums.
+double sidelobe_level(Field& field, std::vector<Spot> spots, const Region& region,
+                      const Spot& beam);
+
 }  // namespace diatile::detail::antenna

@@ -32,10 +32,17 @@ struct Model {
   std::vector<Group> groups;
   /// A level is a field over this, so that none is much above 1.
   double scale = 1;
+  std::vector<Index> members;  ///< Their places in the layout.
 
   [[nodiscard]] const ElementShape& shape() const { return radiator->shape; }
   [[nodiscard]] bool is_isotropic() const { return shape().kind == ElementShape::Kind::isotropic; }
   [[nodiscard]] bool is_conformal() const { return groups.size() > 1; }
+  /// Σ|c|², of the shares.
+  [[nodiscard]] double fed_power() const {
+    double sum = 0;
+    for (const std::complex<double> share : shares) sum += std::norm(share);
+    return sum;
+  }
   /// The field of one element of a group, in the layout's axes.
   [[nodiscard]] Radiation element(const Group& group, const Vector3& direction) const {
     const Radiation own = shape()(group.axes.to_own(direction));

@@ -50,6 +50,15 @@ struct Profile {
   }
 };
 
+struct LevelsByRing {
+  std::span<const double> all;
+  std::span<const Index> starts;  ///< Of each ring in `all`, and then the last one's end.
+
+  [[nodiscard]] std::span<const double> on(Index ring) const {
+    return all.subspan(starts[ring], starts[ring + 1] - starts[ring]);
+  }
+};
+
 /// The levels on a block of rings, whose memory the next block takes over.
 class RingLevels {
  public:
@@ -57,9 +66,8 @@ class RingLevels {
 
   void evaluate(const Poles& poles, std::span<const Ring> rings, double tolerance);
 
-  [[nodiscard]] std::span<const double> levels(Index ring) const {
-    return levels_.subspan(starts_[ring], starts_[ring + 1] - starts_[ring]);
-  }
+  [[nodiscard]] LevelsByRing by_ring() const { return {levels_, starts_}; }
+  [[nodiscard]] std::span<const double> levels(Index ring) const { return by_ring().on(ring); }
   [[nodiscard]] const Vector3& direction(Index ring, Index j) const {
     return directions_[starts_[ring] + j];
   }

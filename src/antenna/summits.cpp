@@ -5,11 +5,6 @@
 namespace diatile::detail::antenna {
 namespace {
 
-struct Summit {
-  Index ring, place;
-  double level;
-};
-
 // Whether a sample beats those next to its azimuth on another ring. An unknown one loses, and of
 // equal ones the first wins.
 bool beats_ring(double level, double azimuth, const Ring& ring, std::span<const double> levels,
@@ -23,32 +18,10 @@ bool beats_ring(double level, double azimuth, const Ring& ring, std::span<const 
   return true;
 }
 
-void find_summits(const RingLevels& block, std::span<const Ring> rings, Index i, double floor,
-                  std::vector<Summit>& found) {
-  const Ring& ring = rings[i];
-  const std::span<const double> levels = block.levels(i);
-  for (Index j = 0; j < ring.count; ++j) {
-    const double level = levels[j];
-    const double before = j > 0 ? levels[j - 1] : 0;
-    const double after = j + 1 < ring.count ? levels[j + 1] : 0;
-    if (std::isnan(level) || level <= floor || before >= level || after > level) continue;
-    if (ring.is_closed &&
-        (j == 0 ? levels.back() > level : j + 1 == ring.count && levels[0] >= level)) {
-      continue;
-    }
-    if (i > 0 && !beats_ring(level, ring.azimuth(j), rings[i - 1], block.levels(i - 1), false)) {
-      continue;
-    }
-    if (i + 1 == std::ssize(rings) ||
-        beats_ring(level, ring.azimuth(j), rings[i + 1], block.levels(i + 1), true)) {
-      found.push_back({i, j, level});
-    }
-  }
-}
-
 class SummitList {
  public:
-  SummitList(Field& field, const Region& region) : block_(field), region_(region) {}
+  SummitList(Field& field, const Region& region, double tolerance)
+      : block_(field), region_(region), tolerance_(tolerance) {}
 
   void add(const Sheet& sheet) {
     const Index count = std::ssize(sheet.rings);
@@ -67,11 +40,11 @@ class SummitList {
 
  private:
   void add(const Sheet& sheet, std::span<const Ring> rings, Index own_first, Index own_end) {
-    block_.evaluate(sheet.poles, rings, summit_tolerance);
+    block_.evaluate(sheet.poles, rings, tolerance_);
     std::vector<std::vector<Summit>> found(block_.runs());
     block_.for_each_run([&](Index run, Index first, Index end) {
       for (Index i = std::max(first, own_first); i < std::min(end, own_end); ++i) {
-        find_summits(block_, rings, i, floor_, found[run]);
+        find_summits(block_.by_ring(), rings, i, floor_, found[run]);
       }
       std::erase_if(found[run], [&](const Summit& summit) {
         return !contains(region_, block_.direction(summit.ring, summit.place));
@@ -79,8 +52,7 @@ class SummitList {
     });
     for (const std::vector<Summit>& run : found) {
       for (const auto [ring, place, level] : run) {
-        spots.push_back({block_.direction(ring, place), level, sheet.density,
-                         sheet.is_track ? std::optional(sheet.poles.axis) : std::nullopt});
+        spots.push_back(sheet.spot(block_.direction(ring, place), level));
       }
     }
     constexpr Index kept = Index{1} << 19;
@@ -92,13 +64,38 @@ class SummitList {
 
   RingLevels block_;
   const Region& region_;
+  double tolerance_;
   double floor_ = least_level;
 };
 
 }  // namespace
 
-std::vector<Spot> summits(Field& field, const std::vector<Sheet>& sheets, const Region& region) {
-  SummitList list(field, region);
+void find_summits(const LevelsByRing& block, std::span<const Ring> rings, Index i, double floor,
+                  std::vector<Summit>& found) {
+  const Ring& ring = rings[i];
+  const std::span<const double> levels = block.on(i);
+  for (Index j = 0; j < ring.count; ++j) {
+    const double level = levels[j];
+    const double before = j > 0 ? levels[j - 1] : 0;
+    const double after = j + 1 < ring.count ? levels[j + 1] : 0;
+    if (std::isnan(level) || level <= floor || before >= level || after > level) continue;
+    if (ring.is_closed &&
+        (j == 0 ? levels.back() > level : j + 1 == ring.count && levels[0] >= level)) {
+      continue;
+    }
+    if (i > 0 && !beats_ring(level, ring.azimuth(j), rings[i - 1], block.on(i - 1), false)) {
+      continue;
+    }
+    if (i + 1 == std::ssize(rings) ||
+        beats_ring(level, ring.azimuth(j), rings[i + 1], block.on(i + 1), true)) {
+      found.push_back({i, j, level});
+    }
+  }
+}
+
+std::vector<Spot> summits(Field& field, const std::vector<Sheet>& sheets, const Region& region,
+                          double tolerance) {
+  SummitList list(field, region, tolerance);
   for (const Sheet& sheet : sheets) list.add(sheet);
   return std::move(list.spots);
 }

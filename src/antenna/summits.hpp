@@ -16,9 +16,23 @@ struct Sheet {
   std::vector<Ring> rings;
   double density = least_density;
   bool is_track = false;  ///< Its spots stay on their ring.
+
+  [[nodiscard]] Spot spot(const Vector3& at, double level) const {
+    return {at, level, density, is_track ? std::optional(poles.axis) : std::nullopt};
+  }
 };
 
+struct Summit {
+  Index ring, place;
+  double level;
+};
+
+/// Adds those of ring `i` that are above `floor`.
+void find_summits(const LevelsByRing& block, std::span<const Ring> rings, Index i, double floor,
+                  std::vector<Summit>& found);
+
 /// Those within the region and above least_level; of very many, the highest half million.
-std::vector<Spot> summits(Field& field, const std::vector<Sheet>& sheets, const Region& region);
+std::vector<Spot> summits(Field& field, const std::vector<Sheet>& sheets, const Region& region,
+                          double tolerance = summit_tolerance);
 
 }  // namespace diatile::detail::antenna

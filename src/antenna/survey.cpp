@@ -161,12 +161,13 @@ class SurveyPlan {
 // Steps of a search on each side of the beam: about ten lobes.
 constexpr double close_steps = 32;
 
-Sheet patch_round(const Model& model, const Vector3& centre, const Chart& chart, double density) {
+Sheet patch_round(const Model& model, const Vector3& centre, const Chart& chart, double density,
+                  double steps) {
   const Vector3& axis = model.aperture.axes[0];
   const double middle = angle_between(axis, centre);
   const double down = chart.steps()[0] * least_density / density;
   const double round = chart.steps()[1] * least_density / density;
-  const auto side = static_cast<Index>(close_steps * density / least_density);
+  const auto side = static_cast<Index>(steps * density / least_density);
   const Index columns = std::min(side, static_cast<Index>(pi / round));
   Sheet patch{{axis, centre}, {}, density};
   for (Index i = -side; i <= side; ++i) {
@@ -177,6 +178,20 @@ Sheet patch_round(const Model& model, const Vector3& centre, const Chart& chart,
   return patch;
 }
 
+// The surroundings of a request's centre.
+struct Vicinity {
+  Chart chart;
+  SurveyRequest near;
+  bool is_patch;  // Or else a survey of `near` covers it better.
+
+  Vicinity(const Model& model, const SurveyRequest& request, double steps)
+      : chart(model, request.centre, model.aperture.axes[0], false),
+        near(request),
+        is_patch(!request.is_along_axis && model.radiator->has_area && chart.circles()) {
+    near.radius = std::min(request.radius, steps * chart.steps()[0]);
+  }
+};
+
 }  // namespace
 
 Region SurveyRequest::region(const Model& model) const {
@@ -185,6 +200,22 @@ Region SurveyRequest::region(const Model& model) const {
   if (theta < pi) caps.push_back({along_z, theta});
   if (radius < pi) caps.push_back({centre, radius});
   return caps;
+}
+
+SurveyRequest request_for_beam(const Model& model, const FigureOptions& options,
+                               const Vector3& aim) {
+  const bool is_upper = aim[2] >= 0 && (model.mirrors_along(along_z) || model.faces(along_z));
+  const bool is_line = model.aperture.is_line() && model.is_isotropic();
+  return {aim, options.search_theta_deg.value_or(is_upper && !is_line ? 90 : 180) * degree, pi,
+          is_line};
+}
+
+SurveyRequest request_for_lobes(const Model& model, const FigureOptions& options,
+                                const Vector3& beam) {
+  const bool is_line = model.aperture.is_line() && model.radiator->has_area;
+  const bool is_above = beam[2] >= -1e-7;
+  return {beam, options.search_theta_deg.value_or(is_above && !is_line ? 90 : 180) * degree,
+          options.search_radius_deg.value_or(180) * degree, is_line};
 }
 
 double survey_seconds(Context& context, const Model& model, const SurveyRequest& request) {
@@ -211,19 +242,26 @@ std::vector<Spot> survey(Field& field, const SurveyRequest& request, double seco
 std::vector<Spot> survey_closely(Field& field, const SurveyRequest& request, double seconds) {
   const Model& model = field.model();
   if (SurveyPlan(model, request).density(field.context(), seconds) == close_density) return {};
-  const Chart chart(model, request.centre, model.aperture.axes[0], false);
-  SurveyRequest near = request;
-  near.radius = std::min(request.radius, close_steps * chart.steps()[0]);
-  if (request.is_along_axis || !model.radiator->has_area || !chart.circles()) {
-    return survey(field, near, seconds);
-  }
+  const auto [chart, near, is_patch] = Vicinity(model, request, close_steps);
+  if (!is_patch) return survey(field, near, seconds);
   const double samples = std::pow(2 * close_steps * close_density / least_density, 2);
   const double all =
       level_seconds(field.context(), model, samples, {near.centre, near.radius}, summit_tolerance);
   const double density = close_density * std::min(1.0, std::sqrt(seconds / 8 / all));
   if (density <= least_density) return {};
-  return summits(field, {patch_round(model, request.centre, chart, density)},
+  return summits(field, {patch_round(model, request.centre, chart, density, close_steps)},
                  request.region(model));
+}
+
+std::vector<Sheet> sheets_over(const Model& model, const SurveyRequest& request, double density) {
+  return SurveyPlan(model, request).sheets(density);
+}
+
+std::vector<Sheet> sheets_round(const Model& model, const SurveyRequest& request, double density,
+                                double steps) {
+  const auto [chart, near, is_patch] = Vicinity(model, request, steps);
+  if (!is_patch) return sheets_over(model, near, density);
+  return {patch_round(model, request.centre, chart, density, steps)};
 }
 
 }  // namespace diatile::detail::antenna

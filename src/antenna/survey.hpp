@@ -2,6 +2,7 @@
 #pragma once
 
 #include "antenna/summits.hpp"
+#include "diatile/antenna/figures.hpp"
 
 namespace diatile::detail::antenna {
 
@@ -13,6 +14,12 @@ struct SurveyRequest {
 
   [[nodiscard]] Region region(const Model& model) const;
 };
+
+/// Anywhere, unless the lower half is empty or repeats the upper.
+SurveyRequest request_for_beam(const Model& model, const FigureOptions& options,
+                               const Vector3& aim);
+SurveyRequest request_for_lobes(const Model& model, const FigureOptions& options,
+                                const Vector3& beam);
 
 /// The request, with a smaller radius if it would take more than `seconds`.
 SurveyRequest affordable(Context& context, const Model& model, SurveyRequest request,
@@ -26,5 +33,11 @@ std::vector<Spot> survey(Field& field, const SurveyRequest& request, double seco
 /// The same, more closely and only round the centre, since a taper squeezes the lobes next to a
 /// beam.
 std::vector<Spot> survey_closely(Field& field, const SurveyRequest& request, double seconds);
+
+/// The samples of a survey of this density: all over, and within so many of a search's steps of the
+/// centre.
+std::vector<Sheet> sheets_over(const Model& model, const SurveyRequest& request, double density);
+std::vector<Sheet> sheets_round(const Model& model, const SurveyRequest& request, double density,
+                                double steps);
 
 }  // namespace diatile::detail::antenna
