@@ -75,7 +75,7 @@ void TrialModel::draw(Index trial) {
   failed_ = 0;
   double total = 0;
   for (std::size_t m = 0; m < model_.shares.size(); ++m) {
-    const auto [factor, shift] = error_of(options_, trial, nominal_.members[m]);
+    const auto [factor, shift] = error_of(options_, trial, static_cast<Index>(nominal_.members[m]));
     failed_ += factor == 0.0 ? 1 : 0;
     model_.offsets[m] = nominal_.offsets[m] + 1 / nominal_.wavelength * shift;
     model_.shares[m] = nominal_.shares[m] * factor;
