@@ -10,6 +10,7 @@
 
 #include "antenna/files/layout_write.hpp"
 #include "cli/executor.hpp"
+#include "cli/options.hpp"
 #include "io/lines.hpp"
 #include "io/number.hpp"
 
@@ -107,10 +108,9 @@ std::vector<std::string> sides_of(std::string_view text) {
   return sides;
 }
 
-template <class Integer>
-std::optional<Integer> parse_whole(std::string_view text) {
+std::optional<Index> parse_whole(std::string_view text) {
   text = io::trimmed(text);
-  Integer value = 0;
+  Index value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc{} || end != text.data() + text.size()) return {};
   return value;
@@ -121,7 +121,7 @@ std::vector<Index> parse_counts(const LayoutKind& kind, const Arguments& argumen
   if (arguments.second_count) sides.push_back(*arguments.second_count);
   std::vector<Index> counts;
   counts.reserve(sides.size());
-  for (const std::string& side : sides) counts.push_back(parse_whole<Index>(side).value_or(0));
+  for (const std::string& side : sides) counts.push_back(parse_whole(side).value_or(0));
   if (counts.size() == kind.counts && std::ranges::min(counts) >= 1) return counts;
   fail("layout {} takes {}, but got {}", kind.name, kind.counts_are,
        excerpt(arguments.count + (arguments.second_count ? " " + *arguments.second_count : "")));
@@ -151,13 +151,6 @@ Sizes parse_sizes(const LayoutKind& kind, const Arguments& arguments) {
   }
   sizes.radius = parse_length("--radius", *arguments.radius);
   return sizes;
-}
-
-std::uint64_t parse_seed(const Arguments& arguments) {
-  if (!arguments.seed) return 0;
-  if (!arguments.jitter) fail("--seed has no effect without --jitter");
-  if (const auto seed = parse_whole<std::uint64_t>(*arguments.seed)) return *seed;
-  fail("--seed is {}, but must be a whole number from 0 to below 2⁶⁴", excerpt(*arguments.seed));
 }
 
 antenna::Vector3 extent_of(const Layout& layout) {
@@ -197,7 +190,8 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
   const LayoutKind& kind = kind_named(arguments.kind);
   const Sizes sizes = parse_sizes(kind, arguments);
   const double jitter = parse_length("--jitter", arguments.jitter.value_or("0"), true);
-  const std::uint64_t seed = parse_seed(arguments);
+  if (arguments.seed && !arguments.jitter) fail("--seed has no effect without --jitter");
+  const std::uint64_t seed = parse_seed(arguments.seed);
   const Executor checks_the_settings(settings, console);
   const io::Destination destination(arguments.output.value_or("-"));
   if (settings.json && arguments.output && destination.path().is_standard_output()) {

@@ -37,6 +37,12 @@ int parse_bits(std::string_view flag, const std::optional<std::string>& text) {
   return static_cast<int>(bits);
 }
 
+std::uint64_t parse_seed(const std::optional<std::string>& text) {
+  if (!text) return 0;
+  if (const auto seed = io::parse_integer_bits(io::trimmed(*text), io::u64)) return *seed;
+  io::fail("--seed is {}, but must be a whole number from 0 to below 2⁶⁴", io::excerpt(*text));
+}
+
 io::Reading parse_precision(const std::optional<std::string>& text, Integers integers) {
   if (!text) return {.remedy = "; give --precision to read it in full"};
   return {mp::real(parse_bits("--precision", text)).bits(), integers == Integers::kept};

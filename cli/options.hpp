@@ -23,6 +23,9 @@ Option precision_option(std::optional<std::string>& target);
 /// A number of bits, or 0 if there is no text.
 int parse_bits(std::string_view flag, const std::optional<std::string>& text);
 
+/// --seed, or 0 if there is no text.
+std::uint64_t parse_seed(const std::optional<std::string>& text);
+
 enum class Integers : std::uint8_t { as_reals, kept };
 /// How --precision has files read.
 io::Reading parse_precision(const std::optional<std::string>& text, Integers integers);

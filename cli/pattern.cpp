@@ -18,6 +18,7 @@ constexpr const char* pattern_examples =
   diatile pattern grid.csv --wavelength 1 --cut 0,90 --theta -90:90:721 -o cuts.csv
   diatile pattern wide.csv --freq 50MHz --columns x,y,z --where station=CS002
   diatile pattern panel.csv --freq 8GHz:12GHz:5 --steer 0:60:3,0 --design 10GHz
+  diatile pattern panel.csv --freq 10GHz --trials 1000 --phase-error 5 --failures 2%
 
 A list or a START:STOP:COUNT in --freq, --wavelength or --steer, or a second --steer, gives a sweep:
 a table of the figures. Without -o, directions that are asked for are printed as CSV.
@@ -84,7 +85,8 @@ ExitStatus run_pattern(const PatternArguments& arguments, const Settings& settin
       parse_figure_options(arguments),
       parse_pattern_options(arguments),
       parse_steering(arguments),
-      parse_with(read_positive, "--range-db", arguments.range_db, "a positive number, such as 50")};
+      parse_with(read_positive, "--range-db", arguments.range_db, "a positive number, such as 50"),
+      parse_trials(arguments.trials)};
   if (!arguments.plot && (arguments.range_db || arguments.title)) {
     io::fail("{} is for the picture; add --plot FILE", arguments.title ? "--title" : "--range-db");
   }
@@ -108,6 +110,13 @@ io::OutputPath checked_output(std::string_view flag, const std::string& path,
   io::OutputPath checked(path);
   if (!settings.json || !checked.is_standard_output()) return checked;
   io::fail("--json keeps standard output for its report; give {} a file", flag);
+}
+
+char separator_for(const io::OutputPath& path, std::string_view what) {
+  const std::optional<io::Format> format = io::format_of_name(path.name());
+  if (format == io::Format::tsv) return '\t';
+  if (format == io::Format::csv || (!format && path.is_stream())) return ',';
+  io::fail("{}: {} is a table; use .csv or .tsv", path.name(), what);
 }
 
 Json start_pattern_report(const Outcome& outcome, int threads, const antenna::Layout& layout) {
@@ -159,7 +168,8 @@ Command pattern_command() {
       {"--steering", "KIND", "In a sweep: phase (the default), or delay for true time delay",
        &arguments->steering}};
   std::vector<Option> options = arguments->antenna.options();
-  for (const std::vector<Option>& group : {arguments->directions.options(), results}) {
+  for (const std::vector<Option>& group :
+       {arguments->directions.options(), results, arguments->trials.options()}) {
     options.insert(options.end(), group.begin(), group.end());
   }
   return {"pattern", "An array's pattern, directivity, beamwidths, sidelobes and picture",

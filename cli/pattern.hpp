@@ -8,6 +8,7 @@
 #include "cli/antenna_options.hpp"
 #include "cli/executor.hpp"
 #include "cli/pattern_directions.hpp"
+#include "cli/pattern_trials.hpp"
 #include "diatile/antenna/sweep.hpp"
 #include "io/output_file.hpp"
 
@@ -16,6 +17,7 @@ namespace diatile::cli {
 struct PatternArguments {
   AntennaArguments antenna;
   DirectionArguments directions;
+  TrialArguments trials;
   std::optional<std::string> output, tolerance, co_polar, steering;
   std::optional<std::string> plot, range_db, title;
   std::optional<std::string> search_theta, search_radius, beam, max_seconds;
@@ -31,6 +33,7 @@ struct PatternRequest {
   antenna::PatternOptions pattern;
   antenna::Steering steering;
   std::optional<double> range_db;
+  std::optional<TrialRequest> trials;
 };
 
 void analyse_one_antenna(PatternRequest& request, const Settings& settings, Console& console);
@@ -39,6 +42,8 @@ void analyse_sweep(const PatternRequest& request, const Settings& settings, Cons
 /// Throws unless a file can be written there, and leaves standard output to --json.
 io::OutputPath checked_output(std::string_view flag, const std::string& path,
                               const Settings& settings);
+/// Throws unless the name suits a table. `what` is for that message.
+char separator_for(const io::OutputPath& path, std::string_view what);
 /// The keys that every report starts with.
 Json start_pattern_report(const Outcome& outcome, int threads, const antenna::Layout& layout);
 /// The last line of a summary. `what` was computed, and saved to those of `files` that are there.

@@ -15,6 +15,9 @@ using io::fail;
 
 // A complex value. The library checks again, once it knows whether there are two.
 constexpr double bytes_for_a_direction = 16;
+// Its five values, and a copy of one for a percentile.
+constexpr double bytes_for_a_trial = 48;
+constexpr const char* trials_table = "the list of trials";
 
 class Analysis {
  public:
@@ -26,6 +29,7 @@ class Analysis {
         console_(console),
         pattern_path_(checked_pattern_path(settings)),
         plot_path_(checked_plot_path(settings)),
+        trials_path_(checked_trials_path(settings)),
         executor_(settings, console) {
     check_what_is_wanted();
     check_sizes();
@@ -64,8 +68,21 @@ class Analysis {
     return path;
   }
 
+  [[nodiscard]] std::optional<io::OutputPath> checked_trials_path(const Settings& settings) const {
+    if (!arguments_.trials.output) return {};
+    io::OutputPath path = checked_output("--trials-output", *arguments_.trials.output, settings);
+    for (const auto& other : {pattern_path_, plot_path_}) {
+      if (!other || !other->is_same_as(path)) continue;
+      fail("two results would go to {}; give --trials-output a file of its own", path.name());
+    }
+    separator_for(path, trials_table);
+    return path;
+  }
+
   void check_what_is_wanted() {
     if (arguments_.no_figures) {
+      if (request_.trials)
+        fail("trials are of the figures, so --trials does not go with --no-figures");
       if (plot_path_)
         fail("the picture shows the figures, so --plot does not go with --no-figures");
       if (!pattern_path_) fail("--no-figures leaves nothing to compute; add -o FILE");
@@ -92,12 +109,18 @@ class Analysis {
     return plot_path_ ? std::pow(static_cast<double>(plot_options().samples), 2) : 0;
   }
 
+  [[nodiscard]] double trial_count() const {
+    return request_.trials ? static_cast<double>(request_.trials->options.count) : 0;
+  }
+
   void check_sizes() const {
     const auto use = [](const char* name, double count) {
       return MemoryUse{fmt::format("{} ({:.3g} directions)", name, count),
                        count * bytes_for_a_direction};
     };
-    check_memory({use("the pattern", pattern_directions()), use("the plot", plot_directions())});
+    check_memory({use("the pattern", pattern_directions()),
+                  use("the plot", plot_directions()),
+                  {trials_table, trial_count() * bytes_for_a_trial}});
   }
 
   antenna::Antenna make_antenna() {
@@ -122,13 +145,21 @@ class Analysis {
       const auto seconds_with = [&](double count) {
         return detail::antenna::estimate_seconds(cpu, antenna, request_.figures, count);
       };
-      return seconds_with(directions) - (arguments_.no_figures ? seconds_with(0) : 0);
+      // A GPU takes over a trial's samples, which cost about a thirtieth of the figures.
+      const double more_figures = arguments_.no_figures ? -1 : trial_count() / 30;
+      return seconds_with(directions) + (more_figures == 0 ? 0 : more_figures * seconds_with(0));
     };
     executor_.choose_for_host_data(estimate, bytes_for_a_direction * (directions + elements));
   }
 
   void compute(Context& context, const antenna::Antenna& antenna) {
-    if (!arguments_.no_figures) figures_ = antenna::figures(context, antenna, request_.figures);
+    if (request_.trials) {
+      request_.trials->options.figures = request_.figures;
+      trials_ = antenna::trials(context, antenna, request_.trials->options);
+      figures_ = trials_->nominal;
+    } else if (!arguments_.no_figures) {
+      figures_ = antenna::figures(context, antenna, request_.figures);
+    }
     if (!pattern_path_) return;
     const antenna::Angles beam =
         figures_ ? figures_->peak
@@ -137,10 +168,11 @@ class Analysis {
         antenna::pattern(context, antenna, request_.directions.sampling(beam), request_.pattern);
   }
 
-  // Both or neither. Streams, which cannot be taken back, follow the files.
+  // All or none. Streams, which cannot be taken back, follow the files.
   void save(const antenna::Antenna& antenna) {
     std::optional<io::OutputFile> pattern_file;
     std::optional<io::OutputFile> plot_file;
+    std::optional<io::OutputFile> trials_file;
     std::vector<io::OutputFile*> closed;
     const auto close = [&](io::OutputFile& file) {
       file.close();
@@ -162,6 +194,12 @@ class Analysis {
                                        *pattern_);
         close(*pattern_file);
       }
+      if (trials_path_ && trials_path_->is_stream() == streams) {
+        announce_writing(*trials_path_);
+        write_trials(trials_file.emplace(*trials_path_), *trials_,
+                     separator_for(*trials_path_, trials_table));
+        close(*trials_file);
+      }
     }
     io::OutputFile::commit(closed);
   }
@@ -182,6 +220,8 @@ class Analysis {
     object["shape"] = shape;
     object["plot"] = arguments_.plot ? Json(*arguments_.plot) : Json();
     object["plot_seconds"] = arguments_.plot ? Json(plot_seconds_) : Json();
+    object["trials"] = trials_ ? trials_json(*request_.trials, *trials_) : Json();
+    object["trials_output"] = arguments_.trials.output ? Json(*arguments_.trials.output) : Json();
     object["remarks"] = remarks_;
     console_.report(object);
   }
@@ -190,21 +230,28 @@ class Analysis {
     std::string text = as_lines(remarks_) + describe_antenna(antenna);
     if (pattern_) text += summary_line("Directions", describe_sampling(pattern_->sampling));
     if (figures_) text += describe_figures(*figures_);
-    const char* const what = !pattern_ ? "figures" : figures_ ? "figures and field" : "field";
-    text += closing_line(what, outcome, executor_.threads(), {pattern_path_, plot_path_});
+    std::string what = !pattern_ ? "figures" : figures_ ? "figures and field" : "field";
+    if (trials_) {
+      text += describe_trials(*request_.trials, *trials_);
+      what += " with " + io::counted(request_.trials->options.count, "trial");
+    }
+    text +=
+        closing_line(what, outcome, executor_.threads(), {pattern_path_, plot_path_, trials_path_});
     const auto is_printed = [](const auto& path) { return path && path->is_standard_output(); };
-    console_.summary(text, is_printed(pattern_path_) || is_printed(plot_path_));
+    console_.summary(
+        text, is_printed(pattern_path_) || is_printed(plot_path_) || is_printed(trials_path_));
   }
 
   PatternRequest& request_;
   const PatternArguments& arguments_;
   bool json_;
   Console& console_;
-  std::optional<io::OutputPath> pattern_path_, plot_path_;
+  std::optional<io::OutputPath> pattern_path_, plot_path_, trials_path_;
   Executor executor_;
   std::vector<std::string> remarks_;
   std::optional<antenna::Figures> figures_;
   std::optional<antenna::Pattern> pattern_;
+  std::optional<antenna::Trials> trials_;
   double plot_seconds_ = 0;
 };
 

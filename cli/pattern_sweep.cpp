@@ -20,18 +20,12 @@ constexpr double bytes_for_a_row = 4096;
 void refuse_what_needs_one_antenna(const PatternRequest& request) {
   const PatternArguments& arguments = request.arguments;
   const char* const wanted = arguments.plot                     ? "--plot needs"
+                             : request.trials                   ? "--trials needs"
                              : arguments.no_figures             ? "--no-figures needs"
                              : request.directions.is_explicit() ? "directions need"
                                                                 : nullptr;
   if (wanted == nullptr) return;
   io::fail("a sweep gives a table of figures; {} one frequency and one steering direction", wanted);
-}
-
-char separator_for(const io::OutputPath& path) {
-  const std::optional<io::Format> format = io::format_of_name(path.name());
-  if (format == io::Format::tsv) return '\t';
-  if (format == io::Format::csv || (!format && path.is_stream())) return ',';
-  io::fail("{}: a sweep is a table; use .csv or .tsv", path.name());
 }
 
 // The case that costs most.
@@ -45,7 +39,7 @@ antenna::Antenna at_shortest_wavelength(const AntennaInputs& inputs,
 
 void save_table(const io::OutputPath& path, const std::vector<SweepRow>& rows) {
   io::OutputFile file(path);
-  file.write(delimited_table(rows, separator_for(path)));
+  file.write(delimited_table(rows, separator_for(path, "a sweep")));
   file.close();
   io::OutputFile::commit(std::array{&file});
 }
@@ -72,7 +66,7 @@ void analyse_sweep(const PatternRequest& request, const Settings& settings, Cons
   refuse_what_needs_one_antenna(request);
   const std::optional<std::string>& output = request.arguments.output;
   std::optional<io::OutputPath> path;
-  if (output) separator_for(path.emplace(checked_output("-o", *output, settings)));
+  if (output) separator_for(path.emplace(checked_output("-o", *output, settings)), "a sweep");
   const double cases = request.antenna.cases();
   check_memory({{fmt::format("the table ({:.3g} rows)", cases), cases * bytes_for_a_row}});
   Executor executor(settings, console);

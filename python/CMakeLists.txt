@@ -7,7 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(diatile_python NB_DOMAIN diatile NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/adapter.cpp bindings/arguments.cpp bindings/call.cpp bindings/contexts.cpp
   bindings/element.cpp bindings/fourier.cpp bindings/geometry.cpp bindings/ldl.cpp
-  bindings/antenna_synthesis.cpp
+  bindings/antenna_synthesis.cpp bindings/antenna_trials.cpp
   bindings/gso.cpp bindings/kernels.cpp bindings/lstsq.cpp bindings/packed.cpp bindings/values.cpp
   bindings/module.cpp bindings/movement.cpp bindings/operand.cpp bindings/products.cpp
   bindings/antenna_inputs.cpp bindings/antenna_results.cpp bindings/lll.cpp)

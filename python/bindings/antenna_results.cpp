@@ -48,23 +48,6 @@ void for_each_limit(AnySearch& search, const Visit& visit) {
   visit("is_complete", search.is_complete);
 }
 
-nb::dict figures_out(const Figures& figures) {
-  nb::dict fields;
-  nb::dict search;
-  nb::list lobes;
-  for_each_number(figures, [&](const char* name, const auto& value) { fields[name] = value; });
-  for_each_limit(figures.search,
-                 [&](const char* name, const auto& value) { search[name] = value; });
-  for (const Lobe& lobe : figures.grating_lobes) lobes.append(lobe_out(lobe));
-  fields["directivity_method"] = text_out(figures.directivity_method);
-  fields["peak"] = angles_out(figures.peak);
-  fields["sidelobe"] = lobe_out(figures.sidelobe);
-  fields["grating_lobes"] = lobes;
-  fields["search"] = search;
-  fields["notes"] = texts_out(figures.notes);
-  return fields;
-}
-
 // From the package's Figures.
 Figures figures_in(nb::handle record) {
   const auto reader_of = [](const nb::object& from) {
@@ -86,12 +69,6 @@ Figures figures_in(nb::handle record) {
   }
   for (const nb::handle note : record.attr("notes")) figures.notes.push_back(words_in(note));
   return figures;
-}
-
-// From the tuple (search_theta, search_radius, beam, max_seconds).
-antenna::FigureOptions figure_options_in(const nb::tuple& given) {
-  return {nb::cast<MaybeReal>(given[0]), nb::cast<MaybeReal>(given[1]), maybe_angles_in(given[2]),
-          nb::cast<double>(given[3])};
 }
 
 nb::tuple make_antenna(nb::handle parts, const nb::dict& given) {
@@ -207,6 +184,28 @@ nb::tuple antenna_out(const Antenna& antenna) {
   return nb::make_tuple(capsule, made.wavelength(), angles_out(made.steer()),
                         numpy_view(made.weights().data(), made.weights().size(), capsule),
                         texts_out(made.remarks()));
+}
+
+nb::dict figures_out(const Figures& figures) {
+  nb::dict fields;
+  nb::dict search;
+  nb::list lobes;
+  for_each_number(figures, [&](const char* name, const auto& value) { fields[name] = value; });
+  for_each_limit(figures.search,
+                 [&](const char* name, const auto& value) { search[name] = value; });
+  for (const Lobe& lobe : figures.grating_lobes) lobes.append(lobe_out(lobe));
+  fields["directivity_method"] = text_out(figures.directivity_method);
+  fields["peak"] = angles_out(figures.peak);
+  fields["sidelobe"] = lobe_out(figures.sidelobe);
+  fields["grating_lobes"] = lobes;
+  fields["search"] = search;
+  fields["notes"] = texts_out(figures.notes);
+  return fields;
+}
+
+antenna::FigureOptions figure_options_in(const nb::tuple& given) {
+  return {nb::cast<MaybeReal>(given[0]), nb::cast<MaybeReal>(given[1]), maybe_angles_in(given[2]),
+          nb::cast<double>(given[3])};
 }
 
 void bind_antenna_results(nb::module_& module) {

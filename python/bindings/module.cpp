@@ -58,6 +58,7 @@ void bind(nb::module_& module) {
   bind_fourier(module);
   bind_kernels(module);
   bind_antenna_synthesis(module);
+  bind_antenna_trials(module);
   bind_antenna_inputs(module);
   bind_antenna_results(module);
 }

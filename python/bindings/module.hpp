@@ -16,6 +16,7 @@ void bind_values(nanobind::module_& module);
 void bind_fourier(nanobind::module_& module);
 void bind_kernels(nanobind::module_& module);
 void bind_antenna_synthesis(nanobind::module_& module);
+void bind_antenna_trials(nanobind::module_& module);
 void bind_antenna_inputs(nanobind::module_& module);
 void bind_antenna_results(nanobind::module_& module);
 

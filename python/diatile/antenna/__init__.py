@@ -26,6 +26,7 @@ from diatile.antenna._layout import Layout, read_layout, read_weights, save_weig
 from diatile.antenna._pattern import Pattern
 from diatile.antenna._sweep import SweepRow, sweep
 from diatile.antenna._synthesis import Margin, Synthesis, SynthesisProgress, synthesize
+from diatile.antenna._trials import Trials
 
 SPEED_OF_LIGHT: float = _core.speed_of_light
 """In metres a second."""
@@ -45,6 +46,7 @@ __all__ = [
     "SweepRow",
     "Synthesis",
     "SynthesisProgress",
+    "Trials",
     "cylinder_layout",
     "grid_layout",
     "line_layout",

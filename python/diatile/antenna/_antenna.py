@@ -22,6 +22,7 @@ from diatile.antenna._layout import (
     weights_for,
 )
 from diatile.antenna._pattern import AXES, Pattern, chosen_axes, co_polar_angle, plot_options
+from diatile.antenna._trials import run_trials
 
 
 def is_auto(steer: object) -> bool:
@@ -188,6 +189,8 @@ class Antenna:
         """
         options = figure_options(search_theta, search_radius, beam, max_seconds)
         return figures_from(_core.figures(self._handle, options, (device, threads, None)))
+
+    trials = run_trials
 
     def pattern(
         self,
