@@ -97,7 +97,7 @@ TEST_F(MaskPlot, OfAPlaneHasOutlinesAndCutsThroughThinRegionsAndTheWorstMargin) 
   const Drawing drawing = drawn(synthesis);
 
   const Chart map = drawing.chart("Pattern above");
-  const std::vector<Spot> circle = drawing.curve(map, upper_colour);
+  const std::vector<Spot> circle = drawing.curve(map, pattern_colour);
   EXPECT_GT(circle.size(), 100);
   for (const auto [u, v] : circle) ASSERT_NEAR(std::hypot(u - 0.5, v), 0.3, 1e-3);
   EXPECT_THAT(drawing.curve(map, lower_colour),

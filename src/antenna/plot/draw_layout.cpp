@@ -128,8 +128,8 @@ void draw_along_line(Canvas& canvas, const Box& box, const Antenna& antenna, con
   draw_axes(canvas, graph, heading);
 }
 
-void draw_layout(Canvas& canvas, const Box& box, const Antenna& antenna,
-                 const ElementValues& shown) {
+void draw_layout(Canvas& canvas, const Box& box, const Antenna& antenna, const ElementValues& shown,
+                 const std::string& heading) {
   const Layout& layout = antenna.layout();
   const std::array bounds{bounds_along(layout, along_x), bounds_along(layout, along_y),
                           bounds_along(layout, along_z)};
@@ -166,7 +166,7 @@ void draw_layout(Canvas& canvas, const Box& box, const Antenna& antenna,
     }
     draw_grid(canvas, graph);
     draw_dots(canvas, graph.box, std::move(dots));
-    draw_axes(canvas, graph, view.up == 1 ? "Layout, from above" : "Layout, from the side");
+    draw_axes(canvas, graph, heading + (view.up == 1 ? ", from above" : ", from the side"));
     left += width + between;
   }
   draw_colour_bar(canvas, box, shown.axis, top_element_shade);

@@ -164,6 +164,8 @@ std::vector<Cut> choose_mask_cuts(const Sampler& sampler, const Synthesis& synth
     cuts.push_back(close_up);
   }
   for (std::size_t i = 2; i < cuts.size(); ++i) cuts[i].width = half_cut_width;
+  // One that has a row to itself.
+  if (cuts.size() % 2 == 1) cuts.back().width = wide_cut_width;
   return cuts;
 }
 

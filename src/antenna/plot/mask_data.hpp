@@ -5,7 +5,7 @@
 
 namespace diatile::detail::antenna::plot {
 
-/// In units of the canvas: a line array's cut, and those in the rows below the first.
+/// In units of the canvas: a cut that has a row to itself, and one of two in a row.
 inline constexpr int wide_cut_width = 1954, half_cut_width = 902;
 
 /// What the mask asks along one cut.

@@ -9,6 +9,8 @@ namespace {
 
 constexpr Pen upper_pen{.line = orange, .width = 3.5}, lower_pen{.line = green, .width = 3.5};
 constexpr Pen relative_pen{.line = orange, .width = 3.5, .dash = 9};
+// Orange is among the map's own colours.
+constexpr Pen outline_pen{.line = blue, .width = 3.5};
 constexpr Pen null_pen{.line = dark_grey, .dash = 5};
 constexpr const char* level_label = "Level (dB)";
 static_assert(wide_cut_width == data_right - data_left);
@@ -71,7 +73,7 @@ void draw_mask_map(Canvas& canvas, const Box& box, const MaskPlot& data,
       if (pass > 0 && outline.has_lower_limit != (pass == 2)) continue;
       for (Point& point : outline.points) point = graph.place(point);
       canvas.line(outline.points,
-                  std::array{Pen{.line = paper, .width = 6.5}, upper_pen, lower_pen}[pass]);
+                  std::array{Pen{.line = paper, .width = 6.5}, outline_pen, lower_pen}[pass]);
     }
   }
   const auto mark = [&](const Angles& angles, MapMark kind) {
@@ -89,6 +91,11 @@ void add_surface_rows(Page& page, const MaskPlot& data, const Synthesis& synthes
     std::vector<LegendEntry> marks = map_legend(canvas, data.pattern.map, data.landmarks);
     marks[0].label = "Steering direction";
     explain_marks(canvas, data, synthesis, marks);
+    for (const bool is_lower : {false, true}) {
+      if (std::ranges::count(data.outlines, is_lower, &Outline::has_lower_limit) == 0) continue;
+      marks.push_back(is_lower ? line_entry(canvas, lower_pen, "Region with a lower limit")
+                               : line_entry(canvas, outline_pen, "Region"));
+    }
     draw_legend(canvas, row.map_legend, marks);
     draw_legend(canvas, row.cut_legend, limit_legend(canvas, data));
   });
@@ -96,8 +103,9 @@ void add_surface_rows(Page& page, const MaskPlot& data, const Synthesis& synthes
   for (std::size_t first = 2; first < count; first += 2) {
     page.add(lower_row_height + row_gap, [&data, first, count](Canvas& canvas, double top) {
       for (std::size_t cut = first; cut < std::min(first + 2, count); ++cut) {
-        const double left = cut == first ? data_left : data_right - half_cut_width;
-        draw_mask_cut(canvas, {left, top, half_cut_width, lower_row_height}, data, cut);
+        const double width = data.pattern.cuts[cut].width;
+        const double left = cut == first ? data_left : data_right - width;
+        draw_mask_cut(canvas, {left, top, width, lower_row_height}, data, cut);
       }
     });
   }
@@ -151,7 +159,7 @@ std::string draw_mask_page(PictureFormat format, const MaskPlot& data, const Syn
   const auto draw_weights = [&](Canvas& canvas, double top, const ElementValues& shown,
                                 const char* heading) {
     const Box box{data_left, top, map_side, lower_row_height};
-    if (!data.line_axis) return draw_layout(canvas, box, antenna, shown);
+    if (!data.line_axis) return draw_layout(canvas, box, antenna, shown, heading);
     draw_along_line(canvas, box, antenna, *data.line_axis, shown, heading);
   };
   const std::optional<ElementValues> phases = phases_beyond_steering(synthesis);

@@ -133,7 +133,7 @@ std::string draw_page(PictureFormat format, const PlotData& data, const Antenna&
   }
   page.add(lower_row_height + label_room, [&](Canvas& canvas, double top) {
     draw_layout(canvas, {data_left, top, map_side, lower_row_height}, antenna,
-                relative_amplitudes(antenna));
+                relative_amplitudes(antenna), "Layout");
     draw_table(canvas, top, "Figures", figure_rows(figures));
   });
   return render(format, page, threads);

@@ -43,8 +43,8 @@ struct ElementValues {
 
 ElementValues relative_amplitudes(const Antenna& antenna);
 /// One view, or two side by side, and a colour bar to the right.
-void draw_layout(Canvas& canvas, const Box& box, const Antenna& antenna,
-                 const ElementValues& shown);
+void draw_layout(Canvas& canvas, const Box& box, const Antenna& antenna, const ElementValues& shown,
+                 const std::string& heading);
 /// A graph of the values against the positions along a unit `axis`.
 void draw_along_line(Canvas& canvas, const Box& box, const Antenna& antenna, const Vector3& axis,
                      const ElementValues& shown, const std::string& heading);

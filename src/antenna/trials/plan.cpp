@@ -5,8 +5,6 @@
 namespace diatile::detail::antenna {
 namespace {
 
-// Above least_density, so that Spot::most has a quarter to spare for the samples' own error.
-constexpr double trial_density = 3;
 // The errors' own field passes this many times its root mean square in one lobe of 10¹¹, at most.
 constexpr double most_deviations = 7;
 
@@ -16,6 +14,15 @@ double error_variance(const Model& nominal, const TrialOptions& options, double 
          std::pow(options.phase_error_deg * degree, 2) +
          std::pow(2 * pi * std::ranges::max(options.position_error) / nominal.wavelength, 2) +
          failures / (1 - failures);
+}
+
+// Closer samples leave fewer lobes to climb, which pays unless the samples are very many.
+std::vector<Sheet> sheets_all_over(const Model& model, const SurveyRequest& request) {
+  for (const auto& [density, most] : {std::pair{12.5, 1500}, {6, 1500}, {3, 1'000'000}}) {
+    std::vector<Sheet> sheets = sheets_over(model, request, density);
+    if (samples_in(sheets) <= most) return sheets;
+  }
+  return sheets_over(model, request, least_density);
 }
 
 // A taper squeezes the lobes next to the beam, and Dolph's does so most: in units of a plain lobe,
@@ -28,7 +35,7 @@ std::vector<Sheet> trial_sheets(const Model& model, const SurveyRequest& request
   const double lobes = 1.5 * a + 1.5;
   std::vector<Sheet> sheets =
       sheets_round(model, request, std::max(8.0, 4 / narrowest), least_density * lobes);
-  std::ranges::move(sheets_over(model, request, trial_density), std::back_inserter(sheets));
+  std::ranges::move(sheets_all_over(model, request), std::back_inserter(sheets));
   return sheets;
 }
 
