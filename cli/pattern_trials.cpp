@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "antenna/trials/limits.hpp"
 #include "cli/antenna_report.hpp"
