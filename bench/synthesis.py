@@ -77,7 +77,9 @@ class Case:
         for circle in self.borders(JUDGING_DENSITY):
             parts = np.array_split(circle, 64)
             levels = np.abs(
-                np.concatenate([np.exp(2j * np.pi * part @ positions.T) @ weights for part in parts])
+                np.concatenate(
+                    [np.exp(2j * np.pi * part @ positions.T) @ weights for part in parts]
+                )
             )
             is_top = (levels >= np.roll(levels, 1)) & (levels >= np.roll(levels, -1))
             places.append(circle[is_top])

@@ -1,11 +1,10 @@
 #include "antenna/synthesis/annealing.hpp"
 
-#include "antenna/synthesis/tune.hpp"
-
 namespace diatile::detail::antenna {
 namespace {
 
-constexpr double most_table_terms = 3e7;
+constexpr double site_density = 3;
+constexpr double most_table_terms = 3e7, most_sweeps = 1500, most_seconds = 3;
 constexpr double seconds_for_a_term = 1e-9;
 
 // Fields over their limits, with the real and imaginary parts apart so that loops vectorise.
@@ -15,7 +14,8 @@ struct Fields {
 
 class Annealer {
  public:
-  Annealer(Bench& bench, const Hardware& hardware, std::vector<Site> sites, const Candidate& start, int bits)
+  Annealer(Bench& bench, const Hardware& hardware, std::vector<Site> sites, const Candidate& start,
+           int bits)
       : bench_(bench),
         problem_(bench.problem),
         hardware_(hardware),
@@ -24,16 +24,18 @@ class Annealer {
         turn_(std::polar(1.0, 2 * pi / std::ldexp(1, bits))),
         weights_(start.weights),
         unit_(start.scan.standing),
-        terms_(weights_.size(), {std::vector<float>(count_ * parts_), std::vector<float>(count_ * parts_)}),
+        terms_(weights_.size(),
+               {std::vector<float>(count_ * parts_), std::vector<float>(count_ * parts_)}),
         powers_(count_) {
     std::ranges::sort(sites, {}, [](const Site& site) { return std::tie(site.limit, site.at); });
     firsts_.reserve(problem_.limits.size() + 1);
     for (std::size_t limit = 0; limit <= problem_.limits.size(); ++limit) {
       firsts_.push_back(std::ranges::lower_bound(sites, limit, {}, &Site::limit) - sites.begin());
     }
-    cpu::parallel_ranges(bench.context.threads(), count_, [&](Index first, Index end, int /*worker*/) {
-      for (Index k = first; k < end; ++k) tabulate(k, sites[k]);
-    });
+    cpu::parallel_ranges(bench.context.threads(), count_,
+                         [&](Index first, Index end, int /*worker*/) {
+                           for (Index k = first; k < end; ++k) tabulate(k, sites[k]);
+                         });
   }
 
   [[nodiscard]] const Weights& weights() const { return weights_; }
@@ -44,14 +46,18 @@ class Annealer {
     for (std::size_t m = 0; m < weights_.size(); ++m) apply(m, weights_[m]);
     double energy = energy_after(0, 0), least = energy, usual = 0;
     for (std::size_t m = 0; m < weights_.size(); ++m) {
-      usual += std::fabs(energy_after(m, weights_[m] * (turn_ - 1.0)) - energy) / static_cast<double>(weights_.size());
+      usual += std::fabs(energy_after(m, weights_[m] * (turn_ - 1.0)) - energy) /
+               static_cast<double>(weights_.size());
     }
     Weights best = weights_;
     for (Index move = 0; move < moves; ++move) {
       if (move % 256 == 0) cpu::checkpoint();
       const std::size_t m = move % weights_.size();
-      const Phasor change = weights_[m] * ((scatter(seed, 2 * move) < 0 ? turn_ : std::conj(turn_)) - 1.0);
-      const double heat = usual * hot * std::pow(cold / hot, static_cast<double>(move) / static_cast<double>(moves));
+      const Phasor change =
+          weights_[m] * ((scatter(seed, 2 * move) < 0 ? turn_ : std::conj(turn_)) - 1.0);
+      const double heat =
+          usual * hot *
+          std::pow(cold / hot, static_cast<double>(move) / static_cast<double>(moves));
       const double next = energy_after(m, change);
       if (!(next < energy - heat * std::log((scatter(seed, 2 * move + 1) + 1) / 2))) continue;
       apply(m, change);
@@ -89,10 +95,11 @@ class Annealer {
 
   void apply(std::size_t m, Phasor change) {
     for (Index first = 0; first < count_ * parts_; first += count_) {
-      for_rows(m, change, first, [res = &fields_.re[first], ims = &fields_.im[first]](Index k, float re, float im) {
-        res[k] = re;
-        ims[k] = im;
-      });
+      for_rows(m, change, first,
+               [res = &fields_.re[first], ims = &fields_.im[first]](Index k, float re, float im) {
+                 res[k] = re;
+                 ims[k] = im;
+               });
     }
     if (!problem_.is_shaped) gain_ += std::conj(bench_.subspace.matched()[m]) * change;
   }
@@ -101,7 +108,9 @@ class Annealer {
   double energy_after(std::size_t m, Phasor change) {
     float* const powers = powers_.data();
     for_rows(m, change, 0, [=](Index k, float re, float im) { powers[k] = re * re + im * im; });
-    if (parts_ == 2) for_rows(m, change, count_, [=](Index k, float re, float im) { powers[k] += re * re + im * im; });
+    if (parts_ == 2)
+      for_rows(m, change, count_,
+               [=](Index k, float re, float im) { powers[k] += re * re + im * im; });
     Standing standing;
     double soft = 0;
     for (std::size_t k = 0; k < problem_.limits.size(); ++k) {
@@ -114,15 +123,19 @@ class Annealer {
         lowest = power < lowest ? power : lowest;
         sum += square * square * square;
       }
-      const double ratio = limit.is_lower ? 1 / std::sqrt(lowest) : std::sqrt(highest) * unit_.of(limit);
+      const double ratio =
+          limit.is_lower ? 1 / std::sqrt(lowest) : std::sqrt(highest) * unit_.of(limit);
       standing.of(limit) = std::max(standing.of(limit), ratio);
       if (!limit.zone.region().lower_db) soft += sum;
     }
-    const double gain = problem_.is_shaped ? 1 / problem_.best_gain(standing)
-                                           : std::abs(gain_ + std::conj(bench_.subspace.matched()[m]) * change);
-    const double merit = problem_.merit(standing.amplified(1 / gain)) + problem_.cost_of_loss(problem_.is_shaped ? 0 : length_ / (gain * hardware_.most_length));
+    const double gain = problem_.is_shaped
+                            ? 1 / problem_.best_gain(standing)
+                            : std::abs(gain_ + std::conj(bench_.subspace.matched()[m]) * change);
+    const double merit =
+        problem_.merit(standing.amplified(1 / gain)) +
+        problem_.cost_of_loss(problem_.is_shaped ? 0 : length_ / (gain * hardware_.most_length));
     if (soft == 0) return merit;
-    return tune("HARD", 0.3) * merit + std::log(soft) / 12 - std::log(gain);
+    return 0.3 * merit + std::log(soft) / 12 - std::log(gain);
   }
 
   Bench& bench_;
@@ -144,24 +157,25 @@ class Annealer {
 
 Candidate anneal(Bench& bench, const Hardware& hardware, Candidate start, int phase_bits) {
   const auto elements = static_cast<double>(start.weights.size());
-  std::vector<Site> sites = bench.scanner().lattice(tune("ADENS", 3));
+  std::vector<Site> sites = bench.scanner().lattice(site_density);
   const double terms = static_cast<double>(sites.size()) * field_parts(bench.problem.model);
   if (sites.empty() || terms * elements > most_table_terms) return start;
 
   constexpr int epochs = 4;
-  const double seconds = std::min(tune("ATIME", 3), bench.deadline - bench.seconds) / epochs;
-  const double moves = std::min(tune("SWEEPS", 1500) * elements, seconds / (seconds_for_a_term * (terms + 200)));
+  const double seconds = std::min(most_seconds, bench.deadline - bench.seconds) / epochs;
+  const double moves =
+      std::min(most_sweeps * elements, seconds / (seconds_for_a_term * (terms + 200)));
   for (int epoch = 0; epoch < epochs && moves >= 10 * elements; ++epoch) {
     Annealer annealer(bench, hardware, sites, start, phase_bits);
     // Each epoch starts cooler, and also watches the tops that the one before left.
-    annealer.run(static_cast<Index>(moves), tune("HOT", 0.7) * std::pow(tune("COOL", 0.7), epoch), tune("COLD", 0.03), epoch);
+    annealer.run(static_cast<Index>(moves), std::ldexp(0.5, -epoch), 0.02, epoch);
     bench.seconds += moves * seconds_for_a_term * (terms + 200);
     Scan scan;
     Candidate next = bench.judge(annealer.weights(), hardware, start.scan.standing, scan);
-    if (tune("TRACE", 0)) std::fprintf(stderr, "anneal %zu sites %.0f moves: %.3f -> %.3f\n", sites.size(), moves, start.merit / nepers_in_a_decibel, next.merit / nepers_in_a_decibel);
     if (next.merit < start.merit) start = std::move(next);
     for (const Extreme& top : bench.worst_of(scan)) {
-      if (top.ratio > 0.9 * scan.standing.of(bench.problem.limits[top.site.limit])) sites.push_back(top.site);
+      if (top.ratio > 0.9 * scan.standing.of(bench.problem.limits[top.site.limit]))
+        sites.push_back(top.site);
     }
   }
   return start;

@@ -5,8 +5,8 @@
 
 namespace diatile::detail::antenna {
 
-/// Turns the weights by whole states, and returns the best that it meets. It leaves `start` as it is
-/// if the array is too large for a table of its terms.
+/// Turns the weights by whole states, and returns the best that it meets. It leaves `start` as it
+/// is if the array is too large for a table of its terms.
 Candidate anneal(Bench& bench, const Hardware& hardware, Candidate start, int phase_bits);
 
 }  // namespace diatile::detail::antenna

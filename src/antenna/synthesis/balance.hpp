@@ -21,7 +21,9 @@ double balance(const Function& derivatives_at, double guess, double least) {
     if (slope == 0 || (slope > 0 && scale == least)) break;
     is_least_tried |= scale == least;
     (slope > 0 ? high : low) = scale;
-    const double newton = curvature > 0 ? scale - slope / curvature : slope > 0 ? 0.9 * scale : 2 * scale;
+    const double newton = curvature > 0 ? scale - slope / curvature
+                          : slope > 0   ? 0.9 * scale
+                                        : 2 * scale;
     if (std::fabs(newton - scale) <= 1e-13 * scale) break;
     const bool is_below_all = newton <= low && low == least && !is_least_tried;
     scale = newton > low && newton < high ? newton : is_below_all ? least : (low + high) / 2;

@@ -1,16 +1,12 @@
 #include "antenna/synthesis/bench.hpp"
 
-#include "antenna/synthesis/tune.hpp"
-
 namespace diatile::detail::antenna {
 namespace {
 
 // Samples for each turn of phase, in the rounds and in the last check.
-constexpr double usual_density = 4, close_density = 9;
+constexpr double usual_density = 4, least_close_density = 6, close_density = 9;
 // Few enough to enforce throughout, and enough that no lobe can grow large between them.
 constexpr double lattice_density = 1.5;
-// Sidelobes or a margin past this are as good as any.
-constexpr double least_useful_ratio = 1e-6;
 
 void amplify(Candidate& candidate, const Problem& problem, double factor) {
   candidate.weights = scaled(std::move(candidate.weights), factor);
@@ -30,10 +26,11 @@ Bench::Bench(Context& context, const Problem& problem, const SynthesisOptions& o
       subspace(problem),
       newton(context, std::ssize(problem.model.offsets)),
       deadline(options.max_seconds),
-      scanner_(std::make_unique<Scanner>(context, problem, tune("DENS", usual_density))) {
+      scanner_(std::make_unique<Scanner>(context, problem, usual_density)) {
   // A sparse array has far more lobes than weights, so a part of them holds it as well as all do.
   const std::vector<Site> all = scanner_->lattice(lattice_density);
-  const double kept = (8 * static_cast<double>(problem.model.offsets.size()) + 500) / static_cast<double>(all.size());
+  const double kept = (8 * static_cast<double>(problem.model.offsets.size()) + 500) /
+                      static_cast<double>(all.size());
   for (std::size_t k = 0; k < all.size(); ++k) {
     const bool is_first = k == 0 || all[k].limit != all[k - 1].limit;
     if (is_first || scatter(0, k) < 2 * kept - 1) lattice.push_back(all[k]);
@@ -41,7 +38,7 @@ Bench::Bench(Context& context, const Problem& problem, const SynthesisOptions& o
 }
 
 void Bench::aim(SteeringMatrix& steering, std::span<const Site> sites, const Standing& unit,
-                  double finest_level, double length) const {
+                double finest_level, double length) const {
   std::vector<Vector3> directions(sites.size());
   std::vector<double> factors(sites.size());
   for (std::size_t k = 0; k < sites.size(); ++k) {
@@ -78,11 +75,16 @@ Candidate Bench::judge(Weights weights, const Hardware& hardware, const Standing
   if (problem.is_shaped) amplify(candidate, problem, problem.best_gain(scan.standing));
 
   const double size = magnitude(candidate.weights);
-  const double loss = problem.is_shaped ? std::sqrt(hardware.least_taper_efficiency /
-                                                    subspace.efficiency(candidate.weights))
-                                        : size / hardware.most_length;
-  candidate.merit = problem.limits.empty() ? std::log(size) : problem.merit(candidate.scan.standing);
+  const double loss =
+      problem.is_shaped
+          ? std::sqrt(hardware.least_taper_efficiency / subspace.efficiency(candidate.weights))
+          : size / hardware.most_length;
+  candidate.merit =
+      problem.limits.empty() ? std::log(size) : problem.merit(candidate.scan.standing);
   candidate.merit += problem.cost_of_loss(loss);
+  // Few phase states may allow no null at all, and then a deeper one is still better.
+  const double leak = subspace.leak(candidate.weights) / least_useful_ratio;
+  if (leak > 1) candidate.merit += Problem::any_breach + std::log(leak);
   return candidate;
 }
 
@@ -91,9 +93,9 @@ std::vector<Extreme> Bench::worst_of(const Scan& scan) const {
   const std::size_t most = 3 * problem.model.offsets.size() + 100;
   if (all.size() <= most) return all;
   Standing worst = scan.standing;
-  std::ranges::nth_element(all, all.begin() + static_cast<Index>(most), {}, [&](const Extreme& one) {
-    return -one.ratio / worst.of(problem.limits[one.site.limit]);
-  });
+  std::ranges::nth_element(
+      all, all.begin() + static_cast<Index>(most), {},
+      [&](const Extreme& one) { return -one.ratio / worst.of(problem.limits[one.site.limit]); });
   all.resize(most);
   return all;
 }
@@ -105,8 +107,12 @@ bool Bench::is_enough(const Solution& solution) const {
 }
 
 bool Bench::confirms(Solution& solution, const Hardware& hardware) {
-  if (scanner_->density() >= close_density) return true;
-  if (!close_scanner_) close_scanner_ = std::make_unique<Scanner>(context, problem, close_density);
+  if (scanner_->density() >= least_close_density) return true;
+  if (!close_scanner_) {
+    const bool is_large = scanner_->samples().directions.size() > 2'000'000;
+    close_scanner_ =
+        std::make_unique<Scanner>(context, problem, is_large ? least_close_density : close_density);
+  }
   std::swap(scanner_, close_scanner_);
   Scan scan;
   const double before = solution.best.merit;
@@ -124,8 +130,8 @@ double Bench::least_pull(const Weights& gradient, double error, double length) c
   return inner(gradient, origin) - magnitude(free) * std::sqrt(room) - error * length;
 }
 
-// For any weights within the limits, the sum of multipliers times fields is at most the sum of their
-// magnitudes times the limits. That holds whether or not the multipliers are the best.
+// For any weights within the limits, the sum of multipliers times fields is at most the sum of
+// their magnitudes times the limits. That holds whether or not the multipliers are the best.
 double Bench::bound_from(const Forces& forces, const Standing& unit, double pull) const {
   const auto [on_sidelobes, on_upper, on_lower] = forces;
   if (problem.has_sidelobes) {
@@ -136,9 +142,8 @@ double Bench::bound_from(const Forces& forces, const Standing& unit, double pull
   return unit.fixed() * (pull + std::sqrt(pull * pull + 4 * on_upper * on_lower)) / (2 * on_upper);
 }
 
-void Bench::report(const std::string& stage, const Solution& solution) const {
+void Bench::report(const std::string& stage, const Candidate& best, double bound) const {
   if (!options.progress) return;
-  const auto& [best, bound] = solution;
   SynthesisProgress progress{stage, rounds};
   if (problem.has_sidelobes) progress.sidelobe_db = decibels(best.scan.standing.sidelobes);
   if (problem.has_sidelobes && bound > 0) progress.bound_db = decibels(bound);

@@ -9,6 +9,9 @@
 
 namespace diatile::detail::antenna {
 
+/// Sidelobes, a null or a margin past this are as good as any.
+inline constexpr double least_useful_ratio = 1e-6;
+
 /// Weights that the hardware can set, and how they do.
 struct Candidate {
   Weights weights{};
@@ -21,6 +24,12 @@ struct Solution {
   /// On the sidelobes' ratio, or with none on that of the fixed limits. 0 if there is none.
   double bound = 0;
 
+  /// Keeps it if it is better, and says so.
+  bool take(Candidate other) {
+    const bool is_better = other.merit < best.merit || best.weights.empty();
+    if (is_better) best = std::move(other);
+    return is_better;
+  }
   /// In nepers. With no bound it is the merit, which at least falls as the gap would.
   [[nodiscard]] double gap() const { return best.merit - (bound > 0 ? std::log(bound) : 0); }
 };
@@ -32,7 +41,7 @@ class Bench {
   /// Makes each row the field over its limit at `unit`. Sums of weights up to `length` are then
   /// right to a small share of `finest_level`.
   void aim(SteeringMatrix& steering, std::span<const Site> sites, const Standing& unit,
-             double finest_level, double length) const;
+           double finest_level, double length) const;
 
   /// Draws them toward those of least power, if they are too long.
   [[nodiscard]] Weights within_length(Weights weights, const Hardware& hardware) const;
@@ -49,7 +58,7 @@ class Bench {
   /// From multipliers of rows at `unit`, given the least_pull of their gradient.
   [[nodiscard]] double bound_from(const Forces& forces, const Standing& unit, double pull) const;
 
-  void report(const std::string& stage, const Solution& solution) const;
+  void report(const std::string& stage, const Candidate& best, double bound) const;
   [[nodiscard]] double gap() const { return gap_share * options.gap_db * nepers_in_a_decibel; }
   [[nodiscard]] bool is_out_of_time() const { return seconds > deadline; }
   [[nodiscard]] const Scanner& scanner() const { return *scanner_; }
@@ -60,8 +69,8 @@ class Bench {
   Subspace subspace;
   NewtonMatrix newton;
   std::vector<Site> lattice;
-  double seconds = 0;  ///< The estimate of all work so far.
-  double deadline;     ///< For the present stage.
+  double seconds = 0;    ///< The estimate of all work so far.
+  double deadline;       ///< For the present stage.
   double gap_share = 1;  ///< Of the options' gap, for the present stage.
   int rounds = 0;
 

@@ -1,11 +1,10 @@
 #include "antenna/synthesis/descent.hpp"
 
-#include "antenna/synthesis/tune.hpp"
-
 namespace diatile::detail::antenna {
 
+constexpr std::size_t remembered_steps = 12;
+
 OnLine Descent::evaluate(double distance) {
-  ++evaluations;
   const OnLine pattern = pattern_.evaluate(distance);
   const OnLine hardware = hardware_.evaluate(weights_, move_, distance);
   return {pattern.value + hardware.value, pattern.slope + hardware.slope};
@@ -24,20 +23,19 @@ void Descent::start_at(const Weights& weights) {
   pattern_.start_at(weights_);
   value_ = evaluate(0).value;
   find_gradient();
-  if (tune("FORGET", 0)) history_.clear();
 }
 
 void Descent::factor() {
   // The scales are about 1. One that nothing depends on still needs a pivot.
   constexpr double of_scales = 1e-3;
-  const double damping = tune("DAMP", 0.1) * magnitude(gradient_) / magnitude(weights_);
+  const double damping = 0.1 * magnitude(gradient_) / magnitude(weights_);
   std::vector<Block> blocks = hardware_.blocks();
   for (std::size_t m = 0; m < blocks.size(); ++m) {
     blocks[m].real += m < weights_.size() ? damping : of_scales;
     blocks[m].imaginary += m < weights_.size() ? damping : of_scales;
   }
   bench_.newton.factor(pattern_.steering().waves(), pattern_.bends(), std::move(blocks),
-                 hardware_.spikes(), bench_.subspace.normals());
+                       hardware_.spikes(), bench_.subspace.normals());
 }
 
 void Descent::choose_move() {
@@ -48,10 +46,10 @@ void Descent::choose_move() {
     add_scaled(move_, -shares[k], history_[k].change);
   }
   if (!bench_.newton.is_factored() || !bench_.newton.solve(move_)) {
-    const double size = history_.empty()
-                            ? 1e-2 * magnitude(weights_) / magnitude(gradient_)
-                            : history_.back().curvature /
-                                  inner(history_.back().change, history_.back().change);
+    const double size =
+        history_.empty()
+            ? 1e-2 * magnitude(weights_) / magnitude(gradient_)
+            : history_.back().curvature / inner(history_.back().change, history_.back().change);
     move_ = scaled(std::move(move_), size);
   }
   for (std::size_t k = 0; k < history_.size(); ++k) {
@@ -70,7 +68,7 @@ double Descent::search_line() {
   for (int trial = 0; trial < 30; ++trial) {
     const OnLine here = evaluate(distance);
     const bool is_lower = here.value <= start.value + 1e-13 * (1 + std::fabs(start.value));
-    if (is_lower && std::fabs(here.slope) <= -tune("WOLFE", 0.5) * start.slope) {
+    if (is_lower && std::fabs(here.slope) <= -start.slope / 2) {
       value_ = here.value;
       return distance;
     }
@@ -91,15 +89,13 @@ double Descent::search_line() {
 
 std::optional<double> Descent::step() {
   cpu::checkpoint();
-  ++steps;
   const double slope = magnitude(gradient_);
   if (!(slope > 0)) return {};
   const double factor_seconds = bench_.newton.factor_seconds(pattern_.pulling());
-  was_newton_ = may_factor_ && seconds_since_factoring_ >= tune("RENT", 1) * factor_seconds;
+  was_newton_ = may_factor_ && seconds_since_factoring_ >= factor_seconds;
   if (was_newton_) {
-    ++factorings;
     factor();
-    if (!tune("KEEP", 0)) history_.clear();
+    history_.clear();
     seconds_since_factoring_ = 0;
     bench_.seconds += factor_seconds;
   }
@@ -125,7 +121,7 @@ std::optional<double> Descent::step() {
   add_scaled(change, 1, gradient_);
   const double curvature = distance * inner(move_, change);
   if (curvature > 0) history_.push_back({scaled(move_, distance), std::move(change), curvature});
-  if (history_.size() > tune("MEM", 12)) history_.pop_front();
+  if (history_.size() > remembered_steps) history_.pop_front();
   return before - value_;
 }
 

@@ -1,5 +1,6 @@
 // Minimises the Lagrangian by L-BFGS. Whenever its steps have cost as much as Newton's matrix
-// would, that is factored anew as their starting guess, so a well-conditioned problem never forms it.
+// would, that is factored anew as their starting guess, so a well-conditioned problem never forms
+// it.
 #pragma once
 
 #include <deque>
@@ -26,8 +27,6 @@ class Descent {
   [[nodiscard]] const Weights& pattern_gradient() const { return pattern_gradient_; }
   /// Whether the latest step was Newton's own.
   [[nodiscard]] bool was_newton() const { return was_newton_; }
-
-  int steps = 0, factorings = 0, evaluations = 0;
 
  private:
   struct Pair {

@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "antenna/synthesis/tune.hpp"
-
 namespace diatile::detail::antenna {
 namespace {
 
@@ -45,7 +43,7 @@ double InteriorPath::gap() const { return product_of(s_, z_); }
 // The limit on length weighs as much as many sites do. Otherwise the path would run so close to it
 // that its curve cuts the steps short.
 double InteriorPath::share_of_gap(Index cone) const {
-  const double of_length = tune("BALL", 0.05);
+  constexpr double of_length = 0.05;
   return cone == 0 ? of_length : (1 - of_length) / static_cast<double>(sites_.size());
 }
 
@@ -102,20 +100,25 @@ Cones::Point InteriorPath::slacks() {
 // then make good what that takes.
 void InteriorPath::add_sites(const std::vector<Site>& sites, double room) {
   const bool is_first = sites_.empty();
-  const double each = (is_first ? level() : gap()) / static_cast<double>(is_first ? sites.size() : sites_.size());
+  const double each =
+      (is_first ? level() : gap()) / static_cast<double>(is_first ? sites.size() : sites_.size());
   const Index first_new = cones_.count();
   if (is_first) cones_.add(2 * std::ssize(x_) - 1);
-  for (const Site& site : sites) cones_.add(problem_.limits[site.limit].is_lower ? 1 : 1 + 2 * parts_);
+  for (const Site& site : sites)
+    cones_.add(problem_.limits[site.limit].is_lower ? 1 : 1 + 2 * parts_);
   sites_.insert(sites_.end(), sites.begin(), sites.end());
 
   const double fixed = problem_.has_sidelobes ? 1 : level();
-  bench_.aim(steering_, sites_, {1, 1, 1}, problem_.finest_level({level(), fixed, fixed}) / 10, hardware_.most_length);
+  bench_.aim(steering_, sites_, {1, 1, 1}, problem_.finest_level({level(), fixed, fixed}) / 10,
+             hardware_.most_length);
   headings_.assign(sites_.size() * parts_, 1);
   if (!guide_.empty()) {
     steering_.apply(guide_, headings_);
     for (std::size_t row = 0; row < headings_.size(); row += parts_) {
-      const double size = std::hypot(std::abs(headings_[row]), parts_ == 2 ? std::abs(headings_[row + 1]) : 0);
-      for (int p = 0; p < parts_; ++p) headings_[row + p] = size > 0 ? headings_[row + p] / size : 1;
+      const double size =
+          std::hypot(std::abs(headings_[row]), parts_ == 2 ? std::abs(headings_[row + 1]) : 0);
+      for (int p = 0; p < parts_; ++p)
+        headings_[row + p] = size > 0 ? headings_[row + p] / size : 1;
     }
   }
 
@@ -150,9 +153,12 @@ void InteriorPath::factor() {
     const double* const w = &cones_.w()[cones_.first(k + 1)];
     const double tail = cones_.tail(k + 1, cones_.w()), stretch = 2 * w[0] * w[0] - 1;
     std::array<Phasor, 2> heading{1, 0};
-    for (Index p = 0; p < parts_ && tail > 0; ++p) heading[p] = Phasor{w[2 * p + 1], w[2 * p + 2]} / tail;
-    add_bends(bends, {k, {}, across * stretch, across, 0, is_scaled(limit) ? -2 * w[0] * tail / stretch : 0},
-              std::span(heading).first(parts_));
+    for (Index p = 0; p < parts_ && tail > 0; ++p)
+      heading[p] = Phasor{w[2 * p + 1], w[2 * p + 2]} / tail;
+    add_bends(
+        bends,
+        {k, {}, across * stretch, across, 0, is_scaled(limit) ? -2 * w[0] * tail / stretch : 0},
+        std::span(heading).first(parts_));
     if (is_scaled(limit)) of_level += across / stretch;
   }
   const double of_length = 1 / (cones_.scale(0) * cones_.scale(0));
@@ -161,8 +167,8 @@ void InteriorPath::factor() {
   blocks.push_back({1, 0, 1});
   Weights outward(x_.size() - 1);
   std::copy_n(&cones_.w()[1], 2 * outward.size(), reinterpret_cast<double*>(outward.data()));
-  bench_.newton.factor(steering_.waves(), bends, std::move(blocks), {{std::move(outward), 2 * of_length}},
-                       bench_.subspace.normals());
+  bench_.newton.factor(steering_.waves(), bends, std::move(blocks),
+                       {{std::move(outward), 2 * of_length}}, bench_.subspace.normals());
   bench_.seconds += bench_.newton.factor_seconds(std::ssize(bends));
 }
 
@@ -172,7 +178,7 @@ Weights InteriorPath::solve(const Weights& right, double tolerance) {
   Weights x(right.size()), left = right, move(right.size());
   subspace.flatten(left);
   double before = 1, gained = 0;
-  for (int pass = 0; pass < tune("CG", 20); ++pass) {
+  for (int pass = 0; pass < 20; ++pass) {
     Weights guess = left;
     if (!bench_.newton.solve(guess)) break;
     subspace.flatten(guess);
@@ -194,7 +200,6 @@ Weights InteriorPath::solve(const Weights& right, double tolerance) {
     add_scaled(x, distance, move);
     add_scaled(left, -distance, change);
     gained += distance * size;
-    ++passes;
   }
   return x;
 }
@@ -231,15 +236,14 @@ bool InteriorPath::step(double least_gap) {
     return std::min(cones_.reach(s_, step.s), cones_.reach(z_, step.z));
   };
   const double bold_reach = std::min(1.0, reach_of(bold));
-  const double target = std::max(gap() * std::pow(1 - bold_reach, tune("POW", 3)), std::min(gap(), least_gap));
+  const double target = std::max(gap() * std::pow(1 - bold_reach, 3), std::min(gap(), least_gap));
   std::vector<double> targets(cones_.count());
   for (Index cone = 0; cone < cones_.count(); ++cone) targets[cone] = target * share_of_gap(cone);
   // The second order is that of as much of the bold step as can be taken.
-  for (double& number : bold.s) number *= std::pow(bold_reach, tune("SECOND", 1));
-  const Step step = newton_step(missing, cones_.correction(targets, bold.s, bold.z), tune("CGTOL", 1e-2));
+  for (double& number : bold.s) number *= bold_reach;
+  const Step step = newton_step(missing, cones_.correction(targets, bold.s, bold.z), 1e-2);
 
-  const double distance = std::min(1.0, tune("FRAC", 0.95) * reach_of(step));
-  last_distance = distance;
+  const double distance = std::min(1.0, 0.95 * reach_of(step));
   if (!(distance > 1e-6) || !std::isfinite(magnitude(step.x))) return false;
   balanced_z_ = z_;
   add_to_point(balanced_z_, 1, step.z);
@@ -261,13 +265,16 @@ double InteriorPath::bound() {
   std::fill_n(of_sites.begin(), cones_.size(0), 0);
   Weights gradient = scaled(map_back(of_sites), -1.0);
   gradient.pop_back();
-  return bench_.bound_from(forces, {1, 1, 1}, bench_.least_pull(gradient, steering_.adjoint_error(), hardware_.most_length));
+  return bench_.bound_from(
+      forces, {1, 1, 1},
+      bench_.least_pull(gradient, steering_.adjoint_error(), hardware_.most_length));
 }
 
 Solution InteriorPath::run(const std::string& stage) {
   constexpr int most_steps = 200;
   Scan scan;
-  Solution solution{bench_.judge(bench_.within_length(weights(), hardware_), hardware_, {1, 1, 1}, scan)};
+  Solution solution{
+      bench_.judge(bench_.within_length(weights(), hardware_), hardware_, {1, 1, 1}, scan)};
   x_.back() = 1.5 * (problem_.has_sidelobes ? scan.standing.sidelobes : scan.standing.upper);
   add_sites(bench_.lattice, 0.3);
   double excess = 0;
@@ -275,20 +282,24 @@ Solution InteriorPath::run(const std::string& stage) {
   for (int count = 0; count < most_steps && idle_steps < 30; ++count) {
     cpu::checkpoint();
     // The path waits for the sites, since those that come late and far outside cut steps short.
-    const double least_gap = level() * std::max(tune("FLOOR", 0.3) * bench_.gap(), tune("WAIT", 1) * excess);
+    const double least_gap = level() * std::max(0.3 * bench_.gap(), excess);
     const bool has_moved = step(least_gap);
     const double before = solution.gap();
     if (has_moved) solution.bound = std::max(solution.bound, bound());
     ++bench_.rounds;
 
     const double fixed = problem_.has_sidelobes ? 1 : level();
-    Candidate candidate = bench_.judge(bench_.within_length(weights(), hardware_), hardware_, {level(), fixed, 1}, scan);
-    if (candidate.merit < solution.best.merit) solution.best = std::move(candidate);
-    idle_steps = solution.gap() < before - 0.01 * std::min(1.0, std::fabs(solution.gap())) ? 0 : idle_steps + 1;
-    bench_.report(stage, solution);
-    if (tune("TRACE", 0)) std::fprintf(stderr, "%3d sites %zu alpha %.2f cg %d level %.4f gap %.2g seen %.4f %.4f best %.4f bound %.4f eff %.4g est %.3f\n", count, sites_.size(), last_distance, passes, decibels(level()), gap() / level(), decibels(scan.standing.sidelobes), decibels(scan.standing.fixed()), solution.best.merit / nepers_in_a_decibel, decibels(solution.bound), bench_.subspace.efficiency(weights()), bench_.seconds);
+    Candidate candidate = bench_.judge(bench_.within_length(weights(), hardware_), hardware_,
+                                       {level(), fixed, 1}, scan);
+    solution.take(std::move(candidate));
+    idle_steps = solution.gap() < before - 0.01 * std::min(1.0, std::fabs(solution.gap()))
+                     ? 0
+                     : idle_steps + 1;
+    // With a guide, the bound holds only for its phase.
+    bench_.report(stage, solution.best, guide_.empty() ? solution.bound : 0);
     // Weights that break the fixed limits do no better than this if any keep them.
-    const bool is_hopeless = problem_.has_sidelobes && solution.bound > 1e3 * problem_.highest_level();
+    const bool is_hopeless =
+        problem_.has_sidelobes && solution.bound > 1e3 * problem_.highest_level();
     if (!has_moved || is_hopeless) break;
     if (bench_.is_enough(solution) && bench_.confirms(solution, hardware_)) return solution;
 
@@ -297,12 +308,12 @@ Solution InteriorPath::run(const std::string& stage) {
     for (const auto& [site, unused, ratio] : bench_.worst_of(scan)) {
       const Limit& limit = problem_.limits[site.limit];
       const double over = (ratio / (is_scaled(limit) ? level() : 1) - 1) / limit.room;
-      if (over > -tune("EARLY", 0.1) * gap() / level()) broken.push_back(site);
+      if (over > -0.1 * gap() / level()) broken.push_back(site);
       excess = std::max(excess, over);
     }
     excess = std::min(excess, 1.0);
-    const double room = std::min(0.3, tune("INSIDE", 0.15) * gap() / level());
-    if (!broken.empty() && gap() < tune("BEGIN", 1) * level()) add_sites(broken, room);
+    const double room = std::min(0.3, 0.15 * gap() / level());
+    if (!broken.empty() && gap() < level()) add_sites(broken, room);
   }
   bench_.confirms(solution, hardware_);
   return solution;

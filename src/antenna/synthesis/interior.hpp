@@ -58,7 +58,6 @@ class InteriorPath {
   Point s_, z_;
   Point balanced_z_;  // Where the whole of the latest step leads. It leaves no gradient.
   Weights fields_;
-  int passes = 0; double last_distance = 0;
 };
 
 }  // namespace diatile::detail::antenna

@@ -53,11 +53,11 @@ void NewtonMatrix::add_rows(const Waves& waves, std::span<const Bend> bends) {
   const Bend* const on_device = staged_bends_.send(bends).data();
   for (Index first = 0; first < std::ssize(bends); first += slab_rows / 2) {
     const Index count = std::min(slab_rows / 2, std::ssize(bends) - first);
-    run_pass(context_, WriteBends{waves, on_device + first, count,
-                                  static_cast<Wide*>(slab_->view().data()),
-                                  curvatures_->data<double>()});
-    gram(context_, slab_->view().sliced(0, 0, 2 * count), curvatures_->view().sliced(0, 0, 2 * count),
-         *matrix_, {.beta = 1});
+    run_pass(context_,
+             WriteBends{waves, on_device + first, count, static_cast<Wide*>(slab_->view().data()),
+                        curvatures_->data<double>()});
+    gram(context_, slab_->view().sliced(0, 0, 2 * count),
+         curvatures_->view().sliced(0, 0, 2 * count), *matrix_, {.beta = 1});
   }
 }
 
@@ -82,8 +82,9 @@ double NewtonMatrix::trace() {
   return std::accumulate(diagonal.begin(), diagonal.end() - scale_columns, 0.0);
 }
 
-void NewtonMatrix::factor(const Waves& waves, std::span<const Bend> bends, std::vector<Block> blocks,
-                          std::vector<Spike> spikes, std::span<const Weights> normals) {
+void NewtonMatrix::factor(const Waves& waves, std::span<const Bend> bends,
+                          std::vector<Block> blocks, std::vector<Spike> spikes,
+                          std::span<const Weights> normals) {
   if (!matrix_) {
     matrix_.emplace(context_, f64, Extents{order_, order_});
     slab_.emplace(context_, f64, Extents{slab_rows, order_});
@@ -108,8 +109,9 @@ void NewtonMatrix::factor(const Waves& waves, std::span<const Bend> bends, std::
   if (factors_) {
     factors_->refactor(context_, *matrix_);
   } else {
-    factors_.emplace(context_, *matrix_,
-                     LdlOptions{.triangle = Triangle::lower, .pivoting = Pivoting::none, .zero_tolerance = 0});
+    factors_.emplace(
+        context_, *matrix_,
+        LdlOptions{.triangle = Triangle::lower, .pivoting = Pivoting::none, .zero_tolerance = 0});
   }
   is_factored_ = true;
 }
@@ -121,8 +123,8 @@ bool NewtonMatrix::solve(Weights& vector) {
   const double* const in = staged_in_.send(numbers).data();
   staged_out_.receive(numbers, [&](std::span<double> out) {
     const Device device = context_.device();
-    factors_->solve(context_, vector_view(device, in, order_), vector_view(device, out.data(), order_),
-                    {.refinements = 0});
+    factors_->solve(context_, vector_view(device, in, order_),
+                    vector_view(device, out.data(), order_), {.refinements = 0});
   });
   padded.resize(vector.size());
   is_factored_ = inner(padded, vector) >= 0 && std::isfinite(magnitude(padded));

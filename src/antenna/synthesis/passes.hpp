@@ -14,8 +14,10 @@ struct Waves {
   const Wide* gains;  ///< Each group's, for all rows.
   Index elements, sites;
   int parts;
+  const Wide* phases = nullptr;  ///< For each site and element, if they are kept.
 
   [[nodiscard]] DIATILE_HOST_DEVICE Wide phase(Index site, Index element) const {
+    if (phases != nullptr) return phases[site * elements + element];
     return fourier::phasor(dot(offsets[element], directions[site]));
   }
   [[nodiscard]] DIATILE_HOST_DEVICE Wide gain(Index site, int part, Index element) const {

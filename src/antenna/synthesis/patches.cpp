@@ -89,14 +89,18 @@ class PatchMaker {
     constexpr int chords = 32;
     double turns = 0;
     for (int k = 0; k < chords; ++k) {
-      const auto at = [&](double chord) { return curve.at(std::lerp(first, last, chord / chords)); };
+      const auto at = [&](double chord) {
+        return curve.at(std::lerp(first, last, chord / chords));
+      };
       turns += turns_across(model_, at(k + 1) - at(k));
     }
-    const double steps =
-        std::ceil(std::max(turns * curve_density * density_, last - first > 1e-8 ? least_steps : 1));
+    const double steps = std::ceil(
+        std::max(turns * curve_density * density_, last - first > 1e-8 ? least_steps : 1));
     check_size(steps);
     add({limit_,
-         [=](double row, double /*column*/) { return curve.at(std::lerp(first, last, row / steps)); },
+         [=](double row, double /*column*/) {
+           return curve.at(std::lerp(first, last, row / steps));
+         },
          static_cast<Index>(steps) + 1, 1});
   }
 

@@ -1,12 +1,16 @@
 #include "antenna/synthesis/pattern_penalty.hpp"
 
 #include "antenna/synthesis/balance.hpp"
-#include "antenna/synthesis/tune.hpp"
 
 namespace diatile::detail::antenna {
 namespace {
 
 constexpr int most_idle_rounds = 3;
+// Of a limit's room: an extreme this near becomes a site.
+constexpr double near_share = 0.1;
+// A narrow ripple needs a stiffer penalty. Its square would make steps along the beam's phase
+// crawl.
+constexpr double narrowness_power = 1.5;
 
 // How far the sizes pass an edge, in the direction `sign`, and how many do.
 std::pair<double, double> excess_over(std::span<const double> sizes, double edge, double sign) {
@@ -32,7 +36,8 @@ PatternPenalty::PatternPenalty(Context& context, const Problem& problem,
   for (const Site& site : lattice) sites_.push_back({site, {}, -1});
 }
 
-std::vector<Site> PatternPenalty::exchange(std::span<const Extreme> extremes, const Setting& setting) {
+std::vector<Site> PatternPenalty::exchange(std::span<const Extreme> extremes,
+                                           const Setting& setting) {
   const Standing reached = standing();
   unit_ = setting.unit;
   guard_ = setting.guard;
@@ -44,7 +49,7 @@ std::vector<Site> PatternPenalty::exchange(std::span<const Extreme> extremes, co
   for (const auto& [site, level, ratio] : extremes) {
     const Limit& limit = problem_.limits[site.limit];
     const double edge = limit.scale == of_sidelobes ? reached.sidelobes : reached.fixed();
-    if (ratio > edge * (1 - tune("NEAR", 0.1) * limit.room)) by_limit[site.limit].push_back({site});
+    if (ratio > edge * (1 - near_share * limit.room)) by_limit[site.limit].push_back({site});
   }
 
   sites_.clear();
@@ -52,7 +57,7 @@ std::vector<Site> PatternPenalty::exchange(std::span<const Extreme> extremes, co
   for (std::size_t k = 0; k < by_limit.size(); ++k) {
     const Limit& limit = problem_.limits[k];
     bands_.push_back({&limit, sites(), sites() + std::ssize(by_limit[k]),
-                      setting.stiffness / std::pow(limit.room, tune("ROOM", 2))});
+                      setting.stiffness / std::pow(limit.room, narrowness_power)});
     sites_.insert(sites_.end(), by_limit[k].begin(), by_limit[k].end());
   }
   sizes_.resize(sites_.size());
@@ -148,13 +153,13 @@ std::vector<Bend> PatternPenalty::bends() const {
     const double by_scale = scales_[scale] <= least_scale(scale) ? 0 : is_lower ? edge * edge : -1;
     for (Index k = band.first; k < band.end; ++k) {
       const double excess = is_lower ? edge - sizes_[k] : sizes_[k] - edge;
-      if (excess <= -tune("SOON", 0) * band.limit->room || sizes_[k] == 0) continue;
+      if (excess <= 0 || sizes_[k] == 0) continue;
       const Phasor first = is_flat(band) ? 1 : tried_[k * parts_] / sizes_[k];
       const Phasor second = parts_ == 2 ? tried_[2 * k + 1] / sizes_[k] : 0;
       // A lower limit bends the other way, which Newton's matrix must leave out.
-      const double across = is_lower || excess < 0 ? 0 : band.stiffness * excess / sizes_[k];
+      const double across = is_lower ? 0 : band.stiffness * excess / sizes_[k];
       const std::array heading{first, second};
-      add_bends(bends, {k, {}, band.stiffness * (excess < 0 ? tune("SOONW", 0.1) : 1), across, scale, by_scale},
+      add_bends(bends, {k, {}, band.stiffness, across, scale, by_scale},
                 std::span(heading).first(parts_));
     }
   }

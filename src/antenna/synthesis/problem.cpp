@@ -5,9 +5,6 @@
 namespace diatile::detail::antenna {
 namespace {
 
-// In nepers. Weights that keep their limits come before others whose sidelobes are not far lower.
-constexpr double any_breach = 1;
-
 void add_limits(Problem& problem, const Zone& zone) {
   const MaskRegion& region = zone.region();
   double room = 1;
@@ -56,7 +53,8 @@ double Problem::cost_of_loss(double loss) const {
 
 double Problem::merit(const Standing& standing) const {
   if (!has_sidelobes) return std::log(standing.fixed());
-  const double breach = standing.fixed() > 1 ? any_breach + breach_cost * std::log(standing.fixed()) : 0;
+  const double breach =
+      standing.fixed() > 1 ? any_breach + breach_cost * std::log(standing.fixed()) : 0;
   return std::log(standing.sidelobes) + breach;
 }
 
@@ -71,8 +69,9 @@ Problem pose_problem(const Model& model, const Vector3& beam, const Mask& mask) 
         problem.outlook.direction(mask.nulls[k], fmt::format("null {}", k + 1)));
   }
   if (problem.is_shaped && std::ranges::all_of(problem.limits, &Limit::is_lower)) {
-    fail("the mask has only lower limits, which any strong enough weights meet; add an upper limit "
-         "or sidelobes");
+    fail(
+        "the mask has only lower limits, which any strong enough weights meet; add an upper limit "
+        "or sidelobes");
   }
   return problem;
 }

@@ -43,7 +43,9 @@ using Forces = Standing;
 
 /// What the hardware can set. Only `most_length` is convex.
 struct Hardware {
-  double most_length = 1;           ///< Of the vector of weights.
+  double most_length = 1;  ///< Of the vector of weights.
+  /// Penalties keep it under this too, though weights past it are not held to be at fault.
+  double aim_length = std::numeric_limits<double>::infinity();
   double least_taper_efficiency = 0;
   /// Each amplitude lies between its `profile` and `least_share` of that, times a common scale.
   double least_share = 0;
@@ -54,6 +56,10 @@ struct Hardware {
 };
 
 struct Problem {
+  /// In nepers. Weights that keep their limits come before others whose sidelobes are not far
+  /// lower.
+  static constexpr double any_breach = 1;
+
   const Model& model;
   Outlook outlook;
   std::vector<Limit> limits{};

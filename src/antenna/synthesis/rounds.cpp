@@ -2,16 +2,13 @@
 
 #include <numeric>
 
-#include "antenna/synthesis/tune.hpp"
-
 namespace diatile::detail::antenna {
-Rounds::Rounds(Bench& bench, std::string stage, const Hardware& hardware, bool is_flat,
-               const Weights& start)
+Rounds::Rounds(Bench& bench, std::string stage, const Hardware& hardware, const Weights& start)
     : bench_(bench),
       stage_(std::move(stage)),
       hardware_(hardware),
-      is_convex_(hardware.is_convex() && (is_flat || !bench.problem.is_shaped)),
-      pattern_(bench.context, bench.problem, bench.lattice, is_flat),
+      is_convex_(hardware.is_convex() && (bench.options.flat_phase || !bench.problem.is_shaped)),
+      pattern_(bench.context, bench.problem, bench.lattice, bench.options.flat_phase),
       limits_(hardware),
       descent_(bench, pattern_, limits_),
       weights_(start) {
@@ -26,7 +23,9 @@ Rounds::Rounds(Bench& bench, std::string stage, const Hardware& hardware, bool i
 void Rounds::set_penalties() {
   const Problem& problem = bench_.problem;
   const bool is_first = stiffness_ == 0;
-  stiffness_ = is_first ? tune("K0", 3) : std::min(tune("KG", 1.5) * stiffness_, tune("KMAX", 100));
+  // Stiffer penalties need fewer rounds and more steps. These suit spirals of 1000 to 10,000.
+  const double stiffest = is_convex_ && bench_.options.gap_db >= 0.3 ? 30 : 100;
+  stiffness_ = is_first ? (is_convex_ ? 10 : 3) : std::min(1.3 * stiffness_, stiffest);
 
   // What is seen between the sites may be far too high, and what the solver believes too low.
   const auto unit_of = [&](double seen, double believed, double before) {
@@ -43,39 +42,44 @@ void Rounds::set_penalties() {
   const Forces forces = pattern_.forces();
   const double cheap = bench_.gap() / (3 * std::max(1.0, forces.upper + forces.lower));
   const double passed = std::min(seen.fixed() / believed.fixed() - 1, 1 / problem.breach_cost);
-  const bool is_late = stiffness_ >= tune("KMAX", 100);
-  guard_ = std::max(cheap, is_late ? std::lerp(guard_, tune("GUARD", 1.5) * passed, 0.3) : 0);
-  const std::vector<Site> sites = pattern_.exchange(bench_.worst_of(scan_), {unit, stiffness_ / count, guard_});
+  const bool is_late = stiffness_ >= stiffest;
+  guard_ = std::max(cheap, is_late ? std::lerp(guard_, 1.5 * passed, 0.3) : 0);
+  const std::vector<Site> sites =
+      pattern_.exchange(bench_.worst_of(scan_), {unit, stiffness_ / count, guard_});
   bench_.aim(pattern_.steering(), sites, unit, lowest,
-                          is_convex_ ? hardware_.most_length : 10 * magnitude(weights_));
+             is_convex_ ? hardware_.most_length : 10 * magnitude(weights_));
   // As stiff as the pattern is against a change of one weight.
   const double share = amplitude_sum(weights_) / (count * lowest);
-  limits_.stiffen(weights_, tune("KB", 4) * stiffness_,
-                  tune("KW", 0.3) * stiffness_ * std::max(1 / count, share * share));
+  limits_.stiffen(weights_, 4 * stiffness_, 0.3 * stiffness_ * std::max(1 / count, share * share));
 }
 
 double Rounds::bound() const {
-  const double pull = bench_.least_pull(descent_.pattern_gradient(), pattern_.steering().adjoint_error(), hardware_.most_length);
+  const double pull = bench_.least_pull(descent_.pattern_gradient(),
+                                        pattern_.steering().adjoint_error(), hardware_.most_length);
   return bench_.bound_from(pattern_.forces(), pattern_.unit(), pull);
 }
 
 void Rounds::descend() {
   descent_.start_at(weights_);
-  const double enough = tune("INNER", 0.003) * std::clamp(doubt_, bench_.gap(), 0.3);
+  // Without convexity a hasty round can leave the search in a poor valley for good.
+  const double enough = (is_convex_ ? 0.003 : 5e-5) * std::clamp(doubt_, bench_.gap(), 0.3);
+  constexpr int most_steps = 400;
   std::deque<double> falls;
-  for (int step = 0; step < tune("STEPS", 400) && !bench_.is_out_of_time(); ++step) {
+  for (int step = 0; step < most_steps && !bench_.is_out_of_time(); ++step) {
     const std::optional<double> fall = descent_.step();
     if (!fall) break;
     falls.push_back(*fall);
     if (falls.size() > 4) falls.pop_front();
-    const bool is_slow = (descent_.was_newton() && *fall < enough) ||
-                         (falls.size() == 4 && std::accumulate(falls.begin(), falls.end(), 0.0) < enough);
+    const bool is_slow =
+        (descent_.was_newton() && *fall < enough) ||
+        (falls.size() == 4 && std::accumulate(falls.begin(), falls.end(), 0.0) < enough);
     if (!is_slow) continue;
     if (!is_convex_) break;
     // A bound needs a far smaller gradient than a good level does, so it waits until it would do.
-    const double hoped = bench_.bound_from(pattern_.forces(), pattern_.unit(), inner(descent_.pattern_gradient(), descent_.weights()));
-    const bool would_do = solution_.best.merit - std::log(hoped) < tune("WOULD", 1.5) * bench_.gap();
-    if ((!would_do && step >= tune("LEAST", 0)) || std::log(hoped / bound()) < tune("SHORT", 0.2) * std::max(bench_.gap(), would_do ? 0 : doubt_)) break;
+    const double hoped = bench_.bound_from(pattern_.forces(), pattern_.unit(),
+                                           inner(descent_.pattern_gradient(), descent_.weights()));
+    const bool would_do = solution_.best.merit - std::log(hoped) < 1.5 * bench_.gap();
+    if (!would_do || std::log(hoped / bound()) < bench_.gap() / 5) break;
   }
   weights_ = descent_.weights();
   if (is_convex_) solution_.bound = std::max(solution_.bound, bound());
@@ -98,7 +102,7 @@ void Rounds::take_candidate() {
   Candidate candidate = bench_.judge(std::move(weights), hardware_, expected, scan_);
   const Problem& problem = bench_.problem;
   doubt_ = problem.limits.empty() ? 0 : std::fabs(candidate.merit - problem.merit(expected));
-  if (candidate.merit < solution_.best.merit || solution_.best.weights.empty()) solution_.best = std::move(candidate);
+  solution_.take(std::move(candidate));
 }
 
 void Rounds::round() {
@@ -109,15 +113,15 @@ void Rounds::round() {
   take_candidate();
   ++bench_.rounds;
   gaps_.push_back(solution_.gap());
-  if (tune("TRACE", 0)) std::fprintf(stderr, "%s %3d k %.1f steps %d fac %d ev %d sites %ld pull %ld believed %.4f %.4f seen %.4f %.4f best %.4f bound %.4f eff %.4g est %.3f\n", stage_.c_str(), bench_.rounds, stiffness_, descent_.steps, descent_.factorings, descent_.evaluations, pattern_.sites(), pattern_.pulling(), decibels(pattern_.standing().sidelobes), decibels(pattern_.standing().fixed()), decibels(scan_.standing.sidelobes), decibels(scan_.standing.fixed()), solution_.best.merit / nepers_in_a_decibel, decibels(solution_.bound), bench_.subspace.efficiency(weights_), bench_.seconds);
-  bench_.report(stage_, solution_);
+  bench_.report(stage_, solution_.best, solution_.bound);
 }
 
 bool Rounds::is_finished() const {
   if (bench_.is_enough(solution_) || bench_.seconds > deadline_) return true;
-  const std::size_t patience = is_convex_ ? 20 : tune("PATIENCE", 10);
+  const std::size_t patience = is_convex_ ? 20 : 10;
   if (gaps_.size() < 2 * patience) return false;
-  return !(gaps_[gaps_.size() - 1 - patience] - gaps_.back() > bench_.gap() / (is_convex_ ? 10 : 1));
+  return !(gaps_[gaps_.size() - 1 - patience] - gaps_.back() >
+           bench_.gap() / (is_convex_ ? 10 : 1));
 }
 
 void Rounds::restart() {

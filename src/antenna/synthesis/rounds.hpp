@@ -8,9 +8,8 @@ namespace diatile::detail::antenna {
 
 class Rounds {
  public:
-  /// `hardware` may change between runs. With `is_flat`, lower limits hold for the real part.
-  Rounds(Bench& bench, std::string stage, const Hardware& hardware, bool is_flat,
-         const Weights& start);
+  /// `hardware` may change between runs.
+  Rounds(Bench& bench, std::string stage, const Hardware& hardware, const Weights& start);
 
   void go_without_newton() { descent_.go_without_newton(); }
   /// Until it is within the gap of its bound, or stops gaining.
@@ -47,8 +46,8 @@ class Rounds {
   Solution solution_;
   double guard_ = 0;
   double deadline_ = std::numeric_limits<double>::infinity();
-  double stiffness_ = 0;  // Of all sites together.
-  double doubt_ = 1;      // How far the latest pattern is from what the solver believes.
+  double stiffness_ = 0;      // Of all sites together.
+  double doubt_ = 1;          // How far the latest pattern is from what the solver believes.
   std::vector<double> gaps_;  // After each round; or with no bound, the best merit.
 };
 

@@ -1,6 +1,5 @@
 #include "antenna/synthesis/scan.hpp"
 
-#include "antenna/synthesis/tune.hpp"
 #include "core/arithmetic.hpp"
 #include "cpu/threads.hpp"
 #include "diatile/fourier.hpp"
@@ -14,7 +13,8 @@ constexpr double least_ratio = 1e-30;
 
 using Place = std::array<double, 2>;
 // Ahead and behind along each axis and one diagonal, for a curve only the first three.
-constexpr std::array<Place, 7> stencil{{{0, 0}, {1, 0}, {-1, 0}, {0, 1}, {0, -1}, {1, 1}, {-1, -1}}};
+constexpr std::array<Place, 7> stencil{
+    {{0, 0}, {1, 0}, {-1, 0}, {0, 1}, {0, -1}, {1, 1}, {-1, -1}}};
 
 // What is climbed. A square is smooth at the bottom of a dip, even where that is a zero.
 double height_of(const Limit& limit, double share) {
@@ -154,7 +154,8 @@ std::vector<Scanner::Ascent> Scanner::starts(std::span<const double> levels,
       const Index end = std::min(patch.rows, (task + 1) * rows_in_task);
       for (Index row = task * rows_in_task; row < end; ++row) search_row(row, tops[task]);
     });
-    for (const std::vector<Ascent>& part : tops) found.insert(found.end(), part.begin(), part.end());
+    for (const std::vector<Ascent>& part : tops)
+      found.insert(found.end(), part.begin(), part.end());
   }
   for (const Ascent& top : found) {
     highest[top.patch->limit] = std::max(highest[top.patch->limit], top.best.ratio);
@@ -168,7 +169,7 @@ std::vector<Scanner::Ascent> Scanner::starts(std::span<const double> levels,
 }
 
 void Scanner::ascend(Field& field, std::vector<Ascent>& ascents, double tolerance) const {
-  const int most_steps = tune("CLIMB", 12) * density_ / 4;
+  const auto most_steps = static_cast<int>(3 * density_);
   std::vector<Ascent*> moving(ascents.size());
   std::ranges::transform(ascents, moving.begin(), [](Ascent& ascent) { return &ascent; });
   std::vector<Vector3> probes;
@@ -188,11 +189,11 @@ void Scanner::ascend(Field& field, std::vector<Ascent>& ascents, double toleranc
     for_each_moving([&](Index k) {
       for (int p = 0; p < moving[k]->probes(); ++p) probes[firsts[k] + p] = moving[k]->probe(p);
     });
-    if (tune("TRACE", 0) > 1) std::fprintf(stderr, "%zu ", moving.size());
     field.levels(probes, tolerance, levels);
     for_each_moving([&](Index k) {
       moving[k]->advance(problem_.limits[moving[k]->patch->limit],
-                         std::span(probes).subspan(firsts[k]), std::span(levels).subspan(firsts[k]));
+                         std::span(probes).subspan(firsts[k]),
+                         std::span(levels).subspan(firsts[k]));
     });
     std::erase_if(moving, [](const Ascent* ascent) { return ascent->is_done; });
   }
@@ -257,7 +258,9 @@ std::vector<Site> Scanner::lattice(double density) const {
       patch.is_curve() ? take(0) : walk(std::ssize(places), at, take);
     };
     const double middle = static_cast<double>(patch.columns - 1) / 2;
-    walk(patch.rows, [&](Index row) { return patch.at(static_cast<double>(row), middle); }, take_row);
+    walk(
+        patch.rows, [&](Index row) { return patch.at(static_cast<double>(row), middle); },
+        take_row);
   }
   return sites;
 }

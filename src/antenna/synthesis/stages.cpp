@@ -1,247 +1,208 @@
 #include "antenna/synthesis/stages.hpp"
 
-#include <numeric>
-
-#include "antenna/synthesis/annealing.hpp"
 #include "antenna/synthesis/interior.hpp"
+#include "antenna/synthesis/phase_states.hpp"
 #include "antenna/synthesis/rounds.hpp"
-#include "antenna/synthesis/tune.hpp"
+#include "antenna/synthesis/starts.hpp"
 #include "core/fail.hpp"
 
 namespace diatile::detail::antenna {
 namespace {
 
-// Weights that light every region with a lower limit, with the phase that `turns` gives.
-template <class Turns>
-Weights lighting(Bench& bench, const Turns& turns) {
-  const Problem& problem = bench.problem;
-  const int parts = field_parts(problem.model);
-  std::vector<Vector3> directions;
-  Weights wanted;
-  for (const Site& site : bench.lattice) {
-    const Limit& limit = problem.limits[site.limit];
-    if (!limit.is_lower) continue;
-    directions.push_back(site.at);
-    wanted.insert(wanted.end(), parts, std::polar(limit.level_at(site.at), 2 * pi * turns(site.at)));
-  }
-  SteeringMatrix steering(bench.context, problem.model);
-  steering.aim(directions, std::vector(directions.size(), 1.0), 1e-6);
-  Weights weights, fields;
-  steering.apply_adjoint(wanted, weights);
-  bench.subspace.flatten(weights);
-  steering.apply(weights, fields);
-  if (!(magnitude(fields) > 0)) fail("no field can reach the regions that have a lower limit");
-  return scaled(std::move(weights), magnitude(wanted) / magnitude(fields));
-}
+constexpr const char* free_stage = "any weights";
 
 // Runs a few rounds from each start, as far as a share of the time allows, and finishes the best.
 Candidate best_of_starts(Bench& bench, const std::string& stage, const Hardware& hardware,
-                         int starts, const std::function<Weights(int)>& start) {
-  const double allowed = bench.seconds + std::min(tune("MULTI", 2.0), (bench.deadline - bench.seconds) / 4);
+                         const std::function<Weights(int)>& start) {
+  constexpr int most_starts = 8, rounds_in_a_heat = 20;
+  const double allowed = bench.seconds + std::min(2.0, (bench.deadline - bench.seconds) / 4);
   std::unique_ptr<Rounds> leader;
-  for (int k = 0; k < starts && (k == 0 || bench.seconds < allowed); ++k) {
-    auto rounds = std::make_unique<Rounds>(bench, stage, hardware, bench.options.flat_phase, start(k));
-    rounds->run(tune("HEAT", 20));
-    if (!leader || rounds->solution().best.merit < leader->solution().best.merit) leader = std::move(rounds);
+  for (int k = 0; k == 0 || (k < most_starts && bench.seconds < allowed); ++k) {
+    auto rounds = std::make_unique<Rounds>(bench, stage, hardware, start(k));
+    rounds->run(rounds_in_a_heat);
+    if (k == 0 || rounds->solution().best.merit < leader->solution().best.merit) {
+      leader = std::move(rounds);
+    }
   }
   bench.newton.forget();
   leader->run();
   return leader->solution().best;
 }
 
-// A symmetric start would stay symmetric, so these are lit from off the centre, or out of focus.
-Weights shaped_start(Bench& bench, int number) {
-  const Aperture& aperture = bench.problem.model.aperture;
-  Vector3 middle{}, from{};
-  double count = 0, radius = 1e-3;
-  const auto for_each_lit = [&](const auto& visit) {
-    for (const Site& site : bench.lattice) {
-      if (bench.problem.limits[site.limit].is_lower) visit(site.at);
-    }
-  };
-  for_each_lit([&](const Vector3& s) { middle = middle + 1 / ++count * (s - middle); });
-  const auto apart = [&](const Vector3& s) {
-    return std::hypot(aperture.widths[0] * dot(s - middle, aperture.axes[0]),
-                      aperture.widths[1] * dot(s - middle, aperture.axes[1]),
-                      aperture.widths[2] * dot(s - middle, aperture.axes[2]));
-  };
-  for_each_lit([&](const Vector3& s) { radius = std::max(radius, apart(s)); });
-  for (int k = 0; k < 3; ++k) {
-    const double shift = number == 0 ? 0.02 : number == 1 ? 0.2 : 0.25 * scatter(number, k);
-    from = from + shift * aperture.widths[k] * aperture.axes[k];
-  }
-  const double blur = number == 0 ? 0.15 : number == 1 ? 0 : 0.1 + 0.1 * scatter(number, 3);
-  return lighting(bench, [&](const Vector3& s) {
-    return dot(from, s) + blur * std::pow(apart(s), 2) / radius;
-  });
-}
-
-void keep_better(Solution& solution, Solution other) {
-  solution.bound = std::max(solution.bound, other.bound);
-  if (other.best.merit < solution.best.merit) solution.best = std::move(other.best);
-}
-
 // The interior path is sure, but forms a matrix at each step. Where that is slow, sums alone get a
 // share of its time first, which is enough if a limit on the efficiency binds.
 Solution solve_convex(Bench& bench, const Hardware& hardware, const Weights& start) {
-  const std::string stage = "any weights";
   const double path_seconds = InteriorPath::seconds(bench);
   Solution solution;
-  if (path_seconds > tune("IPMS", 2)) {
-    Rounds rounds(bench, stage, hardware, bench.options.flat_phase, start);
+  const auto take = [&](const Solution& other) {
+    solution.bound = std::max(solution.bound, other.bound);
+    solution.take(other.best);
+  };
+  if (path_seconds > 2 || bench.context.backend().forced_method == "sums") {
+    Rounds rounds(bench, free_stage, hardware, start);
     rounds.go_without_newton();
-    const bool is_last = bench.seconds + path_seconds > bench.deadline;
+    const bool is_last = bench.seconds + path_seconds > bench.deadline ||
+                         bench.context.backend().forced_method == "sums";
     rounds.run_until(is_last ? bench.deadline : bench.seconds + path_seconds / 3);
-    solution = rounds.solution();
+    take(rounds.solution());
     if (is_last || bench.is_enough(solution)) return solution;
   }
-  keep_better(solution, InteriorPath(bench, hardware, start).run(stage));
+  take(InteriorPath(bench, hardware, start).run(free_stage));
   if (bench.problem.has_sidelobes && solution.best.scan.standing.fixed() > 1) {
     // The path has no use for limits that cannot be met, but penalties come as near as they can.
-    Rounds rounds(bench, stage, hardware, bench.options.flat_phase, start);
+    Rounds rounds(bench, free_stage, hardware, start);
     rounds.run();
-    keep_better(solution, rounds.solution());
+    take(rounds.solution());
   }
   return solution;
 }
 
 // Penalties find a good phase for the beam. With that fixed the problem is convex, and its optimum
 // gives a better phase.
-Candidate solve_free_phase(Bench& bench, const Hardware& hardware) {
-  const std::string stage = "any weights";
-  Candidate best = best_of_starts(bench, stage, hardware, tune("STARTS", 6),
-                                  [&](int number) { return shaped_start(bench, number); });
-  const double allowed = std::min(bench.deadline, bench.seconds + 10 + InteriorPath::seconds(bench));
-  for (int pass = 0; pass < tune("SCP", 8) && bench.seconds + InteriorPath::seconds(bench) <= allowed; ++pass) {
-    Candidate next = InteriorPath(bench, hardware, best.weights, best.weights).run(stage).best;
-    const double gain = best.merit - next.merit;
-    if (gain > 0) best = std::move(next);
-    if (gain < bench.gap()) break;
+Solution solve_free_phase(Bench& bench, const Hardware& hardware) {
+  Solution solution{best_of_starts(bench, free_stage, hardware,
+                                   [&](int number) { return shaped_start(bench, number); })};
+  const double each = InteriorPath::seconds(bench);
+  const double allowed = std::min(bench.deadline, bench.seconds + each + 5);
+  for (int pass = 0; pass < 8 && bench.seconds + each <= allowed; ++pass) {
+    const Candidate before = solution.best;
+    solution.take(
+        InteriorPath(bench, hardware, before.weights, before.weights).run(free_stage).best);
+    if (before.merit - solution.best.merit < bench.gap()) break;
   }
-  return best;
+  return solution;
 }
 
+double length_at(const Subspace& subspace, double efficiency) {
+  return 1 / (std::sqrt(efficiency) * magnitude(subspace.matched()));
+}
+
+// Sets the limit on the weights' length, too.
 Solution solve_free(Bench& bench, Hardware& hardware) {
   const Problem& problem = bench.problem;
-  const SynthesisOptions& options = bench.options;
-  Weights start = bench.subspace.origin();
   if (problem.is_shaped) {
-    start = lighting(bench, [](const Vector3& /*s*/) { return 0.0; });
+    const Weights start = flat_start(bench);
     hardware.most_length = magnitude(start) / std::sqrt(least_efficiency);
-  } else {
-    const double efficiency = options.min_efficiency.value_or(least_efficiency);
-    hardware.most_length = 1 / (std::sqrt(efficiency) * magnitude(bench.subspace.matched()));
-    const double most = bench.subspace.efficiency(start);
-    if (most < efficiency * (1 - 1e-12)) {
-      fail("the nulls leave an efficiency of at most {:.3g}, which is under {:g}", most, efficiency);
-    }
-    if (problem.limits.empty() || most <= efficiency * (1 + 1e-12)) {
-      Scan scan;
-      Solution only{bench.judge(start, hardware, {1, 1, 1}, scan)};
-      bench.confirms(only, hardware);
-      only.bound = problem.has_sidelobes ? scan.standing.sidelobes : scan.standing.fixed();
-      return only;
-    }
+    return bench.options.flat_phase ? solve_convex(bench, hardware, start)
+                                    : solve_free_phase(bench, hardware);
   }
-  if (problem.is_shaped && !options.flat_phase) return {solve_free_phase(bench, hardware)};
-  return solve_convex(bench, hardware, start);
+  const Weights& start = bench.subspace.origin();
+  const double least = bench.options.min_efficiency.value_or(least_efficiency);
+  const double most = bench.subspace.efficiency(start);
+  hardware.most_length = length_at(bench.subspace, least);
+  if (most < least * (1 - 1e-12)) {
+    fail("the nulls leave an efficiency of at most {:.3g}, which is under {:g}", most, least);
+  }
+  if (!problem.limits.empty() && most > least * (1 + 1e-12)) {
+    return solve_convex(bench, hardware, start);
+  }
+  Scan scan;
+  Solution only{bench.judge(start, hardware, {1, 1, 1}, scan)};
+  bench.confirms(only, hardware);
+  const Standing& standing = only.best.scan.standing;
+  only.bound = problem.has_sidelobes ? standing.sidelobes : standing.fixed();
+  return only;
+}
+
+// A dense array can spend most of its efficiency on a trifle. If it has, this finds weights that
+// keep half.
+std::optional<Candidate> modest_weights(Bench& bench, const Candidate& best, Hardware& modest) {
+  const Subspace& subspace = bench.subspace;
+  if (bench.problem.is_shaped || bench.is_out_of_time()) return {};
+  const double most = subspace.efficiency(subspace.origin());
+  if (subspace.efficiency(best.weights) >= superdirective_efficiency * most) return {};
+  modest.most_length = length_at(subspace, most / 2);
+  bench.gap_share /= 2;
+  Candidate found = solve_convex(bench, modest, subspace.origin()).best;
+  bench.gap_share *= 2;
+  return found;
 }
 
 bool suits(const Bench& bench, const Hardware& hardware, const Weights& weights) {
   if (bench.subspace.efficiency(weights) < hardware.least_taper_efficiency) return false;
   if (hardware.profile.empty()) return true;
-  const auto [least, most] = std::ranges::minmax(weights, {}, [](Phasor z) { return magnitude(z); });
+  const auto [least, most] =
+      std::ranges::minmax(weights, {}, [](Phasor z) { return magnitude(z); });
   return !bench.options.phase_only && magnitude(least) >= hardware.least_share * magnitude(most);
 }
 
-// Each weight that is too weak is turned aside instead, so that neighbours on average make up for it.
-Weights dithered(const Bench& bench, const Hardware& hardware, Weights weights, int number) {
-  const Subspace& subspace = bench.subspace;
-  double top = 0;
-  for (std::size_t m = 0; m < hardware.profile.size(); ++m) {
-    top = std::max(top, magnitude(weights[m]) / hardware.profile[m]);
+Candidate limit_amplitudes(Bench& bench, const Hardware& hardware, const Weights& start) {
+  const std::string stage = bench.options.phase_only ? "phases alone" : "limited amplitudes";
+  Solution found{best_of_starts(bench, stage, hardware, [&](int number) {
+    return dithered(bench, hardware, start, number);
+  })};
+  // With little time, the search may not have made up for its dithering.
+  if (found.take(Rounds(bench, stage, hardware, start).solution().best)) {
+    bench.confirms(found, hardware);
   }
-  for (std::size_t m = 0; m < weights.size(); ++m) {
-    const double least = hardware.profile.empty() ? 0 : tune("TOP", 0.7) * hardware.least_share * top * hardware.profile[m];
-    const double size = magnitude(weights[m]);
-    const double aside = size < least ? std::sqrt(least * least - size * size) : 0.05 * size;
-    weights[m] += phase_of(weights[m]) * Phasor{0, std::copysign(aside, scatter(number, m))};
-  }
-  subspace.flatten(weights);
-  add_scaled(weights, 1, subspace.origin());
-  return weights;
-}
-
-// A share of the phases is fixed at a time, and the others then make up for their rounding.
-Candidate fix_phases(Bench& bench, Hardware& hardware, const Weights& start, int bits) {
-  const double states = std::ldexp(1, bits);
-  Phasor alignment = 0;
-  for (const Phasor z : start) alignment += std::polar(std::norm(z), states * std::arg(z));
-  const double offset = std::arg(alignment) / states;
-  const auto nearest = [&](Phasor z) {
-    return std::polar(1.0, offset + std::rint((std::arg(z) - offset) * states / (2 * pi)) * 2 * pi / states);
-  };
-
-  Rounds rounds(bench, fmt::format("{}-bit phases", bits), hardware, bench.options.flat_phase, start);
-  std::vector<std::size_t> free(start.size());
-  std::iota(free.begin(), free.end(), 0);
-  rounds.run(tune("FIRST", 4));
-  while (!free.empty()) {
-    const Weights& weights = rounds.weights();
-    std::ranges::sort(free, {}, [&](std::size_t m) {
-      const double miss = magnitude(phase_of(weights[m]) - nearest(weights[m]));
-      return std::pair{tune("ORDER", 0) == 0 ? -miss : tune("ORDER", 0) == 1 ? miss : tune("ORDER", 0) == 2 ? magnitude(weights[m]) : -miss / magnitude(weights[m]), m};
-    });
-    const std::size_t left = free.size() - std::min(free.size(), std::max<std::size_t>(free.size() * tune("FIX", 0.2), start.size() / 100 + 1));
-    for (const std::size_t m : std::span(free).subspan(left)) hardware.phases[m] = nearest(weights[m]);
-    free.resize(left);
-    rounds.restart();
-    rounds.run(tune("EACH", 2));
-  }
-  rounds.run();
-  Candidate best = rounds.solution().best;
-  // Turning a weight would fill the nulls.
-  if (!bench.subspace.has_nulls()) {
-    const double before = best.merit;
-    best = anneal(bench, hardware, std::move(best), bits);
-    if (best.merit < before && !bench.options.phase_only) {
-      for (std::size_t m = 0; m < start.size(); ++m) hardware.phases[m] = nearest(best.weights[m]);
-      Rounds amplitudes(bench, "amplitudes", hardware, bench.options.flat_phase, best.weights);
-      amplitudes.run();
-      if (amplitudes.solution().best.merit < best.merit) best = amplitudes.solution().best;
-    }
-  }
-  best.weights = scaled(std::move(best.weights), std::polar(1.0, -offset));
-  return best;
+  return found.best;
 }
 
 }  // namespace
 
-Solution solve_in_stages(Bench& bench, const std::vector<double>& amplitudes, int phase_bits) {
+Finding solve_in_stages(Bench& bench, const std::vector<double>& amplitudes, int phase_bits) {
   const SynthesisOptions& options = bench.options;
   Hardware hardware;
-  Solution solution = solve_free(bench, hardware);
+  const bool has_range = options.phase_only || options.amplitude_range_db;
+  const double least_evenness = bench.problem.is_shaped ? options.min_efficiency.value_or(0) : 0;
+  const bool has_more = has_range || least_evenness > 0 || phase_bits > 0;
+  bench.deadline = options.max_seconds / (has_more ? 3 : 1);
+  // Phase-only weights end decibels from the bound.
+  if (options.phase_only) bench.gap_share = std::max(1.0, 0.3 / options.gap_db);
 
-  const auto limit_amplitudes = [&] {
-    hardware.profile = amplitudes;
-    hardware.phases.assign(amplitudes.size(), 0);
-  };
-  if (bench.problem.is_shaped) hardware.least_taper_efficiency = options.min_efficiency.value_or(0);
-  if (options.phase_only || options.amplitude_range_db) {
+  Finding finding{solve_free(bench, hardware)};
+  Solution& solution = finding.solution;
+  Hardware modest = hardware;
+  finding.modest = modest_weights(bench, solution.best, modest);
+  if (finding.modest && solution.bound > 0 &&
+      Solution{*finding.modest, solution.bound}.gap() <= bench.gap()) {
+    solution.best = *std::exchange(finding.modest, {});
+  }
+  Weights start = finding.modest.value_or(solution.best).weights;
+  finding.is_cut_short = bench.is_out_of_time();
+  bench.gap_share = 1;
+
+  bench.deadline = options.max_seconds * (phase_bits > 0 ? 0.6 : 1);
+  hardware.least_taper_efficiency = least_evenness;
+  hardware.phases.assign(amplitudes.size(), 0);
+  if (has_range) {
     hardware.least_share = from_decibels(-options.amplitude_range_db.value_or(0));
-    limit_amplitudes();
+    hardware.profile = amplitudes;
   }
   if (!suits(bench, hardware, solution.best.weights)) {
-    const Weights free = solution.best.weights;
-    solution.best = best_of_starts(bench, options.phase_only ? "phases alone" : "limited amplitudes",
-                                   hardware, tune("STARTS", 6),
-                                   [&](int number) { return dithered(bench, hardware, free, number); });
+    solution.best = limit_amplitudes(bench, hardware, start);
+    finding.is_restricted = true;
+    start = solution.best.weights;
+    finding.modest.reset();
+    finding.is_cut_short |= bench.is_out_of_time();
   }
+
+  bench.deadline = options.max_seconds;
   if (phase_bits > 0) {
-    limit_amplitudes();
-    solution.best = fix_phases(bench, hardware, solution.best.weights, phase_bits);
+    hardware.profile = amplitudes;
+    finding.is_restricted = true;
+    // Rounding errors grow with the weights' length.
+    if (finding.modest) hardware.aim_length = modest.most_length;
+    solution.best = choose_states(bench, hardware, start, solution.best.weights, phase_bits);
+    finding.modest.reset();
   }
-  return solution;
+  finding.is_cut_short |= bench.is_out_of_time();
+  return finding;
+}
+
+std::optional<double> bound_on_fixed_limits(const Bench& bench) {
+  Problem fixed = bench.problem;
+  std::erase_if(fixed.limits, [](const Limit& limit) { return limit.scale == of_sidelobes; });
+  fixed.has_sidelobes = false;
+  const bool is_convex = !fixed.is_shaped || bench.options.flat_phase;
+  if (!is_convex || std::ranges::all_of(fixed.limits, &Limit::is_lower)) return {};
+  SynthesisOptions options = bench.options;
+  options.progress = nullptr;
+  Bench alone(bench.context, fixed, options);
+  alone.seconds = bench.seconds;
+  Hardware hardware;
+  const double bound = alone.is_out_of_time() ? 0 : solve_free(alone, hardware).bound;
+  return bound > 0 ? std::optional(bound) : std::nullopt;
 }
 
 }  // namespace diatile::detail::antenna

@@ -8,6 +8,7 @@ namespace {
 
 // Past this, a Fourier sum for each group costs more than a product with the whole matrix.
 constexpr Index least_elements_in_a_plan = 64;
+constexpr Index most_kept_phases = Index{1} << 22;
 
 std::array<Wide, 2> gains_of(const Model& model, const Group& group, const Vector3& s) {
   const Radiation field = model.element(group, s);
@@ -63,6 +64,8 @@ SteeringMatrix::SteeringMatrix(Context& context, const Model& model)
 
 void SteeringMatrix::aim(std::vector<Vector3> directions, std::span<const double> factors,
                          double tolerance) {
+  const auto same = std::ranges::mismatch(directions, directions_).in1 - directions.begin();
+  phases_.resize(std::min(phases_.size(), same * group_of_.size()));
   directions_ = std::move(directions);
   tolerance_ = tolerance;
   waves_.reset();
@@ -90,15 +93,29 @@ void SteeringMatrix::make_plans() {
   const std::vector<double> host_positions = along_aperture(model_.aperture, model_.offsets);
   const std::vector<double> host_cosines = along_aperture(model_.aperture, directions_);
   const double* const positions = staged_positions_.send(host_positions).data();
-  const ConstView cosines = matrix_view(device, staged_cosines_.send(host_cosines).data(),
-                                        std::ssize(directions_), dims);
+  const ConstView cosines =
+      matrix_view(device, staged_cosines_.send(host_cosines).data(), std::ssize(directions_), dims);
   plans_.reserve(model_.groups.size());
   for (const Group& group : model_.groups) {
     plans_.emplace_back(
-        context_, matrix_view(device, positions + group.first * dims, group.end - group.first, dims),
-        cosines, c128, FourierOptions{.tolerance = tolerance_});
+        context_,
+        matrix_view(device, positions + group.first * dims, group.end - group.first, dims), cosines,
+        c128, FourierOptions{.tolerance = tolerance_});
   }
   sums_.resize(directions_.size());
+}
+
+// On the CPU, sines are a quarter of a small problem's time, and most sites outlast an `aim`.
+void SteeringMatrix::keep_phases(Waves& waves) {
+  const Index known = std::ssize(phases_), all = waves.sites * waves.elements;
+  if (all > most_kept_phases) return;
+  phases_.resize(all);
+  for_each_range(context_, all - known, [&](Index first, Index end) {
+    for (Index k = known + first; k < known + end; ++k) {
+      phases_[k] = waves.phase(k / waves.elements, k % waves.elements);
+    }
+  });
+  waves.phases = phases_.data();
 }
 
 Waves SteeringMatrix::waves() {
@@ -110,6 +127,7 @@ Waves SteeringMatrix::waves() {
               std::ssize(model_.offsets),
               std::ssize(directions_),
               parts_};
+    if (!context_.device().is_cuda()) keep_phases(*waves_);
   }
   return *waves_;
 }
@@ -127,9 +145,10 @@ void SteeringMatrix::on_device(std::span<const Phasor> in, std::span<Phasor> out
 void SteeringMatrix::apply(const Weights& weights, Weights& fields) {
   fields.assign(rows(), 0);
   if (matrix_) {
-    return on_device(std::span(weights).first(group_of_.size()), fields, [&](const ConstView& in, const View& out) {
-      adb(context_, *matrix_, std::nullopt, in.transposed(), out.transposed());
-    });
+    return on_device(std::span(weights).first(group_of_.size()), fields,
+                     [&](const ConstView& in, const View& out) {
+                       adb(context_, *matrix_, std::nullopt, in.transposed(), out.transposed());
+                     });
   }
   for (std::size_t g = 0; g < plans_.size(); ++g) {
     const Group& group = model_.groups[g];

@@ -50,6 +50,7 @@ class SteeringMatrix {
  private:
   [[nodiscard]] Index rows() const { return std::ssize(directions_) * parts_; }
   void make_plans();
+  void keep_phases(Waves& waves);
   /// Has `map` turn `in` into `out` on the device.
   template <class Map>
   void on_device(std::span<const Phasor> in, std::span<Phasor> out, const Map& map);
@@ -63,6 +64,7 @@ class SteeringMatrix {
   std::span<Wide> gains_;
   std::vector<FourierPlan> plans_;  // One for each of a few groups,
   std::optional<Array> matrix_;     // or else every entry.
+  std::vector<Wide> phases_;
   Weights sums_;
   double tolerance_ = 0, adjoint_error_ = 0;
 

@@ -35,7 +35,10 @@ Subspace::Subspace(const Problem& problem) : origin_(problem.model.offsets.size(
     if (!is_known(problem.model, problem.nulls[k])) {
       fail("null {} is where the element's pattern is not known", k + 1);
     }
-    for (const Weights& part : matched_weights(problem.model, problem.nulls[k])) add_null(part);
+    for (Weights& part : matched_weights(problem.model, problem.nulls[k])) {
+      add_null(part);
+      at_nulls_.push_back(std::move(part));
+    }
     if (normals_.size() >= 2 * origin_.size()) {
       fail("{} can make at most {}, but the mask has {}",
            io::counted(std::ssize(origin_), "element"), io::counted(static_cast<Index>(k), "null"),
@@ -56,8 +59,9 @@ void Subspace::add_beam(const Problem& problem) {
   if (parts.size() == 2) sort_polarisations(parts[0], parts[1]);
   matched_ = parts[0];
   if (magnitude(matched_) < 1e-7) {
-    fail("the elements radiate nothing toward the beam, at θ = {:g}°, φ = {:g}°; steer it elsewhere",
-         theta, phi);
+    fail(
+        "the elements radiate nothing toward the beam, at θ = {:g}°, φ = {:g}°; steer it elsewhere",
+        theta, phi);
   }
   if (parts.size() == 2 && magnitude(parts[1]) > 1e-7 * magnitude(matched_)) add_null(parts[1]);
   // Only the real part is held, since weights with few phases cannot turn the field at will.
@@ -87,6 +91,13 @@ void Subspace::remove(Weights& move, std::size_t count) const {
 }
 
 Phasor Subspace::gain(const Weights& weights) const { return complex_inner(matched_, weights); }
+
+double Subspace::leak(const Weights& weights) const {
+  double most = 0;
+  for (const Weights& part : at_nulls_)
+    most = std::max(most, std::abs(complex_inner(part, weights)));
+  return most;
+}
 
 double Subspace::efficiency(const Weights& weights) const {
   const double power = inner(weights, weights);

@@ -25,6 +25,8 @@ class Subspace {
 
   /// The field toward the beam, in the polarisation that is strongest there.
   [[nodiscard]] Phasor gain(const Weights& weights) const;
+  /// Near enough, the highest level at a null.
+  [[nodiscard]] double leak(const Weights& weights) const;
   [[nodiscard]] double efficiency(const Weights& weights) const;
 
  private:
@@ -35,6 +37,7 @@ class Subspace {
 
   std::vector<Weights> normals_;
   std::size_t nulls_ = 0;  // How many of the normals are theirs.
+  std::vector<Weights> at_nulls_;
   Weights origin_, matched_;
 };
 

@@ -1,12 +1,14 @@
 #include "antenna/synthesis/weight_penalty.hpp"
 
 #include "antenna/synthesis/balance.hpp"
-#include "antenna/synthesis/tune.hpp"
 
 namespace diatile::detail::antenna {
 
+// Snapping moves weights a little, so a limit that it could break is aimed at from this far inside.
+constexpr double inner_aim = 3e-4;
+
 void WeightPenalty::Urgency::note(double next) {
-  if (next > tune("UMIN", 3e-4) && next > tune("UR", 0.8) * breach) factor = std::min(tune("UG", 1.5) * factor, tune("UMAX", 100));
+  if (next > inner_aim && next > 0.8 * breach) factor = std::min(1.5 * factor, 100.0);
   breach = next;
 }
 
@@ -28,7 +30,8 @@ Phasor WeightPenalty::heading(std::size_t m, Phasor z) const {
 
 double WeightPenalty::best_scale(const Weights& shares) const {
   std::vector<double> sizes(shares.size());
-  for (std::size_t m = 0; m < shares.size(); ++m) sizes[m] = inner(shares[m], heading(m, shares[m]));
+  for (std::size_t m = 0; m < shares.size(); ++m)
+    sizes[m] = inner(shares[m], heading(m, shares[m]));
   const double least = hardware_.least_share;
   if (least == 0) return 2 * std::ranges::max(sizes);
   const auto derivatives_at = [&](double top) {
@@ -44,8 +47,7 @@ double WeightPenalty::best_scale(const Weights& shares) const {
 }
 
 void WeightPenalty::add_scalar(Scalar& limit, double excess, OnLine& total) {
-  // Snapping moves weights a little, so a limit that it could break is aimed at from inside.
-  limit.excess = excess + (hardware_.is_convex() ? 0 : tune("SG", 3e-4));
+  limit.excess = excess + (hardware_.is_convex() ? 0 : inner_aim);
   const double stiffness = scalar_stiffness_ * limit.urgency.factor;
   limit.force = std::max(0.0, limit.multiplier + stiffness * limit.excess);
   total.value += limit.force * limit.force / (2 * stiffness);
@@ -61,8 +63,8 @@ void WeightPenalty::add_amplitudes(OnLine& total) {
   scale_ = best_scale(shares_);
   for (std::size_t m = 0; m < tried_.size(); ++m) {
     const Phasor way = heading(m, shares_[m]);
-    const Phasor miss =
-        shares_[m] - way * std::clamp(inner(shares_[m], way), hardware_.least_share * scale_, scale_);
+    const Phasor miss = shares_[m] - way * std::clamp(inner(shares_[m], way),
+                                                      hardware_.least_share * scale_, scale_);
     total.value += stiffness_ * inner(miss, miss) / 2;
     pulls_[m] = stiffness_ * miss;
     gradient_[m] += pulls_[m] / (unit_ * hardware_.profile[m]);
@@ -76,15 +78,15 @@ OnLine WeightPenalty::evaluate(const Weights& weights, const Weights& move, doub
   OnLine total{power_cost_ * size * size / 2};
   gradient_ = scaled(tried_, power_cost_);
 
-  length_.slope = scaled(tried_, 1 / (size * hardware_.most_length));
-  add_scalar(length_, size / hardware_.most_length - 1, total);
+  length_.slope = scaled(tried_, 1 / (size * most_length()));
+  add_scalar(length_, size / most_length() - 1, total);
   if (hardware_.least_taper_efficiency > 0) {
     const double sum = amplitude_sum(tried_);
     evenness_.slope = scaled(tried_, 1 / (size * size));
     for (std::size_t m = 0; m < tried_.size(); ++m) evenness_.slope[m] -= phase_of(tried_[m]) / sum;
     const auto count = static_cast<double>(tried_.size());
-    add_scalar(evenness_, std::log(std::sqrt(hardware_.least_taper_efficiency * count) * size / sum),
-               total);
+    add_scalar(evenness_,
+               std::log(std::sqrt(hardware_.least_taper_efficiency * count) * size / sum), total);
   }
   if (!hardware_.profile.empty()) add_amplitudes(total);
   total.slope = inner(gradient_, move);
@@ -93,8 +95,8 @@ OnLine WeightPenalty::evaluate(const Weights& weights, const Weights& move, doub
 
 std::vector<Block> WeightPenalty::blocks() const {
   const double size = magnitude(tried_);
-  const double everywhere = power_cost_ + length_.force / (size * hardware_.most_length) +
-                            evenness_.force / (size * size);
+  const double everywhere =
+      power_cost_ + length_.force / (size * most_length()) + evenness_.force / (size * size);
   std::vector<Block> blocks(tried_.size(), {everywhere, 0, everywhere});
   blocks.resize(tried_.size() + scale_columns / 2);
   for (std::size_t m = 0; m < hardware_.profile.size(); ++m) {
@@ -104,8 +106,9 @@ std::vector<Block> WeightPenalty::blocks() const {
     const double per_weight = 1 / (unit_ * hardware_.profile[m]);
     const double full = stiffness_ * per_weight * per_weight;
     const double along = is_over || is_under ? full : 0;
-    const double across =
-        hardware_.phases[m] != 0.0 ? full : is_over ? full * (1 - scale_ / size_here) : 0;
+    const double across = hardware_.phases[m] != 0.0 ? full
+                          : is_over                  ? full * (1 - scale_ / size_here)
+                                                     : 0;
     const double c = way.real(), s = way.imag();
     const double pace = is_over ? 1 : is_under ? least : 0;
     Block& block = blocks[m];
@@ -122,7 +125,8 @@ std::vector<Block> WeightPenalty::blocks() const {
 std::vector<Spike> WeightPenalty::spikes() const {
   std::vector<Spike> spikes;
   for (const Scalar* const limit : {&length_, &evenness_}) {
-    if (limit->force > 0) spikes.push_back({limit->slope, scalar_stiffness_ * limit->urgency.factor});
+    if (limit->force > 0)
+      spikes.push_back({limit->slope, scalar_stiffness_ * limit->urgency.factor});
   }
   return spikes;
 }

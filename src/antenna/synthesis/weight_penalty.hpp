@@ -42,6 +42,9 @@ class WeightPenalty {
     Weights slope{};
   };
 
+  [[nodiscard]] double most_length() const {
+    return std::min(hardware_.most_length, hardware_.aim_length);
+  }
   void add_scalar(Scalar& limit, double excess, OnLine& total);
   void add_amplitudes(OnLine& total);
   [[nodiscard]] Phasor heading(std::size_t m, Phasor z) const;
