@@ -10,6 +10,10 @@ add_executable(example-antenna-array antenna_array.cpp)
 target_link_libraries(example-antenna-array PRIVATE diatile::diatile)
 add_test(NAME example.AntennaArray COMMAND example-antenna-array)
 
+add_executable(example-synthesis synthesis.cpp)
+target_link_libraries(example-synthesis PRIVATE diatile::diatile)
+add_test(NAME example.Synthesis COMMAND example-synthesis)
+
 add_executable(example-saddle-point saddle_point.cpp)
 target_link_libraries(example-saddle-point PRIVATE diatile::diatile)
 add_test(NAME example.SaddlePoint COMMAND example-saddle-point)
