@@ -61,7 +61,7 @@ Solution solve_convex(Bench& bench, const Hardware& hardware, const Weights& sta
 // gives a better phase.
 Solution solve_free_phase(Bench& bench, const Hardware& hardware) {
   Solution solution{best_of_starts(bench, free_stage, hardware,
-                                   [&](int number) { return shaped_start(bench, number); })};
+                                   [&](int number) { return shaped_start(bench, number, false); })};
   const double each = InteriorPath::seconds(bench);
   const double allowed = std::min(bench.deadline, bench.seconds + each + 5);
   for (int pass = 0; pass < 8 && bench.seconds + each <= allowed; ++pass) {
@@ -129,7 +129,9 @@ bool suits(const Bench& bench, const Hardware& hardware, const Weights& weights)
 Candidate limit_amplitudes(Bench& bench, const Hardware& hardware, const Weights& start) {
   const std::string stage = bench.options.phase_only ? "phases alone" : "limited amplitudes";
   Solution found{best_of_starts(bench, stage, hardware, [&](int number) {
-    return dithered(bench, hardware, start, number);
+    // Many weights make the same shaped beam, and those in hand may be among the least even.
+    const bool is_fresh = bench.problem.is_shaped && !bench.options.flat_phase && number % 4 != 1;
+    return dithered(bench, hardware, is_fresh ? shaped_start(bench, number, true) : start, number);
   })};
   // With little time, the search may not have made up for its dithering.
   if (found.take(Rounds(bench, stage, hardware, start).solution().best)) {

@@ -36,7 +36,7 @@ Weights flat_start(Bench& bench) {
 }
 
 // A symmetric start would stay symmetric, so these are lit from off the centre, or out of focus.
-Weights shaped_start(Bench& bench, int number) {
+Weights shaped_start(Bench& bench, int number, bool is_even) {
   const Aperture& aperture = bench.problem.model.aperture;
   Vector3 middle{}, from{};
   double count = 0, radius = 1e-3;
@@ -52,11 +52,15 @@ Weights shaped_start(Bench& bench, int number) {
                       aperture.widths[2] * dot(s - middle, aperture.axes[2]));
   };
   for_each_lit([&](const Vector3& s) { radius = std::max(radius, apart(s)); });
+  // In widths of the aperture. A blur of a quarter spreads the power over the whole of it.
+  double blur = number == 0 ? 0.15 : number == 1 ? 0 : 0.1 + 0.1 * scatter(number, 3);
+  if (is_even) blur = 0.2 + 0.06 * scatter(number, 3);
   for (int k = 0; k < 3; ++k) {
-    const double shift = number == 0 ? 0.02 : number == 1 ? 0.2 : 0.25 * scatter(number, k);
+    const double shift = is_even || number == 0 ? 0.02
+                         : number == 1          ? 0.2
+                                                : 0.25 * scatter(number, k);
     from = from + shift * aperture.widths[k] * aperture.axes[k];
   }
-  const double blur = number == 0 ? 0.15 : number == 1 ? 0 : 0.1 + 0.1 * scatter(number, 3);
   return lighting(bench, [&](const Vector3& s) {
     return dot(from, s) + blur * std::pow(apart(s), 2) / radius;
   });

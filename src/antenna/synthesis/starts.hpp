@@ -7,8 +7,8 @@ namespace diatile::detail::antenna {
 
 /// They light the regions that have a lower limit: in one phase,
 Weights flat_start(Bench& bench);
-/// or in many.
-Weights shaped_start(Bench& bench, int number);
+/// or in many, and with `is_even` from amplitudes that differ little.
+Weights shaped_start(Bench& bench, int number, bool is_even);
 
 /// Near `weights`, and nearer to the amplitudes that the hardware can set.
 Weights dithered(const Bench& bench, const Hardware& hardware, Weights weights, int number);
