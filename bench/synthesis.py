@@ -92,7 +92,7 @@ def time_diatile(case: Case, arguments: argparse.Namespace, folder: Path) -> lis
     layout, output = folder / "layout.npy", folder / "weights.npy"
     np.save(layout, case.positions)
     command = [
-        *(arguments.program, "synthesize", str(layout), "--wavelength", "1", "-o", str(output)),
+        *(arguments.diatile, "synthesize", str(layout), "--wavelength", "1", "-o", str(output)),
         *("--steer", f"{np.degrees(np.arcsin(BEAM[0]))},0", "--main-lobe", str(case.main_lobe)),
         *("--min-efficiency", str(EFFICIENCY), "--gap", str(case.gap_db)),
         *("--device", arguments.device, "--json"),
@@ -120,7 +120,7 @@ def time_peer(case: Case) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("elements", type=int, nargs="*", default=[256])
-    parser.add_argument("--program", default="build/bin/diatile")
+    parser.add_argument("--diatile", default="build/bin/diatile", help="the program")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--peer", action="store_true", help="time CVXPY too, which takes minutes")

@@ -159,6 +159,16 @@ TEST_P(AntennaSynthesis, QuickLimitOnEfficiencyTamesADenseArray) {
   EXPECT_NEAR(even.amplitude_range_db, 0, 1e-9);
 }
 
+TEST_P(AntennaSynthesis, ProvesTheOptimaOfTinyArraysWithLittleFreedom) {
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    const Layout tiny{oracle::scattered(3 + static_cast<int>(seed) % 6, {1, 1, 0.5}, seed)};
+    const Synthesis found = synthesize(
+        context(), tiny, {.wavelength = 1, .steer = Angles{}, .element = Element::cosine(0.5)},
+        {.main_lobe = 0.9, .min_efficiency = 0.9});
+    EXPECT_LE(found.sidelobe_db.value() - found.bound_db.value(), 0.02) << seed;
+  }
+}
+
 TEST_P(AntennaSynthesis, CountsTheElementAndTheHeights) {
   const Layout volume{oracle::scattered(40, {3, 3, 1}, 5)};
   const Angles steer{25, 200};

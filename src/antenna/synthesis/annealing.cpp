@@ -157,7 +157,7 @@ class Annealer {
 
 Candidate anneal(Bench& bench, const Hardware& hardware, Candidate start, int phase_bits) {
   const auto elements = static_cast<double>(start.weights.size());
-  std::vector<Site> sites = bench.scanner().lattice(site_density);
+  std::vector<Site> sites = thinned(bench.problem, bench.scanner().samples(), site_density);
   const double terms = static_cast<double>(sites.size()) * field_parts(bench.problem.model);
   if (sites.empty() || terms * elements > most_table_terms) return start;
 

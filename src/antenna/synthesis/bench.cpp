@@ -28,7 +28,7 @@ Bench::Bench(Context& context, const Problem& problem, const SynthesisOptions& o
       deadline(options.max_seconds),
       scanner_(std::make_unique<Scanner>(context, problem, usual_density)) {
   // A sparse array has far more lobes than weights, so a part of them holds it as well as all do.
-  const std::vector<Site> all = scanner_->lattice(lattice_density);
+  const std::vector<Site> all = thinned(problem, scanner_->samples(), lattice_density);
   const double kept = (8 * static_cast<double>(problem.model.offsets.size()) + 500) /
                       static_cast<double>(all.size());
   for (std::size_t k = 0; k < all.size(); ++k) {

@@ -14,7 +14,6 @@ class Cones {
   /// The numbers of all cones, one after another.
   using Point = std::vector<double>;
 
-  void clear() { firsts_ = {0}; }
   void add(Index size) { firsts_.push_back(firsts_.back() + size); }
   [[nodiscard]] Index count() const { return std::ssize(firsts_) - 1; }
   /// Where a cone's numbers start; for count(), how many there are.

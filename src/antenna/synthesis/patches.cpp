@@ -202,4 +202,40 @@ Samples sample_limits(const Context& context, const Problem& problem, double den
   return PatchMaker(context, problem, density).make();
 }
 
+std::vector<Site> thinned(const Problem& problem, const Samples& samples, double density) {
+  std::vector<Site> sites;
+  for (const Patch& patch : samples.patches) {
+    // A beam's ripple is small beside the swing of one lobe.
+    const bool is_beam = problem.limits[patch.limit].zone.region().lower_db.has_value();
+    const double least_turns = 1 / (density * (patch.is_curve() || is_beam ? 2 : 1));
+    // Each takes the nearest sample to an even walk, so that the steps do not all round up.
+    const auto walk = [&](Index count, const auto& at, const auto& take) {
+      double owed = least_turns / 2;
+      Vector3 last = at(0);
+      for (Index k = 0; k < count; ++k) {
+        const Vector3 next = at(k);
+        owed += turns_across(problem.model, next - std::exchange(last, next));
+        const bool is_due = owed >= least_turns;
+        if (is_due) owed = std::fmod(owed, least_turns);
+        if (is_due || (patch.is_curve() && (k == 0 || k == count - 1))) take(k);
+      }
+    };
+    const auto take_row = [&](Index row) {
+      std::vector<Index> places;
+      for (Index k = row * patch.columns; k < (row + 1) * patch.columns; ++k) {
+        if (patch.places[k] >= 0) places.push_back(patch.places[k]);
+      }
+      if (places.empty()) return;
+      const auto at = [&](Index k) { return samples.directions[places[k]]; };
+      const auto take = [&](Index k) { sites.push_back({at(k), patch.limit}); };
+      patch.is_curve() ? take(0) : walk(std::ssize(places), at, take);
+    };
+    const double middle = static_cast<double>(patch.columns - 1) / 2;
+    walk(
+        patch.rows, [&](Index row) { return patch.at(static_cast<double>(row), middle); },
+        take_row);
+  }
+  return sites;
+}
+
 }  // namespace diatile::detail::antenna

@@ -34,4 +34,13 @@ double turns_across(const Model& model, const Vector3& move);
 /// MemoryError if the regions have too many lobes.
 Samples sample_limits(const Context& context, const Problem& problem, double density);
 
+/// A direction at which a limit is enforced.
+struct Site {
+  Vector3 at;
+  std::size_t limit;
+};
+
+/// A part of the samples, with `density` for each turn, and twice that on borders and in a beam.
+std::vector<Site> thinned(const Problem& problem, const Samples& samples, double density);
+
 }  // namespace diatile::detail::antenna

@@ -112,21 +112,26 @@ void Rounds::round() {
   limits_.update_multipliers();
   take_candidate();
   ++bench_.rounds;
-  gaps_.push_back(solution_.gap());
+  marks_.push_back({solution_.gap(), bench_.seconds});
   bench_.report(stage_, solution_.best, solution_.bound);
 }
 
 bool Rounds::is_finished() const {
   if (bench_.is_enough(solution_) || bench_.seconds > deadline_) return true;
   const std::size_t patience = is_convex_ ? 20 : 10;
-  if (gaps_.size() < 2 * patience) return false;
-  return !(gaps_[gaps_.size() - 1 - patience] - gaps_.back() >
-           bench_.gap() / (is_convex_ ? 10 : 1));
+  if (marks_.size() < 2 * patience) return false;
+  const Mark &before = marks_[marks_.size() - 1 - patience], &now = marks_.back();
+  if (is_convex_) return !(before.gap - now.gap > bench_.gap() / 10);
+  // With no end in sight, a gain must be worth its time.
+  const Problem& problem = bench_.problem;
+  const bool is_breaking = problem.has_sidelobes && solution_.best.scan.standing.fixed() > 1;
+  const double worth = std::sqrt(std::max(1.0, now.seconds - before.seconds));
+  return !(before.gap - now.gap > bench_.gap() * worth * (is_breaking ? problem.breach_cost : 1));
 }
 
 void Rounds::restart() {
   solution_.best = {};
-  gaps_.clear();
+  marks_.clear();
   const Scan seen = scan_;
   take_candidate();
   scan_ = seen;

@@ -26,6 +26,10 @@ class Rounds {
   [[nodiscard]] const Weights& weights() const { return weights_; }
 
  private:
+  struct Mark {
+    double gap, seconds;
+  };
+
   void round();
   void set_penalties();
   void descend();
@@ -46,9 +50,9 @@ class Rounds {
   Solution solution_;
   double guard_ = 0;
   double deadline_ = std::numeric_limits<double>::infinity();
-  double stiffness_ = 0;      // Of all sites together.
-  double doubt_ = 1;          // How far the latest pattern is from what the solver believes.
-  std::vector<double> gaps_;  // After each round; or with no bound, the best merit.
+  double stiffness_ = 0;     // Of all sites together.
+  double doubt_ = 1;         // How far the latest pattern is from what the solver believes.
+  std::vector<Mark> marks_;  // After each round.
 };
 
 }  // namespace diatile::detail::antenna

@@ -7,12 +7,6 @@
 
 namespace diatile::detail::antenna {
 
-/// A direction at which a limit is enforced.
-struct Site {
-  Vector3 at;
-  std::size_t limit;
-};
-
 /// A lobe's top under an upper limit, or a dip's bottom over a lower one.
 struct Extreme {
   Site site;
@@ -37,9 +31,6 @@ class Scanner {
 
   /// `expected` has the ratios that the solver believes in. Lobes well below them are passed over.
   Scan scan(const Weights& weights, const Standing& expected);
-
-  /// A part of the samples, with `density` for each turn, and twice that on borders and in a beam.
-  [[nodiscard]] std::vector<Site> lattice(double density) const;
 
  private:
   struct Ascent;

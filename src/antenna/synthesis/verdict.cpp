@@ -62,10 +62,13 @@ void add_bound(Synthesis& result, const Bench& bench, const Solution& solution) 
   if (solution.bound == 0) return;
   const double reached = problem.has_sidelobes ? standing.sidelobes : standing.fixed();
   result.is_optimal = std::log(reached / solution.bound) <= bench.gap();
+  // Between the sites a flat phase may stray a little, and gain by it.
+  const double bound =
+      bench.options.flat_phase ? std::min(solution.bound, reached) : solution.bound;
   if (problem.has_sidelobes) {
-    result.bound_db = decibels(solution.bound);
+    result.bound_db = decibels(bound);
   } else {
-    result.margin_bound_db = -decibels(solution.bound);
+    result.margin_bound_db = -decibels(bound);
   }
 }
 
