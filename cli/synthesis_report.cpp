@@ -17,10 +17,9 @@ constexpr int decimals_of_places = 3;
 
 std::string in_decibels(double level) { return fmt::format("{:.2f} dB", rounded_to(2, level)); }
 
-std::string describe_bound(double bound, double reached, std::string_view better, bool is_optimal) {
-  return fmt::format("{}: no weights give {}, so this is within {:.3f} dB of the best{}",
-                     in_decibels(bound), better, std::fabs(reached - bound),
-                     is_optimal ? "" : "; --gap was not reached");
+std::string describe_bound(double bound, double reached, std::string_view better) {
+  return fmt::format("{}: no weights give {}, so this is within {:.3f} dB of the best",
+                     in_decibels(bound), better, std::fabs(reached - bound));
 }
 
 std::string describe_sidelobes(const Synthesis& result) {
@@ -28,9 +27,9 @@ std::string describe_sidelobes(const Synthesis& result) {
   std::string level = in_decibels(*result.sidelobe_db);
   if (result.sidelobe_at)
     level += " at " + describe_angles(*result.sidelobe_at, decimals_of_places);
-  const std::string bound = result.bound_db ? describe_bound(*result.bound_db, *result.sidelobe_db,
-                                                             "less", result.is_optimal)
-                                            : "none was found";
+  const std::string bound = result.bound_db
+                                ? describe_bound(*result.bound_db, *result.sidelobe_db, "less")
+                                : "none was found";
   // Without a sidelobe level to lower, it is the margin that has the bound.
   return summary_line("Sidelobe level", level) +
          (result.margin_bound_db ? "" : summary_line("Bound", bound));
@@ -61,9 +60,8 @@ std::string describe_margins(const Synthesis& result) {
     text += summary_line("", fmt::format("and {} more in --json", broken - most_shown));
   }
   if (!result.margin_bound_db) return text;
-  return text + summary_line("Margin's bound",
-                             describe_bound(*result.margin_bound_db, result.margins[0].margin_db,
-                                            "more", result.is_optimal));
+  return text + summary_line("Margin's bound", describe_bound(*result.margin_bound_db,
+                                                              result.margins[0].margin_db, "more"));
 }
 
 Json margin_json(const Margin& margin) {

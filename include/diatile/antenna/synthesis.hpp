@@ -26,7 +26,7 @@ struct SynthesisOptions {
   /// for a line array, in the direction cosine of its axis.
   std::optional<double> main_lobe{};
   Mask mask{};
-  /// The least Synthesis::efficiency, above 0 and at most 1.
+  /// The least Synthesis::efficiency, from 1e-6 to 1.
   std::optional<double> min_efficiency{};
   /// The most that the largest amplitude may be above the smallest.
   std::optional<double> amplitude_range_db{};
@@ -70,11 +70,12 @@ struct Synthesis {
   std::optional<double> bound_db{};
 
   std::vector<Margin> margins{};  ///< One for each fixed limit and null, the worst first.
-  /// No weights have a larger worst margin. Only a mask with no `relative_db` has this.
+  /// No weights have a larger worst margin. With `relative_db`, it is sought only if the mask
+  /// fails.
   std::optional<double> margin_bound_db{};
 
-  /// The gain in the steering direction over the most that weights of this power could give. It is
-  /// at most the taper efficiency. For a shaped beam, it is the taper efficiency.
+  /// The gain in the steering direction over the most that weights of this power could give. For
+  /// elements that look one way, the taper efficiency is no less. For a shaped beam, it is that.
   double efficiency = 1;
   double amplitude_range_db = 0;  ///< Infinite if a weight is zero.
   bool is_optimal = false;        ///< Whether it is within `gap_db` of its bound.

@@ -6,7 +6,7 @@ namespace {
 // Samples for each turn of phase, in the rounds and in the last check.
 constexpr double usual_density = 4, least_close_density = 6, close_density = 9;
 // Few enough to enforce throughout, and enough that no lobe can grow large between them.
-constexpr double lattice_density = 1.5;
+constexpr double lattice_density = 1.25;
 
 void amplify(Candidate& candidate, const Problem& problem, double factor) {
   candidate.weights = scaled(std::move(candidate.weights), factor);
