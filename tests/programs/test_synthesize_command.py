@@ -111,7 +111,7 @@ def test_progress_shows_and_ctrl_c_leaves_nothing(diatile):
         ("--mask m.json", 'm.json: region 1: there is no key "upper"; did you mean upper_db?'),
         ("--mask none.json", "none.json: cannot be opened"),
         ("--mask - --element -", "only one of the files can be -"),
-        ("--mask m.json --min-efficiency 50", "above 0 and at most 1"),
+        ("--mask m.json --min-efficiency 50", "from 1e-6 to 1"),
         ("--mask m.json --amplitude-range -20", "0 or more, in dB"),
         ("--mask m.json --gap 0", "from 0.001 to 10"),
         ("--mask m.json --max-seconds 0", "a positive number, or inf"),

@@ -64,7 +64,7 @@ class Synthesis:
             with `flat_phase`.
         meets_mask: Whether no margin is negative.
         margins: One for each fixed limit and null, the worst first.
-        margin_bound_db: No weights have a larger worst margin. Only with no `relative_db`.
+        margin_bound_db: No weights have a larger worst margin. With `relative_db`, only if not met.
         efficiency: The gain in the steering direction over the most that weights of this power
             could give. For a shaped beam, the taper efficiency.
         amplitude_range_db: The largest amplitude over the smallest.
