@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cli/console.hpp"
+#include "diatile/team.hpp"
 
 namespace diatile::cli {
 
@@ -18,6 +19,7 @@ enum class ExitStatus : std::uint8_t { done, answer_is_no, bad_input, out_of_res
 struct Settings {
   std::optional<std::string> device, threads;
   bool json = false;
+  Team* team = nullptr;  ///< If mpirun started more than one rank. Only rank 0 writes and reports.
 };
 
 struct Option {
@@ -34,6 +36,7 @@ struct Command {
   std::vector<Option> options;
   /// Owns the options' targets.
   std::function<ExitStatus(const Settings&, Console&)> run;
+  bool splits = false;  ///< Whether several ranks can share it.
 };
 
 Command adb_command();
