@@ -147,7 +147,7 @@ TEST_F(MaskFiles, AFaultOfARegionIsNamed) {
            {R"("u": [0.1, 1], "v": [0.1, 1], "shape": "cosecant")", "its axis is not evident"},
            {R"("u": [0, 1])", "m.json: region 1 has no level"},
            {R"("u": [1, 0], "upper_db": 0)", "u runs from 1 to 0, but must rise"},
-           {R"("u": [0, 1], "lower_db": 0, "shape": "cosecant")", "reaches neither 0"},
+           {R"("u": [0, 1], "lower_db": 0, "shape": "cosecant")", "does not reach 0"},
            {R"("lower_db": 0, "upper_db": -1)", "must be below upper_db"}}) {
     EXPECT_TRUE(contains(refusal_of([&] { region_with(region.content); }), region.message));
   }

@@ -221,6 +221,40 @@ TEST_P(AntennaSynthesis, TwoLargeGroupsOfDipoles) {
   expect_true_level(highest_db(dipoles_level(found), outside_disc({}, 0.25), 2), found, 0.4);
 }
 
+TEST_P(AntennaSynthesis, HoldsALinesUpperLimitAllRoundItsAxis) {
+  Layout mast;
+  for (int m = 0; m < 12; ++m) {
+    mast.positions.push_back({0, 0, 0.5 * m});
+    mast.orientations.push_back({{0, 0, 1}, {1, 0, 0}});
+  }
+  const Synthesis found =
+      synthesize(context(), mast,
+                 {.wavelength = 1, .steer = Angles{80, 0}, .element = Element::dipole()}, {0.3});
+  const Within sidelobes = [](const Vector3& s) {
+    return std::abs(s[2] - oracle::toward(80, 0)[2]) >= 0.3;
+  };
+  EXPECT_GE(highest_db(dipoles_level(found), sidelobes, 1.5, 180), found.sidelobe_db.value() - 0.2);
+  // From CVXPY.
+  EXPECT_NEAR(*found.sidelobe_db, -23.53, 0.04);
+  EXPECT_LE(found.bound_db.value(), *found.sidelobe_db);
+}
+
+TEST_P(AntennaSynthesis, AShapeAlongPhiMayPassZero) {
+  for (const double middle : {0, 360}) {
+    const MaskShape dip{MaskAxis::phi, {middle - 20, middle, middle + 20}, {0, -20, 0}};
+    const Mask mask{{{.ranges = {{MaskAxis::theta, 40, 90}}, .upper_db = -20, .shape = dip}}};
+    const Synthesis found =
+        synthesize(context(), spiral_layout(20, 1.4), {.wavelength = 1}, {.mask = mask});
+    const Level over_limit = [level = isotropic_level(found)](const Vector3& s) {
+      const double apart = std::abs(std::atan2(s[1], s[0])) * 180 / half_turn;
+      return level(s) * std::pow(10, (20 + std::max(0.0, 20 - apart)) / 20);
+    };
+    const double scanned =
+        highest_db(over_limit, [](const Vector3& s) { return s[2] <= 0.7661; }, 1);
+    EXPECT_NEAR(-scanned, found.margins.at(0).margin_db, 0.05);
+  }
+}
+
 TEST_P(AntennaSynthesis, HoldsEachKindOfRegionToItsBorders) {
   const auto theta_of = [](const Vector3& s) { return std::acos(s[2]) * 180 / half_turn; };
   const auto phi_of = [](const Vector3& s) { return std::atan2(s[1], s[0]) * 180 / half_turn; };
@@ -405,6 +439,20 @@ TEST(AntennaSynthesisInput, ExplainsLobesThatNoWeightsCanLower) {
   const Synthesis found = synthesize(context, line_layout(8, 1), {.wavelength = 1}, {0.2});
   EXPECT_NEAR(found.sidelobe_db.value(), 0, 0.02);
   EXPECT_THAT(found.notes, Contains(HasSubstr("grating lobe")));
+}
+
+TEST(AntennaSynthesisInput, SaysWhichWeightsCannotMeetAMask) {
+  Context context;
+  const MaskRegion sidelobes{.ranges = {{MaskAxis::radius, 0.4, open_end}}, .upper_db = -42};
+  Mask shaped = flat_top_mask();
+  shaped.regions.push_back(sidelobes);
+  const auto notes = [&](int count, const SynthesisOptions& options) {
+    return synthesize(context, line_layout(count, 0.5), {.wavelength = 1}, options).notes;
+  };
+  EXPECT_THAT(notes(32, {.mask = shaped, .flat_phase = true}),
+              Contains("no weights of flat phase can meet this mask"));
+  EXPECT_THAT(notes(16, {.mask = {{sidelobes}}, .min_efficiency = 0.98}),
+              Contains("no weights of this efficiency can meet this mask"));
 }
 
 TEST(AntennaSynthesisInput, NamesWhatCannotBeDone) {

@@ -73,8 +73,11 @@ void check_mask_shape(const std::string& where, const MaskRegion& region, const 
   const bool is_clear = range != region.ranges.end() && range->low * range->high > 0 &&
                         std::max(-range->low, range->high) < 180;
   if (is_clear) return;
-  fail("{}: a cosecant along {} needs a range of it that reaches neither 0 nor 180", where,
-       to_string(shape.along));
+  fail("{}: a cosecant along {} needs a range of it with two ends, which does not reach 0{}", where,
+       to_string(shape.along),
+       shape.along == MaskAxis::u || shape.along == MaskAxis::v || shape.along == MaskAxis::radius
+           ? ""
+           : " or 180");
 }
 
 void check_mask_region(const std::string& where, const MaskRegion& region) {

@@ -39,13 +39,6 @@ class PatchMaker {
  private:
   [[nodiscard]] const Zone& zone() const { return problem_.limits[limit_].zone; }
 
-  // A line looks only ahead, as any array does, but its half circle is kept whole.
-  [[nodiscard]] bool is_hidden(const Vector3& s) const {
-    const Outlook& outlook = problem_.outlook;
-    return zone().is_along_line() && s[2] * outlook.side < -1e-11 &&
-           std::fabs(dot(s, cross(outlook.u_axis, outlook.broadside))) > 1e-11;
-  }
-
   [[nodiscard]] std::vector<Curve> element_cuts() const {
     std::vector<Curve> cuts;
     cuts.reserve(model_.radiator->cuts.size());
@@ -59,7 +52,7 @@ class PatchMaker {
   void add_outline(const Curve& curve) {
     const auto cell = [&](double t) {
       const Vector3 s = curve.at(t);
-      return 4 * zone().cell(s) + (is_hidden(s) ? 2 : 0) + (is_known(model_, s) ? 1 : 0);
+      return 2 * zone().cell(s) + (is_known(model_, s) ? 1 : 0);
     };
     constexpr int steps = 512;
     double start = curve.first;
@@ -85,7 +78,7 @@ class PatchMaker {
 
   void add_arc(const Curve& curve, double first, double last) {
     const Vector3 middle = curve.at((first + last) / 2);
-    if (!zone().contains(middle) || is_hidden(middle)) return;
+    if (!zone().contains(middle)) return;
     constexpr int chords = 32;
     double turns = 0;
     for (int k = 0; k < chords; ++k) {
@@ -162,8 +155,7 @@ class PatchMaker {
         const Index row = k / patch.columns;
         const Vector3 s = all[k] =
             patch.at(static_cast<double>(row), static_cast<double>(k % patch.columns));
-        const bool is_inside = zone().contains(s) && !is_hidden(s);
-        patch.places[k] = !is_inside ? outside : is_known(model_, s) ? 0 : not_known;
+        patch.places[k] = !zone().contains(s) ? outside : is_known(model_, s) ? 0 : not_known;
       }
     });
     for (Index k = 0; k < count; ++k) {

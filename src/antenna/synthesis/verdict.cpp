@@ -100,7 +100,16 @@ void add_notes(Synthesis& result, const Bench& bench, const Finding& finding) {
        problem.has_sidelobes
            ? "the search ends at sidelobes of -120 dB, though lower ones may exist"
            : "the search ends at a margin of 120 dB");
-  note(result.margin_bound_db && *result.margin_bound_db < 0, "no weights can meet this mask");
+  const bool has_limit = bench.options.min_efficiency.has_value();
+  note(result.margin_bound_db && *result.margin_bound_db < 0,
+       fmt::format("no weights {}can meet this mask", bench.options.flat_phase ? "of flat phase "
+                                                      : has_limit ? "of this efficiency "
+                                                                  : ""));
+  note(bench.options.flat_phase && finding.is_restricted,
+       "with these limits on the weights, the beam's phase is only drawn toward flat");
+  note(
+      best.scan.standing.lower > 1e3,
+      "a lower limit reaches a direction in which the elements radiate next to nothing, or a null");
   note(bench.scanner().samples().has_gaps,
        "the limits hold only where the element's pattern is known");
   note(field_parts(problem.model) == 2 && !problem.is_shaped,
@@ -109,11 +118,11 @@ void add_notes(Synthesis& result, const Bench& bench, const Finding& finding) {
        "a sidelobe is about as high as the beam. If it is a grating lobe, the beam's mirror image "
        "or the cone round a near-straight line, no weights can lower it: leave it out with a mask. "
        "If it is on the beam's edge, widen the main lobe");
-  const bool has_limit = bench.options.min_efficiency.has_value();
   note(!problem.is_shaped && !has_limit && !bench.options.phase_only &&
            result.efficiency < superdirective_efficiency,
        superdirective_note(result, bench, finding));
-  note(problem.is_shaped && magnitude(best.weights) > 3 * problem.highest_level(),
+  note(problem.is_shaped && result.meets_mask() &&
+           magnitude(best.weights) > 3 * problem.highest_level(),
        "the weights are superdirective: they are larger than the beam that they make, so small "
        "errors will spoil the pattern; set a least efficiency or an amplitude range");
   const bool is_convex = !problem.is_shaped || bench.options.flat_phase;

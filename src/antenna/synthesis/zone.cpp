@@ -79,6 +79,12 @@ bool Zone::is_thin() const {
                              [](const MaskRange& range) { return range.low == range.high; });
 }
 
+// φ is taken within half a turn of this.
+double Zone::middle_phi() const {
+  if (const MaskRange* const range = range_of(MaskAxis::phi)) return (range->low + range->high) / 2;
+  return (region_.shape->at.front() + region_.shape->at.back()) / 2;
+}
+
 double Zone::coordinate(MaskAxis axis, const Vector3& s) const {
   switch (axis) {
     case MaskAxis::u:
@@ -91,9 +97,7 @@ double Zone::coordinate(MaskAxis axis, const Vector3& s) const {
     case MaskAxis::elevation:
       return 90 - angle_between(s, along_z) / degree;
     case MaskAxis::phi: {
-      // Within half a turn of the range's middle.
-      const MaskRange* const range = range_of(axis);
-      const double middle = range == nullptr ? 180 : (range->low + range->high) / 2;
+      const double middle = middle_phi();
       if (std::hypot(s[0], s[1]) < border_slack) return middle;
       return middle +
              std::remainder(std::atan2(s[1], s[0]) / degree - middle, cut_phi_ ? 180 : 360);
@@ -193,6 +197,10 @@ std::vector<Curve> Zone::outlines() const {
   add(MaskAxis::theta, 90);
   if (region_.shape) {
     for (const double bend : region_.shape->at) add(region_.shape->along, bend);
+    // Where its ends meet it may jump, so each side has a curve.
+    if (region_.shape->along == MaskAxis::phi) {
+      for (const double seam : {180 - 1e-6, 180 + 1e-6}) add(MaskAxis::phi, middle_phi() + seam);
+    }
   }
   return all;
 }

@@ -60,6 +60,7 @@ class Zone {
 
  private:
   [[nodiscard]] double coordinate(MaskAxis axis, const Vector3& direction) const;
+  [[nodiscard]] double middle_phi() const;
   /// −1 below the range, 0 within it, and 1 above.
   [[nodiscard]] int side_of(const MaskRange& range, const Vector3& direction) const;
   [[nodiscard]] bool is_behind(const Vector3& direction) const;
