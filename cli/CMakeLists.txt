@@ -9,7 +9,7 @@ add_library(diatile_commands STATIC
   bases.cpp gso.cpp good_digits.cpp profile_plot.cpp lll.cpp lll_arguments.cpp lll_outputs.cpp
   console.cpp executor.cpp fourier_work.cpp job.cpp operand.cpp options.cpp placement.cpp points.cpp
   synthesize.cpp synthesis_report.cpp
-  product_job.cpp signals.cpp weights.cpp
+  product_job.cpp signals.cpp slabs.cpp weights.cpp
   antenna_options.cpp antenna_report.cpp pattern.cpp pattern_directions.cpp pattern_list.cpp
   pattern_single.cpp pattern_sweep.cpp pattern_table.cpp pattern_trials.cpp series.cpp)
 target_include_directories(diatile_commands PUBLIC ${PROJECT_SOURCE_DIR})
@@ -26,6 +26,6 @@ target_compile_options(diatile-cli PRIVATE -Og)
 diatile_compile_together(diatile-cli)
 # The subcommands stay apart, since they use the same names.
 diatile_compile_in_units(diatile_commands
-  "console|executor|.*job|.*_text|.*_work|operand|options|placement|points|weights"
+  "console|executor|.*job|.*_text|.*_work|operand|options|placement|points|slabs|weights"
   "antenna_.*|pattern.*|series" "fit|good_digits|profile_plot|lstsq_findings"
   "bases|lll.*|signals|synthe.*")

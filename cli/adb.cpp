@@ -36,11 +36,17 @@ ExitStatus run(Arguments& arguments, const Settings& settings, Console& console)
   if (b.rows() != a.columns()) {
     io::fail("{} has {}, but {}", b.describe(), io::counted(b.rows(), "row"), reason);
   }
-  const auto compute = [&](const ProductCall& call) {
+  const auto describe = [&](const ProductCall& call) {
     const auto d =
         call.weights && arguments.conjugate_d ? call.weights->conjugated() : call.weights;
-    adb(call.context, call.matrices[0], d, call.matrices[1], call.result,
-        {.alpha = call.alpha, .beta = call.beta, .triangle = triangle});
+    using Described = detail::streaming::Product;
+    return Described{
+        Described::Kind::general,         call.matrices[0], d, call.matrices[1], {}, call.result,
+        {call.alpha, call.beta, triangle}};
+  };
+  const auto compute = [&](const ProductCall& call) {
+    const auto product = describe(call);
+    adb(call.context, product.a, product.d, product.b, product.c, product.options);
   };
   job.run({.matrices = {a, b},
            .rows = a.rows(),
@@ -49,7 +55,8 @@ ExitStatus run(Arguments& arguments, const Settings& settings, Console& console)
            .reason_for_k = reason,
            .half_the_work = triangle != Triangle::both,
            .writes_every_entry = triangle == Triangle::both,
-           .compute = compute});
+           .compute = compute,
+           .describe = describe});
   return ExitStatus::done;
 }
 

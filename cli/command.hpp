@@ -18,6 +18,7 @@ enum class ExitStatus : std::uint8_t { done, answer_is_no, bad_input, out_of_res
 /// The options of every subcommand.
 struct Settings {
   std::optional<std::string> device, threads;
+  std::int64_t memory_limit = 0;  ///< Of the subcommands that have --memory; 0 is none.
   bool json = false;
   Team* team = nullptr;  ///< If mpirun started more than one rank. Only rank 0 writes and reports.
 };

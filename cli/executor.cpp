@@ -5,6 +5,8 @@
 #include <chrono>
 #include <cstdlib>
 
+#include "cli/slabs.hpp"
+#include "core/backend.hpp"
 #include "core/host_memory.hpp"
 #include "diatile/copy.hpp"
 #include "io/lines.hpp"
@@ -115,14 +117,26 @@ int thread_count(const Settings& settings) {
 Executor::Executor(const Settings& settings, Console& console)
     : console_(console),
       requested_(requested_device(settings)),
-      cpu_(Device::cpu(), {.threads = thread_count(settings)}) {
+      workspace_limit_(workspace_within(settings.memory_limit)),
+      cpu_(Device::cpu(),
+           {.threads = thread_count(settings), .workspace_limit = workspace_limit_}) {
   if (requested_ && requested_->is_cuda()) {
     console_.progress("starting " + to_string(*requested_));
-    gpu_.emplace(*requested_);
+    start_gpu(*requested_);
   }
 }
 
+Context& Executor::start_gpu(Device device) {
+  if (!gpu_)
+    gpu_.emplace(device, ContextOptions{.threads = threads(), .workspace_limit = workspace_limit_});
+  return *gpu_;
+}
+
 Outcome Executor::run(const Task& task) {
+  if (!task.compute) {
+    chosen_ = device_for(task.work);
+    return run_on_host_data(task.in_slabs);
+  }
   if (auto outcome = try_on_gpu(task)) return *outcome;
   // Pages that do not all fit would be read twice.
   if (2 * task.work.bytes < static_cast<double>(detail::host_memory_limit())) {
@@ -147,8 +161,7 @@ Outcome Executor::run_on_host_data(const std::function<void(Context&)>& compute)
   if (chosen_.is_cuda()) {
     try {
       console_.progress("computing on " + to_string(chosen_));
-      if (!gpu_) gpu_.emplace(chosen_);
-      return timed(*gpu_, task, {}, {});
+      return timed(start_gpu(chosen_), task, {}, {});
     } catch (const MemoryError& error) {
       if (!falls_back(chosen_, error)) throw;
     } catch (const DeviceError& error) {
@@ -184,7 +197,14 @@ std::optional<Outcome> Executor::try_on_gpu(const Task& task) {
   bool output_intact = true;
   try {
     console_.progress("copying to " + name);
-    if (!gpu_) gpu_.emplace(device);
+    // A tenth is left for the workspace and the libraries.
+    const auto free = static_cast<double>(start_gpu(device).backend().memory().free);
+    if (task.in_slabs && task.work.bytes + static_cast<double>(workspace_limit_) > 0.9 * free) {
+      console_.progress("streaming through " + name);
+      output_intact = !task.reads_outputs;
+      const Task whole{{}, {}, {}, false, [&](Context& gpu, auto, auto) { task.in_slabs(gpu); }};
+      return timed(*gpu_, whole, {}, {});
+    }
     StagedTask staged(*gpu_, task);
     console_.progress("computing on " + name);
     Outcome outcome = staged.compute();

@@ -23,6 +23,9 @@ struct Task {
   bool reads_outputs = false;     ///< Or leaves a part of them as it was.
   /// Gets the inputs and the outputs, or their copies on the context's device.
   std::function<void(Context&, std::span<const ConstView>, std::span<const View>)> compute;
+  /// The same work on the host's arrays, for a GPU that does not hold them. With no `compute`, for
+  /// any device.
+  std::function<void(Context&)> in_slabs{};
 };
 
 struct Outcome {
@@ -75,9 +78,11 @@ class Executor {
   /// Whether to go on with the CPU after this error of a GPU. If so, it warns.
   bool falls_back(Device gpu, const Error& error);
   std::optional<Outcome> try_on_gpu(const Task& task);
+  Context& start_gpu(Device device);
 
   Console& console_;
   std::optional<Device> requested_;  // None for auto.
+  std::size_t workspace_limit_;
   Context cpu_;
   std::optional<Context> gpu_;
   Device chosen_ = Device::cpu();  // For host data.

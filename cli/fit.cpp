@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/together.hpp"
 #include "io/elements.hpp"
 #include "ops/lstsq/decimals.hpp"
 #include "ops/lstsq/problem.hpp"
@@ -38,14 +39,14 @@ Work work_of(const Observations& data, Index terms, const std::vector<ConstView>
       static_cast<double>(data.x.rows()) * n * (n + 80 * static_cast<double>(data.y.columns()));
   double bytes = 0;
   for (const ConstView& input : inputs) bytes += io::array_bytes(input.dtype(), input.shape());
-  const DType type = data.x.values.dtype();
+  const DType type = data.type;
   return {type.is_mp() ? type : f64, flops * (type.is_complex() ? 4 : 1), bytes};
 }
 
-Fit fit_to(Observations observations, LstsqOptions options, Job& job) {
+Fit fit_to(Observations observations, LstsqOptions options, Job& job, bool may_split = true) {
   std::vector<std::string> terms = term_names(observations.x, options);
   if (observations.y.columns() == 0) fail("{}: Y has no columns", observations.y.file);
-  const DType type = observations.x.values.dtype();
+  const DType type = observations.type;
   Array beta(type, {std::ssize(terms), observations.y.columns()});
   Fit fit{std::move(observations), std::move(terms), std::move(beta)};
   const Observations& data = fit.data;
@@ -60,22 +61,51 @@ Fit fit_to(Observations observations, LstsqOptions options, Job& job) {
     inputs.push_back(remainders.back());
   }
   if (type.is_mp()) options.precision = type.bits();
-  const auto compute = [&](Context& context, std::span<const ConstView> in,
-                           std::span<const View> out) {
+  const auto problem_of = [&](std::span<const ConstView> in) {
     detail::lstsq::Problem problem{in[0], in[1], {}, options};
     std::size_t next = 2;
     if (data.weights) problem.weights = in[next++];
-    if (type.is_mp()) {
-      fit.summary = lstsq(context, problem.x, problem.y, problem.weights, out[0], options);
-      return;
-    }
-    if (data.x.is_text) problem.x_low = in[next++];
-    if (data.y.is_text) problem.y_low = in[next++];
-    fit.summary = solve(context, problem, out[0], detail::lstsq::plan_for(context));
+    if (data.x.is_text && !type.is_mp()) problem.x_low = in[next++];
+    if (data.y.is_text && !type.is_mp()) problem.y_low = in[next++];
+    return problem;
   };
-  fit.outcome = job.compute(
-      {work_of(data, std::ssize(fit.terms), inputs), inputs, {fit.beta}, false, compute});
+  Task task{work_of(data, std::ssize(fit.terms), inputs),
+            inputs,
+            {fit.beta},
+            false,
+            [&](Context& context, std::span<const ConstView> in, std::span<const View> out) {
+              fit.summary =
+                  solve(context, problem_of(in), out[0], detail::lstsq::plan_for(context));
+            }};
+  const auto in_slabs = [&](Context& context) {
+    const auto [first, end] = detail::share_of(job.team(), data.x.rows());
+    std::vector<ConstView> own = inputs;
+    for (ConstView& view : own) view = view.sliced(0, first, end);
+    detail::lstsq::Problem problem = problem_of(own);
+    const detail::streaming::Slabs slabs = job.slabs_on(context);
+    problem.slabs = &slabs;
+    problem.type = type;
+    problem.team = job.team();
+    detail::together(job.team(), [&] {
+      fit.summary = solve(context, problem, fit.beta, detail::lstsq::plan_for(context));
+    });
+    fit.wants_more_bits = needs_more_bits(problem, fit.summary);
+  };
+  if (may_split && !type.is_mp()) task.in_slabs = in_slabs;
+  fit.outcome = job.compute(task);
   return fit;
+}
+
+// In multiple precision, which takes some ten times the room of f64.
+bool holds_whole(const Job& job, const Observations& data) {
+  const double bytes =
+      10 * io::array_bytes(f64, {data.x.rows(), data.x.columns() + data.y.columns()});
+  try {
+    job.check_fits({{"the rows", bytes}});
+  } catch (const MemoryError&) {
+    return false;
+  }
+  return true;
 }
 
 bool f64_will_do(const LstsqSummary& summary, const LstsqOptions& options, Index text_digits) {
@@ -182,12 +212,22 @@ Fit fit_decimals(ObservationSource& source, DType type, const LstsqOptions& opti
 
 Fit fit_files(const ObservationFiles& files, const io::Reading& reading,
               const LstsqOptions& options, Job& job, Console& console) {
-  ObservationSource source(files, console);
+  ObservationSource source(files, job, console);
   Observations data = source.read(reading);
-  const DType type = data.x.values.dtype();
+  const DType type = data.type;
+  if (job.team() != nullptr && type.is_mp()) {
+    console.warn("multiple precision is not split, so more ranks gain nothing");
+  }
   if (type.is_mp() && source.most_digits() > 0) return fit_decimals(source, type, options, job);
 
   Fit fit = fit_to(std::move(data), options, job);
+  if (fit.wants_more_bits && holds_whole(job, fit.data)) {
+    fit.data.convert(console.warner());
+    return fit_to(std::move(fit.data), options, job, false);
+  }
+  if (fit.wants_more_bits) {
+    console.warn("multiple precision would give more digits, but it needs all rows in memory");
+  }
   if (type != f64 || f64_will_do(fit.summary, options, source.most_digits())) return fit;
   try {
     Fit better = fit_decimals(source, f64, options, job);

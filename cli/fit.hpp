@@ -16,6 +16,7 @@ struct Fit {
   Array beta;  ///< A matrix, of the type that the first reading gave the data.
   LstsqSummary summary{};
   Outcome outcome{};
+  bool wants_more_bits = false;  ///< Than work in slabs has.
 };
 
 Fit fit_files(const ObservationFiles& files, const io::Reading& reading,

@@ -25,6 +25,10 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
     gram(call.context, call.matrices[0], call.weights, call.result,
          {.alpha = call.alpha, .beta = call.beta, .conjugate = !arguments.unconjugated});
   };
+  const auto describe = [&](const ProductCall& call) {
+    return detail::streaming::Product::gram(call.matrices[0], call.weights, {}, call.result,
+                                            {call.alpha, call.beta, !arguments.unconjugated});
+  };
   job.run({.matrices = {x},
            .rows = x.columns(),
            .columns = x.columns(),
@@ -32,7 +36,8 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
            .reason_for_k = fmt::format("{} has {}", x.describe(), io::counted(x.rows(), "row")),
            .hermitian = !arguments.unconjugated,
            .half_the_work = true,
-           .compute = compute});
+           .compute = compute,
+           .describe = describe});
   return ExitStatus::done;
 }
 

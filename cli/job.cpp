@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cli/slabs.hpp"
 #include "core/host_memory.hpp"
 #include "io/elements.hpp"
 
@@ -83,10 +84,22 @@ Job::Job(std::string name, std::vector<OutputArgument> outputs, const Settings& 
       console_(console),
       reading_(reading),
       destinations_(destinations_for(outputs_, json_, reading.is_exact())),
-      executor_(settings, console) {}
+      executor_(settings, console),
+      memory_limit_(settings.memory_limit),
+      team_(settings.team),
+      access_(console.warner()) {
+  if (memory_limit_ > 0 && reading.is_exact()) {
+    fail(
+        "multiple precision is held in memory as a whole, so --memory does not go with "
+        "--precision");
+  }
+}
 
 Source& Job::open(const std::string& path, const io::Columns& columns) {
-  return sources_.try_emplace({path, columns}, path, console_, columns, reading_).first->second;
+  const auto [place, is_new] =
+      sources_.try_emplace({path, columns}, path, console_, columns, reading_);
+  if (is_new && needs_slabs()) stream_from(place->second.input());
+  return place->second;
 }
 
 // As NumPy promotes, except that f16 is computed as f32, and integers alone as f64.
@@ -113,8 +126,47 @@ void Job::check_outputs_hold(const std::vector<Extents>& shapes) const {
   }
 }
 
+void Job::check_fits(const std::vector<MemoryUse>& uses) const {
+  check_memory(uses);
+  for (const MemoryUse& use : uses) {
+    if (memory_limit_ == 0 || use.bytes <= static_cast<double>(memory_limit_) / 2) continue;
+    fail<MemoryError>(
+        "--memory is {}, but {} takes {}; only .npy files in this machine's byte order are read "
+        "and written in slabs",
+        detail::describe_bytes(static_cast<double>(memory_limit_)), use.holder,
+        detail::describe_bytes(use.bytes));
+  }
+}
+
+Array Job::result_in_slabs(DType type, const Extents& shape, bool may_overflow) {
+  const MemoryUse use = memory_of_array("the result", type, shape);
+  const auto& destination = destinations_[0];
+  // Ranks add up their results in memory.
+  if (team_ == nullptr && use.bytes > static_cast<double>(memory_limit_) / 8 && destination &&
+      destination->format() == io::Format::npy && !destination->path().is_stream()) {
+    if (may_overflow) access_.watch();
+    return {access_.add_result(destination->path(), type, shape), nullptr};
+  }
+  check_fits({use});
+  unfilled_bytes_ = use.bytes;
+  return {type, shape};
+}
+
+detail::streaming::Slabs Job::slabs_on(const Context& context) {
+  return {access_, bytes_for_slabs(context, memory_limit_, unfilled_bytes_)};
+}
+
+Outcome Job::compute(Task task) {
+  task.work.can_stream = task.in_slabs != nullptr;
+  if (task.in_slabs && needs_slabs()) task.compute = nullptr;
+  return executor_.run(task);
+}
+
 void Job::warn_if_not_finite(const ConstView& result) {
-  if (const auto entry = io::find_non_finite(result)) {
+  std::optional<std::string> entry;
+  if (access_.wrote_non_finite()) entry = "in one of its slabs";
+  if (access_.result_file() == nullptr) entry = io::find_non_finite(result);
+  if (entry) {
     console_.warn(
         fmt::format("the result holds NaN or infinity ({}): an input holds one, or {} overflowed",
                     *entry, to_string(result.dtype())));
@@ -152,6 +204,11 @@ ExitStatus Job::answer_no(const ConstView& result, const Outcome& outcome,
 }
 
 void Job::save(const std::vector<ConstView>& results) {
+  if (io::OutputFile* const file = access_.result_file()) {
+    console_.progress("writing " + destinations_[0]->path().name());
+    file->close();
+    return io::OutputFile::commit({&file, 1});
+  }
   std::vector<io::Delivery> deliveries;
   std::string names;
   bool any_stream = false;

@@ -10,6 +10,7 @@
 
 #include "cli/executor.hpp"
 #include "cli/operand.hpp"
+#include "io/file_access.hpp"
 #include "io/save.hpp"
 
 namespace diatile::cli {
@@ -54,7 +55,23 @@ class Job {
   /// Throws unless each output's format can keep the shape of its result.
   void check_outputs_hold(const std::vector<Extents>& shapes) const;
 
-  Outcome compute(const Task& task) { return executor_.run(task); }
+  /// Whether --memory or a team calls for slabs on any device. Files are then loaded in their own
+  /// types, which for a .npy file reads nothing yet.
+  [[nodiscard]] bool needs_slabs() const {
+    return (memory_limit_ > 0 || team_ != nullptr) && !reading_.is_exact();
+  }
+  [[nodiscard]] Team* team() const { return team_; }
+  /// As check_memory, and against --memory too.
+  void check_fits(const std::vector<MemoryUse>& uses) const;
+  /// For a file that the job did not open.
+  void stream_from(const io::InputFile& file) { access_.add_input(file); }
+  /// Room for the first output: its very file, if --memory calls for that and it is .npy. With
+  /// `may_overflow`, warn_if_not_finite will be asked about it.
+  Array result_in_slabs(DType type, const Extents& shape, bool may_overflow);
+  detail::streaming::Slabs slabs_on(const Context& context);
+
+  /// Of a task that can work in slabs, only that way is kept if the job needs it.
+  Outcome compute(Task task);
   void warn_if_not_finite(const ConstView& result);
 
   /// How a file that the job did not open was understood.
@@ -88,6 +105,10 @@ class Job {
   io::Reading reading_;
   std::vector<std::optional<io::Destination>> destinations_;  // One for each output.
   Executor executor_;
+  Index memory_limit_;
+  Team* team_;
+  io::FileAccess access_;
+  double unfilled_bytes_ = 0;
   std::map<std::pair<std::string, io::Columns>, Source> sources_;
   std::vector<io::Attachment> attachments_;
   std::vector<std::string> added_remarks_;

@@ -3,6 +3,7 @@
 #include "cli/fit.hpp"
 #include "cli/lstsq_findings.hpp"
 #include "cli/options.hpp"
+#include "cli/slabs.hpp"
 #include "io/elements.hpp"
 #include "ops/lstsq/problem.hpp"
 
@@ -21,7 +22,7 @@ Columns that depend on each other, or too few rows, give exit status 1, and noth
 
 struct Arguments {
   ObservationFiles files;
-  std::optional<std::string> output, degree, ridge, precision;
+  std::optional<std::string> output, degree, ridge, precision, memory;
   bool intercept = false;
 };
 
@@ -45,7 +46,8 @@ LstsqOptions model_options(const Arguments& arguments) {
 ExitStatus run(const Arguments& arguments, const Settings& settings, Console& console) {
   const LstsqOptions options = model_options(arguments);
   const io::Reading reading = parse_precision(arguments.precision, Integers::as_reals);
-  Job job("lstsq", {{"-o", "output", arguments.output}}, settings, console, reading);
+  Job job("lstsq", {{"-o", "output", arguments.output}}, with_memory(settings, arguments.memory),
+          console, reading);
   const Fit fit = fit_files(arguments.files, reading, options, job, console);
   for (const std::string& remark : fit.data.remarks) job.add_remark(remark);
 
@@ -87,6 +89,7 @@ Command lstsq_command() {
       {"--ridge", "NUMBER", "Add this times |β|² to the sum of squares, the intercept apart",
        &arguments->ridge},
       precision_option(arguments->precision),
+      memory_option(arguments->memory),
       output_option("the coefficients", arguments->output)};
   return {"lstsq", "Least squares: coefficients, standard errors and the digits achieved", examples,
           options, [arguments](const Settings& settings, Console& console) {

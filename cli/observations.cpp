@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "cli/job.hpp"
+#include "core/layout.hpp"
 #include "diatile/copy.hpp"
 #include "io/columns.hpp"
 #include "io/elements.hpp"
@@ -27,7 +27,25 @@ bool includes(const Places& places, std::size_t place) {
   return std::ranges::find(places, place) != places.end();
 }
 
-Variables picked(const Variables& from, const Places& places) {
+// With `job`, for its slabs: columns that are side by side then stay where they are.
+Variables picked(const Variables& from, const Places& places, const Job* job) {
+  const auto is_apart = [](std::size_t place, std::size_t next) { return next != place + 1; };
+  if (job != nullptr && !places.empty() &&
+      std::ranges::adjacent_find(places, is_apart) == places.end()) {
+    const auto first = static_cast<Index>(places[0]), end = first + std::ssize(places);
+    const ConstView part = from.values.view().sliced(1, first, end);
+    const View shared(part.device(), const_cast<void*>(part.data()), part.dtype(), part.shape(),
+                      part.strides());
+    return {from.file,
+            Array(shared, from.owner),
+            {from.names.begin() + first, from.names.begin() + end},
+            from.is_text,
+            places.size() == 1};
+  }
+  if (job != nullptr) {
+    job->check_fits({memory_of_array("a copy of columns that are not side by side",
+                                     from.values.dtype(), {from.rows(), std::ssize(places)})});
+  }
   Variables some{from.file,
                  Array(from.values.dtype(), {from.rows(), std::ssize(places)}, Order::column_major),
                  {},
@@ -90,11 +108,12 @@ struct Choice {
   }
 
   // `table` has the columns `held`, which are in order.
-  [[nodiscard]] Observations taken_from(const Variables& table, const Places& held) const {
+  [[nodiscard]] Observations taken_from(const Variables& table, const Places& held,
+                                        const Job* job = nullptr) const {
     const auto take = [&](Places places) {
       for (std::size_t& place : places)
         place = std::ranges::lower_bound(held, place) - held.begin();
-      return picked(table, places);
+      return picked(table, places, job);
     };
     Observations all{take(predictors), take(responses), {}, {}};
     if (!weights.empty()) all.weights = take(weights);
@@ -105,10 +124,12 @@ struct Choice {
 class ObservationReader {
  public:
   ObservationReader(const ObservationFiles& files, const io::Reading& reading,
-                    std::map<std::string, io::InputFile>& inputs, Console& console)
+                    std::map<std::string, io::InputFile>& inputs, Job& job, Console& console)
       : files_(files),
         reading_(reading),
         inputs_(inputs),
+        job_(job),
+        in_slabs_(job.needs_slabs() && !reading.is_exact()),
         console_(console),
         warn_(console.warner()) {}
 
@@ -119,7 +140,8 @@ class ObservationReader {
       fail("W ({}, {}) must be one row or column", all.weights->file,
            to_string(all.weights->values.shape()));
     }
-    convert(all);
+    all.type = reading_.is_exact() ? all.x.values.dtype() : common_type(all);
+    if (!reading_.is_exact()) all.convert(warn_, in_slabs_);
     all.remarks = std::move(remarks_);
     return all;
   }
@@ -133,7 +155,10 @@ class ObservationReader {
     } else {
       console_.progress("reading " + path);
     }
-    if (!inputs_.contains(path)) inputs_.emplace(path, io::open_input(path));
+    if (!inputs_.contains(path)) {
+      const io::InputFile& opened = inputs_.emplace(path, io::open_input(path)).first->second;
+      if (in_slabs_ && io::is_npy(opened)) job_.stream_from(opened);
+    }
     io::InputFile input = inputs_.at(path);
     input.reading = reading_;
     return input;
@@ -145,7 +170,8 @@ class ObservationReader {
     if (rank != 1 && rank != 2) {
       fail("{}: it is {}, but must be a vector or a matrix", info.name, to_string(info.shape));
     }
-    check_memory({memory_of_file(info, file.load_bytes() + io::array_bytes(f64, info.shape))});
+    const double converted = in_slabs_ && !is_text ? 0 : io::array_bytes(f64, info.shape);
+    job_.check_fits({memory_of_file(info, file.load_bytes() + converted)});
     if (!info.remark.empty()) remarks_.push_back(io::describe_reading(info));
     advice_ += info.advice;
     Variables all{info.name, file.load(), {}, is_text, rank == 1};
@@ -191,7 +217,9 @@ class ObservationReader {
     const bool is_text = !io::is_npy(input);
     const auto matrix = io::open_if_self_describing(input, warn_);
     if (!matrix) return from_text_table(std::move(input));
-    const Variables all = load(*matrix, is_text);
+    Variables all = load(*matrix, is_text);
+    const auto owner = std::make_shared<Array>(std::move(all.values));
+    all.values = Array(owner->view(), all.owner = owner);
     Places every(all.columns());
     std::iota(every.begin(), every.end(), 0);
     const Choice choice(files_, every, [&](const std::string& column) -> std::size_t {
@@ -200,7 +228,7 @@ class ObservationReader {
       fail("{}: there is no column {}; its {} no names, so count them from 1", all.file,
            io::excerpt(column), io::counted(all.columns(), "column has", "columns have"));
     });
-    return choice.taken_from(all, every);
+    return choice.taken_from(all, every, in_slabs_ && !is_text ? &job_ : nullptr);
   }
 
   Observations from_text_table(io::InputFile input) {
@@ -237,8 +265,7 @@ class ObservationReader {
     return places;
   }
 
-  void convert(Observations& all) const {
-    if (reading_.is_exact()) return;
+  static DType common_type(const Observations& all) {
     const DType x = all.x.values.dtype();
     const DType y = all.y.values.dtype();
     const auto is_single = [](DType type) { return type == f16 || type.real_part() == f32; };
@@ -246,22 +273,14 @@ class ObservationReader {
         is_single(x) && is_single(y) && (!all.weights || is_single(all.weights->values.dtype()))
             ? f32
             : f64;
-    const DType type =
-        x.is_complex() || y.is_complex() ? DType{Kind::complex, 2 * real.size} : real;
-    const auto change = [&](Variables& variables, DType wanted) {
-      // Only f64 was rounded from the text.
-      variables.is_text = variables.is_text && variables.values.dtype().real_part() == f64;
-      if (variables.values.dtype() == wanted) return;
-      variables.values = io::convert(variables.values, wanted, variables.file, warn_);
-    };
-    change(all.x, type);
-    change(all.y, type);
-    if (all.weights) change(*all.weights, real);
+    return x.is_complex() || y.is_complex() ? DType{Kind::complex, 2 * real.size} : real;
   }
 
   const ObservationFiles& files_;
   const io::Reading& reading_;
   std::map<std::string, io::InputFile>& inputs_;
+  Job& job_;
+  bool in_slabs_;
   Console& console_;
   io::Warn warn_;
   std::vector<std::string> remarks_;
@@ -271,8 +290,26 @@ class ObservationReader {
 
 }  // namespace
 
-ObservationSource::ObservationSource(const ObservationFiles& files, Console& console)
-    : files_(files), console_(console) {
+void Observations::convert(const io::Warn& warn, bool only_text) {
+  const auto change = [&](Variables& variables, DType wanted) {
+    if (only_text && !variables.is_text) return;
+    // Only f64 was rounded from the text.
+    variables.is_text = variables.is_text && variables.values.dtype().real_part() == f64;
+    Array& values = variables.values;
+    if (!detail::is_dense(values, Order::row_major) &&
+        !detail::is_dense(values, Order::column_major)) {
+      Context host;
+      values = copy_to(host, values, Device::cpu());
+    }
+    if (values.dtype() != wanted) values = io::convert(values, wanted, variables.file, warn);
+  };
+  change(x, type);
+  change(y, type);
+  if (weights) change(*weights, type.real_part());
+}
+
+ObservationSource::ObservationSource(const ObservationFiles& files, Job& job, Console& console)
+    : files_(files), job_(job), console_(console) {
   if (files.y && files.response) fail("give either Y or --response, but not both");
   if (!files.y && !files.response) {
     fail("give the responses: a second file Y, or --response with a column of {}", files.x);
@@ -288,7 +325,7 @@ Observations ObservationSource::read(io::Reading reading) {
     if (std::ssize(text) <= most_digits_) return;
     most_digits_ = std::max(most_digits_, io::significant_digits(text));
   };
-  return ObservationReader(files_, reading, inputs_, console_).read();
+  return ObservationReader(files_, reading, inputs_, job_, console_).read();
 }
 
 }  // namespace diatile::cli

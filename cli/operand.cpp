@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "io/elements.hpp"
+#include "io/formats.hpp"
 #include "io/lines.hpp"
 
 namespace diatile::cli {
@@ -13,6 +14,7 @@ Source::Source(const std::string& path, Console& console, const io::Columns& col
   console.start_reading(path);
   io::InputFile input = io::open_input(path);
   input.reading = reading;
+  if (io::is_npy(input)) input_ = input;
   file_ = io::open_matrix(std::move(input), console.warner(), columns);
 }
 

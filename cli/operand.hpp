@@ -21,6 +21,8 @@ class Source {
   [[nodiscard]] const io::FileInfo& info() const { return file_->info(); }
   [[nodiscard]] const io::MatrixFile& file() const { return *file_; }
 
+  [[nodiscard]] const io::InputFile& input() const { return input_; }
+
   /// The whole array, which lives as long as this does.
   ConstView load(DType type);
   /// Writing to this array spoils later loads, but never the file.
@@ -29,6 +31,7 @@ class Source {
 
  private:
   Console& console_;
+  io::InputFile input_;  // Only if it is .npy.
   std::unique_ptr<io::MatrixFile> file_;
   std::vector<Array> loaded_;  // One for each type asked for.
 };

@@ -66,7 +66,7 @@ Placement place(const Work& work, int threads, const std::vector<DeviceInfo>& us
     if (!gpu.device.is_cuda() || gpu_seconds(work, rate) >= cpu_seconds(work, threads)) continue;
     const double needed = work.bytes + gpu_reserved_bytes;
     const auto memory = static_cast<double>(gpu.memory);
-    if (needed <= memory) return {gpu.device, {}};
+    if (needed <= memory || work.can_stream) return {gpu.device, {}};
     fallback.warning = fmt::format("the job needs {}, but {} has {}; using the CPU",
                                    detail::describe_bytes(needed), to_string(gpu.device),
                                    detail::describe_bytes(memory));

@@ -12,8 +12,9 @@ namespace diatile::cli {
 
 struct Work {
   DType type = f64;
-  double flops = 0;  ///< Real additions and multiplications.
-  double bytes = 0;  ///< Of the inputs and the output together.
+  double flops = 0;         ///< Real additions and multiplications.
+  double bytes = 0;         ///< Of the inputs and the output together.
+  bool can_stream = false;  ///< Through a GPU that does not hold it.
 };
 
 /// The work in f64 that would keep so many threads busy for so long.

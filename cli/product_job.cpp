@@ -4,6 +4,9 @@
 #include <bit>
 #include <map>
 
+#include "cli/slabs.hpp"
+#include "core/layout.hpp"
+#include "core/together.hpp"
 #include "diatile/copy.hpp"
 #include "io/elements.hpp"
 
@@ -20,15 +23,6 @@ Factor parse_beta(const ProductArguments& arguments, const io::Reading& reading)
   return beta;
 }
 
-// The same elements, repeated along the leading axes of `shape`.
-ConstView broadcast_to(const ConstView& view, const Extents& shape) {
-  Extents strides;
-  for (int axis = view.rank() - shape.size(); axis < view.rank(); ++axis) {
-    strides.push_back(axis < 0 || view.extent(axis) == 1 ? 0 : view.stride(axis));
-  }
-  return {view.device(), view.data(), view.dtype(), shape, strides};
-}
-
 }  // namespace
 
 void ProductArguments::add_options(std::vector<Option>& options, const std::string& letter) {
@@ -38,7 +32,8 @@ void ProductArguments::add_options(std::vector<Option>& options, const std::stri
                   precision_option(precision),
                   {"--alpha", "NUMBER", "Scale the product, by a real or complex number", &alpha},
                   {"--initial", "FILE", "Add the product to this matrix", &initial},
-                  {"--beta", "NUMBER", "Scale the initial matrix (default: 1)", &beta}});
+                  {"--beta", "NUMBER", "Scale the initial matrix (default: 1)", &beta},
+                  memory_option(memory)});
 }
 
 ProductJob::ProductJob(std::string name, const ProductArguments& arguments,
@@ -49,7 +44,8 @@ ProductJob::ProductJob(std::string name, const ProductArguments& arguments,
       dtype_(parse_dtype(arguments.dtype, reading_)),
       alpha_(parse_factor("--alpha", arguments.alpha, 1, reading_)),
       beta_(parse_beta(arguments, reading_)),
-      job_(std::move(name), {{"-o", "output", arguments.output}}, settings, console, reading_) {}
+      job_(std::move(name), {{"-o", "output", arguments.output}},
+           with_memory(settings, arguments.memory), console, reading_) {}
 
 void ProductJob::run(const Product& product) {
   const bool is_alpha_real = alpha_.value.to_complex().imag() == 0;
@@ -63,9 +59,13 @@ void ProductJob::run(const Product& product) {
   const DType type = exact_type(product).value_or(
       dtype_.value_or(job_.promoted_type(alpha_.type.is_complex() || beta_.type.is_complex())));
   job_.check_outputs_hold({shape});
-  check_memory(memory_uses(product, type, shape));
+  job_.check_fits(memory_uses(product, type, shape));
+  if (job_.team() != nullptr && !job_.needs_slabs()) {
+    console_.warn("multiple precision is not split, so more ranks gain nothing");
+  }
 
-  Array result = starting_result(type, shape);
+  Array result =
+      job_.needs_slabs() ? job_.result_in_slabs(type, shape, true) : starting_result(type, shape);
   const Outcome outcome = compute(product, result);
   job_.warn_if_not_finite(result);
   job_.finish({result.view()}, outcome);
@@ -123,21 +123,28 @@ std::optional<DType> ProductJob::exact_type(const Product& product) const {
   return mp::integer(bits);
 }
 
+DType ProductJob::loaded_type(const io::FileInfo& file, DType type) const {
+  return job_.needs_slabs() ? file.dtype : operand_type(file, type);
+}
+
 std::vector<MemoryUse> ProductJob::memory_uses(const Product& product, DType type,
                                                const Extents& shape) const {
   std::map<const Source*, DType> loaded;
   for (const Operand& matrix : product.matrices) {
-    loaded[&matrix.source()] = operand_type(matrix.source().info(), type);
+    loaded[&matrix.source()] = loaded_type(matrix.source().info(), type);
   }
-  if (initial_) loaded[&initial_->source()] = type;
+  if (initial_)
+    loaded[&initial_->source()] = job_.needs_slabs() ? initial_->source().info().dtype : type;
 
-  std::vector uses{memory_of_array("the result", type, shape)};
+  std::vector<MemoryUse> uses;
+  uses.reserve(loaded.size() + 2);
+  if (!job_.needs_slabs()) uses.push_back(memory_of_array("the result", type, shape));
   for (const auto& [source, own_type] : loaded) {
     uses.push_back(memory_of_file(source->info(), source->load_bytes(own_type)));
   }
   if (weights_) {
     const io::FileInfo& file = weights_->info();
-    uses.push_back(memory_of_file(file, weights_->load_bytes(operand_type(file, type))));
+    uses.push_back(memory_of_file(file, weights_->load_bytes(loaded_type(file, type))));
   }
   return uses;
 }
@@ -146,7 +153,7 @@ Array ProductJob::starting_result(DType type, const Extents& shape) {
   if (!initial_) return io::zeros(type, shape);
   Array result(type, shape);
   Context host;
-  copy(host, broadcast_to(initial_->viewed(initial_->source().load(type)), shape), result);
+  copy(host, detail::broadcast_to(initial_->viewed(initial_->source().load(type)), shape), result);
   return result;
 }
 
@@ -155,11 +162,13 @@ Outcome ProductJob::compute(const Product& product, const View& result) {
   std::vector<ConstView> inputs;
   inputs.reserve(product.matrices.size() + 1);
   for (const Operand& matrix : product.matrices) {
-    inputs.push_back(matrix.source().load(operand_type(matrix.source().info(), type)));
+    inputs.push_back(matrix.source().load(loaded_type(matrix.source().info(), type)));
   }
   if (weights_) {
-    inputs.push_back(weights_->load(operand_type(weights_->info(), type),
-                                    product.hermitian && type.is_complex(), console_.warner()));
+    const bool hermitian = product.hermitian && type.is_complex();
+    inputs.push_back(job_.needs_slabs() ? weights_->load_as_stored(hermitian, console_.warner())
+                                        : weights_->load(operand_type(weights_->info(), type),
+                                                         hermitian, console_.warner()));
   }
 
   const double terms = static_cast<double>(result.size()) * static_cast<double>(product.k);
@@ -167,17 +176,48 @@ Outcome ProductJob::compute(const Product& product, const View& result) {
             io::array_bytes(type, result.shape())};
   for (const ConstView& input : inputs) work.bytes += io::array_bytes(input.dtype(), input.shape());
 
-  const auto call = [&](Context& context, std::span<const ConstView> stored,
-                        std::span<const View> outputs) {
+  const auto call_with = [&](Context& context, std::span<const ConstView> stored, const View& out,
+                             const std::function<void(const ProductCall&)>& use) {
     std::vector<ConstView> matrices;
     matrices.reserve(product.matrices.size());
     for (const Operand& matrix : product.matrices) {
       matrices.push_back(matrix.viewed(stored[matrices.size()]));
     }
     const auto weights = weights_ ? std::optional(weights_->viewed(stored.back())) : std::nullopt;
-    product.compute({context, matrices, weights, outputs[0], alpha_.value, beta_.value});
+    use({context, matrices, weights, out, alpha_.value, beta_.value});
   };
-  return job_.compute({work, inputs, {result}, initial_ || !product.writes_every_entry, call});
+  Task task{
+      work,
+      inputs,
+      {result},
+      initial_ || !product.writes_every_entry,
+      [&](Context& context, std::span<const ConstView> stored, std::span<const View> outputs) {
+        call_with(context, stored, outputs[0], product.compute);
+      }};
+  if (!type.is_mp()) {
+    task.in_slabs = [&](Context& context) {
+      call_with(context, inputs, result, [&](const ProductCall& call) {
+        compute_in_slabs(context, product.describe(call));
+      });
+    };
+  }
+  return job_.compute(task);
+}
+
+void ProductJob::compute_in_slabs(Context& context, detail::streaming::Product product) {
+  Team* const team = job_.team();
+  const auto [first, end] = detail::share_of(team, product.a.extent(-1));
+  product.a = product.a.sliced(-1, first, end);
+  product.b = product.b.sliced(-2, first, end);
+  if (product.d) product.d = product.d->sliced(-1, first, end);
+  if (initial_ && (team == nullptr || team->rank() == 0)) {
+    product.initial = initial_->viewed(initial_->source().load(initial_->source().info().dtype));
+  } else {
+    product.options.beta = 0;
+  }
+  multiply(context, product, job_.slabs_on(context));
+  if (team != nullptr)
+    detail::together(team, [&] { detail::streaming::add_over(*team, product.c); });
 }
 
 }  // namespace diatile::cli

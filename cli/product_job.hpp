@@ -12,11 +12,12 @@
 #include "cli/options.hpp"
 #include "cli/weights.hpp"
 #include "diatile/scalar.hpp"
+#include "ops/streaming/operations.hpp"
 
 namespace diatile::cli {
 
 struct ProductArguments {
-  std::optional<std::string> weights, output, dtype, precision, alpha, beta, initial;
+  std::optional<std::string> weights, output, dtype, precision, alpha, beta, initial, memory;
 
   /// Adds all but the weights, for a result called `letter`.
   void add_options(std::vector<Option>& options, const std::string& letter);
@@ -39,6 +40,8 @@ struct Product {
   bool half_the_work = false;
   bool writes_every_entry = true;
   std::function<void(const ProductCall&)> compute;
+  /// The same product, of host arrays, and without its initial matrix.
+  std::function<detail::streaming::Product(const ProductCall&)> describe;
 };
 
 class ProductJob {
@@ -56,7 +59,9 @@ class ProductJob {
   [[nodiscard]] std::vector<MemoryUse> memory_uses(const Product& product, DType type,
                                                    const Extents& shape) const;
   [[nodiscard]] Array starting_result(DType type, const Extents& shape);
+  [[nodiscard]] DType loaded_type(const io::FileInfo& file, DType type) const;
   Outcome compute(const Product& product, const View& result);
+  void compute_in_slabs(Context& context, detail::streaming::Product product);
 
   const ProductArguments& arguments_;
   Console& console_;

@@ -53,8 +53,8 @@ antenna::SynthesisOptions parse_synthesis_options(const SynthesizeArguments& arg
                                     .flat_phase = arguments.flat_phase};
   options.main_lobe = parse_between("--main-lobe", arguments.main_lobe, Limits::min(), 2,
                                     "a radius in u-v, not in degrees: above 0 and at most 2");
-  options.min_efficiency = parse_between("--min-efficiency", arguments.min_efficiency,
-                                         1e-6, 1, "from 1e-6 to 1");
+  options.min_efficiency =
+      parse_between("--min-efficiency", arguments.min_efficiency, 1e-6, 1, "from 1e-6 to 1");
   options.amplitude_range_db = parse_between("--amplitude-range", arguments.amplitude_range, 0,
                                              Limits::max(), "0 or more, in dB, such as 20");
   options.gap_db = parse_between("--gap", arguments.gap, 0.001, 10, "from 0.001 to 10, in dB")

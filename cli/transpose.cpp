@@ -7,10 +7,13 @@
 
 #include "cli/job.hpp"
 #include "cli/options.hpp"
+#include "cli/slabs.hpp"
 #include "core/layout.hpp"
 #include "io/elements.hpp"
 #include "io/lines.hpp"
 #include "ops/checks.hpp"
+#include "ops/permute/arguments.hpp"
+#include "ops/streaming/operations.hpp"
 
 namespace diatile::cli {
 namespace {
@@ -25,7 +28,7 @@ constexpr const char* examples = R"(  diatile transpose a.npy -o at.npy
 
 struct Arguments {
   std::string input;
-  std::optional<std::string> output, axes, scale, precision;
+  std::optional<std::string> output, axes, scale, precision, memory;
   bool conjugate = false, in_place = false;
 };
 
@@ -161,15 +164,26 @@ Work moving(const Request& request) {
 
 Moved move_to_new_memory(Job& job, Source& source, const Request& request) {
   const io::FileInfo& file = source.info();
-  check_memory({memory_of_array("the result", request.type, request.shape),
-                memory_of_file(file, source.load_bytes(request.type))});
+  std::vector uses{memory_of_file(file, source.load_bytes(request.type))};
+  if (!job.needs_slabs())
+    uses.push_back(memory_of_array("the result", request.type, request.shape));
+  job.check_fits(uses);
   const ConstView input = source.load(request.type);
-  Array result(request.type, request.shape);
+  Array result = job.needs_slabs() ? job.result_in_slabs(request.type, request.shape,
+                                                         request.options.scale.to_complex() != 1.0)
+                                   : Array(request.type, request.shape);
   const auto compute = [&](Context& context, std::span<const ConstView> inputs,
                            std::span<const View> outputs) {
     permute(context, inputs[0], request.axes, outputs[0], request.options);
   };
-  Outcome outcome = job.compute({moving(request), {input}, {result.view()}, false, compute});
+  Task task{moving(request), {input}, {result.view()}, false, compute};
+  if (!request.type.is_mp()) {
+    task.in_slabs = [&](Context& context) {
+      detail::streaming::move(context, detail::permuted(input, request.axes), result,
+                              request.options, job.slabs_on(context));
+    };
+  }
+  Outcome outcome = job.compute(task);
   return {std::move(result), std::move(outcome)};
 }
 
@@ -192,10 +206,14 @@ Moved move_in_place(Job& job, Source& source, const Request& request) {
 }
 
 ExitStatus run(const Arguments& arguments, const Settings& settings, Console& console) {
+  if (arguments.in_place && arguments.memory) {
+    fail("--in-place holds the whole array, so it does not go with --memory, which needs less");
+  }
   const std::vector<int> axes = parse_axes(arguments.axes.value_or(""));
   const io::Reading reading = parse_precision(arguments.precision, Integers::kept);
   const Factor scale = parse_factor("--scale", arguments.scale, 1, reading);
-  Job job("transpose", {{"-o", "output", arguments.output}}, settings, console, reading);
+  Job job("transpose", {{"-o", "output", arguments.output}},
+          with_memory(settings, arguments.memory), console, reading);
   Source& source = job.open(arguments.input);
   const io::FileInfo& file = source.info();
 
@@ -230,6 +248,7 @@ Command transpose_command() {
       {"--conjugate", "", "Conjugate each element, before the scale", &arguments->conjugate},
       {"--in-place", "", "Hold one copy in memory instead of two; IN is not changed",
        &arguments->in_place},
+      memory_option(arguments->memory),
       precision_option(arguments->precision)};
   return {"transpose", "Transpose a matrix, or reorder the axes of an array", examples, options,
           [arguments](const Settings& settings, Console& console) {

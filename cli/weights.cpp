@@ -111,6 +111,11 @@ ConstView Weights::load(DType product_type, bool hermitian, const io::Warn& warn
   return loaded_.emplace(std::move(array)).view();
 }
 
+ConstView Weights::load_as_stored(bool hermitian, const io::Warn& warn) {
+  if (hermitian && info().dtype.is_complex()) return load(info().dtype, true, warn);
+  return loaded_.emplace(load_in_own_type()).view();
+}
+
 ConstView Weights::viewed(const ConstView& stored) const {
   if (form_ == Form::row) return stored.selected(-2, 0);
   return form_ == Form::column ? stored.selected(-1, 0) : stored;

@@ -26,6 +26,8 @@ class Weights {
 
   /// In the product's type, or its real counterpart if the file is real or the product Hermitian.
   ConstView load(DType product_type, bool hermitian, const io::Warn& warn);
+  /// In the file's own type, for work in slabs.
+  ConstView load_as_stored(bool hermitian, const io::Warn& warn);
   /// The vectors, given what load returned or a copy of it.
   [[nodiscard]] ConstView viewed(const ConstView& stored) const;
 

@@ -29,6 +29,7 @@ add_subdirectory(io)
 add_subdirectory(lattice)
 add_subdirectory(ops/fourier)
 add_subdirectory(ops/lstsq)
+add_subdirectory(ops/streaming)
 foreach(operation fourier ldl permute product ratios)
   add_subdirectory(ops/${operation}/cpu)
   add_subdirectory(ops/${operation}/gpu)
@@ -37,7 +38,8 @@ add_subdirectory(ops/mp)
 
 # The CPU's kernels stay apart, so that their neighbours cannot change what is inlined.
 diatile_compile_in_units(diatile "(core|cpu|cuda)/.*" "ops/([^/]*/)?[^/]*" "ops/ldl/[^/]*"
-                         "ops/mp/[^/]*" "ops/mp/product/.*" "ops/mp/(factor|fit)/.*" "lattice/[^/]*"
+                         "ops/streaming/[^/]*" "ops/mp/[^/]*"
+                         "ops/mp/product/.*" "ops/mp/(factor|fit)/.*" "lattice/[^/]*"
                          "lattice/lll/[^/]*"
                          "ops/product/gpu/.*"
                          "ops/(permute|ratios)/gpu/.*" "ops/fourier/(nufft/)?[^/]*"

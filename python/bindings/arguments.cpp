@@ -139,6 +139,11 @@ Settings Arguments::settings(const nb::tuple& values) const {
     settings.workspace_limit = bytes("workspace_limit", value);
   }
   if (values.size() > 3) settings.result_bits = integer("result_bits", values[3]);
+  if (values.size() > 4) {
+    settings.memory = bytes("memory", values[4]);
+    if (settings.memory == 0)
+      fail(operation_, "memory is 0, but must be a number of bytes, or None");
+  }
   return settings;
 }
 

@@ -29,6 +29,7 @@ struct Settings {
   std::size_t workspace_limit = ContextOptions{}.workspace_limit;
   /// The width of a result of Packed operands. With 0 it is that of the first.
   Index result_bits = 0;
+  std::size_t memory = 0;  ///< For slabs. With 0, only what does not fit a GPU is streamed.
 };
 
 class Arguments {

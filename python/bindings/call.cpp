@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "contexts.hpp"
+#include "core/backend.hpp"
 #include "fail.hpp"
 #include "gil.hpp"
 #include "packed.hpp"
@@ -158,6 +159,31 @@ nb::list Call::still_borrowed() const {
   return owners;
 }
 
+// Asking takes as long as a small call does.
+bool Call::overfills(Context& gpu) const {
+  double bytes = 0;
+  for (const Operand& operand : operands_) bytes += operand.bytes();
+  const auto workspace = static_cast<double>(settings_.workspace_limit);
+  return bytes > 0x1p26 &&
+         bytes + workspace > 0.9 * static_cast<double>(gpu.backend().memory().free);
+}
+
+void Call::run_or_stream(const std::function<void(Context&)>& work,
+                         const std::function<void(Context&, std::size_t)>& in_slabs) {
+  const bool can_stream = !lead_->device().is_cuda() && !lead_->is_packed();
+  const std::size_t limit = settings_.memory;
+  if (limit > 0 && !can_stream)
+    fail(operation_, "memory is for arrays on the host, which are then streamed");
+  if (limit > 0 || (can_stream && work_device().is_cuda())) {
+    instead_ = [&](Context& context) {
+      const bool streams = limit > 0 || overfills(context);
+      if (streams) in_slabs(context, limit);
+      return streams;
+    };
+  }
+  run(work);
+}
+
 void Call::run(const std::function<void(Context&)>& work, Memory memory) {
   const Device device = work_device();
   if (!lead_->is_packed()) upload_sequences();
@@ -181,6 +207,7 @@ void Call::run(const std::function<void(Context&)>& work, Memory memory) {
     context.synchronize();
   }
   context.set_stream(stream.value_or(nullptr));
+  if (instead_ && instead_(context)) return;
   for (Operand& operand : operands_) {
     if (operand.device() != device) operand.stage(context);
   }

@@ -53,6 +53,11 @@ class Call {
   /// Whether that stream is being recorded into a graph.
   [[nodiscard]] bool is_captured() const;
   void run(const std::function<void(Context&)>& work, Memory memory = Memory::temporary);
+  /// The same, or else `in_slabs` with the arrays as they lie on the host and the bytes that its
+  /// slabs may take: if the settings limit the memory, or if a GPU is to do the work and does not
+  /// hold them.
+  void run_or_stream(const std::function<void(Context&)>& work,
+                     const std::function<void(Context&, std::size_t)>& in_slabs);
   /// The owners of memory that the work took from the library's pool and did not give back. It
   /// lasts for as long as they do.
   [[nodiscard]] nb::list still_borrowed() const;
@@ -63,6 +68,7 @@ class Call {
   [[nodiscard]] Device work_device() const;
   [[nodiscard]] std::optional<Stream> stream_of(const Operand& operand) const;
   [[nodiscard]] std::vector<Stream> other_streams() const;
+  [[nodiscard]] bool overfills(Context& gpu) const;
   void upload_sequences();
   void* borrow(std::size_t bytes);
 
@@ -75,6 +81,7 @@ class Call {
   const Operand* placed_ = nullptr;
   std::vector<nb::object> borrowed_;
   std::vector<void*> unreturned_;
+  std::function<bool(Context&)> instead_;  // Says whether it did the work.
 };
 
 }  // namespace diatile::python

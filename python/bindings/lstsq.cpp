@@ -4,6 +4,7 @@
 
 #include "call.hpp"
 #include "diatile/copy.hpp"
+#include "diatile/streamed.hpp"
 #include "fail.hpp"
 #include "module.hpp"
 
@@ -59,13 +60,24 @@ nb::object run_lstsq(nb::handle x_array, nb::handle y_array, nb::handle weights_
   if (weights != nullptr) weights->convert(type.real_part());
 
   LstsqSummary summary;
-  call.run([&](Context& context) {
-    std::optional<ConstView> given;
-    if (weights != nullptr) given = weights->view();
-    summary = lstsq(context, x.view(), y.view(), given, beta.view(), options);
-    deliver_figures(context, summary.standard_errors, errors.view());
-    deliver_figures(context, summary.residual_norms, norms.view());
-  });
+  const auto given = [&] {
+    return weights == nullptr ? std::nullopt : std::optional<ConstView>(weights->view());
+  };
+  const auto deliver = [&](Context& mover) {
+    deliver_figures(mover, summary.standard_errors, errors.view());
+    deliver_figures(mover, summary.residual_norms, norms.view());
+  };
+  call.run_or_stream(
+      [&](Context& context) {
+        summary = lstsq(context, x.view(), y.view(), given(), beta.view(), options);
+        deliver(context);
+      },
+      [&](Context& context, std::size_t limit) {
+        summary =
+            streamed::lstsq(context, x.view(), y.view(), given(), beta.view(), options, limit);
+        Context host;
+        deliver(host);
+      });
   return nb::make_tuple(beta.array(), errors.array(), norms.array(), summary.degrees_of_freedom,
                         summary.digits, summary.precision,
                         nb::make_tuple(to_string(summary.status), summary.row, summary.column));

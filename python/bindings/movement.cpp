@@ -2,6 +2,7 @@
 #include "call.hpp"
 #include "diatile/copy.hpp"
 #include "diatile/ratios.hpp"
+#include "diatile/streamed.hpp"
 #include "diatile/transpose.hpp"
 #include "fail.hpp"
 #include "module.hpp"
@@ -55,7 +56,11 @@ nb::object run_transpose(nb::handle a_array, nb::handle given_axes, nb::handle o
   const Extents shape = permuted_shape(a.shape(), axes);
   if (!applies_directly(options, a.element())) a.convert(call.promote({&a}, {options.scale}));
   Operand& out = call.output("out", given, shape, a.element());
-  call.run([&](Context& context) { permute(context, a.view(), axes, out.view(), options); });
+  call.run_or_stream(
+      [&](Context& context) { permute(context, a.view(), axes, out.view(), options); },
+      [&](Context& context, std::size_t limit) {
+        streamed::permute(context, a.view(), axes, out.view(), options, limit);
+      });
   return out.array();
 }
 

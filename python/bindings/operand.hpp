@@ -38,6 +38,10 @@ class Operand {
   [[nodiscard]] const Extents& shape() const { return view_.shape(); }
   [[nodiscard]] Device device() const { return view_.device(); }
 
+  [[nodiscard]] double bytes() const {
+    return static_cast<double>(view_.size()) * view_.dtype().size;
+  }
+
   /// Throws unless there are `core_rank` axes, 1 or 2, after any batch axes.
   void require_rank(int core_rank) const;
   /// Throws if this is complex, for work in multiple precision.

@@ -4,6 +4,7 @@
 #include "call.hpp"
 #include "diatile/adb.hpp"
 #include "diatile/gram.hpp"
+#include "diatile/streamed.hpp"
 #include "fail.hpp"
 #include "module.hpp"
 
@@ -128,9 +129,13 @@ nb::object run_adb(nb::handle a_array, nb::handle d_array, nb::handle b_array, n
   a.convert(type);
   b.convert(type);
   convert_weights(d, type);
-  call.run([&](Context& context) {
-    adb(context, a.view(), weights_view(d), b.view(), c.view(), options);
-  });
+  call.run_or_stream(
+      [&](Context& context) {
+        adb(context, a.view(), weights_view(d), b.view(), c.view(), options);
+      },
+      [&](Context& context, std::size_t limit) {
+        streamed::adb(context, a.view(), weights_view(d), b.view(), c.view(), options, limit);
+      });
   return c.array();
 }
 
@@ -156,7 +161,11 @@ nb::object run_gram(nb::handle x_array, nb::handle d_array, nb::handle out_array
   Operand& g = call.output("out", out, with_matrix(batch, n, n), element_of(type));
   x.convert(type);
   convert_weights(d, type);
-  call.run([&](Context& context) { gram(context, x.view(), weights_view(d), g.view(), options); });
+  call.run_or_stream(
+      [&](Context& context) { gram(context, x.view(), weights_view(d), g.view(), options); },
+      [&](Context& context, std::size_t limit) {
+        streamed::gram(context, x.view(), weights_view(d), g.view(), options, limit);
+      });
   return g.array();
 }
 

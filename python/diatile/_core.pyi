@@ -4,6 +4,7 @@ from typing import Any, SupportsFloat, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from diatile._memory import StreamedSettings
 from diatile._types import Array, FourierMethod, Integer, Number, Scalar, Triangle
 
 # device, threads, workspace_limit
@@ -85,7 +86,7 @@ def adb(
     alpha: Scalar | Packed,
     beta: Scalar | Packed,
     triangle: Triangle,
-    settings: _Settings | _SizedSettings,
+    settings: _Settings | _SizedSettings | StreamedSettings,
     /,
 ) -> Array: ...
 def gram(
@@ -95,7 +96,7 @@ def gram(
     alpha: Scalar | Packed,
     beta: Scalar | Packed,
     conjugate: bool,
-    settings: _Settings | _SizedSettings,
+    settings: _Settings | _SizedSettings | StreamedSettings,
     /,
 ) -> Array: ...
 def transpose(
@@ -104,7 +105,7 @@ def transpose(
     out: Array | None,
     scale: Scalar | Packed,
     conjugate: bool,
-    settings: _Settings,
+    settings: _Settings | StreamedSettings,
     /,
 ) -> Array: ...
 def transpose_in_place(
@@ -129,7 +130,7 @@ def lstsq(
     y: Array,
     weights: Array | None,
     options: tuple[object, object, object],
-    settings: _Settings,
+    settings: _Settings | StreamedSettings,
     /,
 ) -> tuple[Array, Array, Array, float, float, int, tuple[str, int, int]]: ...
 def make_ldl(

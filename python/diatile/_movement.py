@@ -7,6 +7,7 @@ import numpy as np
 from diatile import _core
 from diatile._errors import NeedsPrecision, ZeroDiagonalError
 from diatile._libraries import library_of
+from diatile._memory import refuse_memory, with_memory
 from diatile._types import Array, Integer, Number, Scalar, Triangle
 from diatile.mp import _operations
 
@@ -22,6 +23,7 @@ def transpose(
     device: object = None,
     threads: Integer | None = None,
     workspace_limit: Integer | None = None,
+    memory: Integer | None = None,
 ) -> Array:
     """Copy `a` with its axes reordered, like `np.ascontiguousarray(a.transpose(axes))`.
 
@@ -39,6 +41,7 @@ def transpose(
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
         workspace_limit: The most scratch memory to use, in bytes; 256 MiB by default.
+        memory: Work through host arrays in slabs of at most this many bytes in all.
 
     Returns:
         `out`, or a new row-major array of a's library on its device.
@@ -49,9 +52,10 @@ def transpose(
     settings = device, threads, workspace_limit
     if precision is None:
         try:
-            return _core.transpose(a, axes, out, scale, conjugate, settings)
+            return _core.transpose(a, axes, out, scale, conjugate, with_memory(settings, memory))
         except NeedsPrecision:
             pass
+    refuse_memory("transpose", memory)
     return _operations.transpose(a, axes, out, scale, conjugate, settings, precision)
 
 

@@ -2,6 +2,7 @@
 
 from diatile import _core
 from diatile._errors import NeedsPrecision
+from diatile._memory import refuse_memory, with_memory
 from diatile._types import Array, Integer, Scalar, Triangle
 from diatile.mp import _operations
 
@@ -19,6 +20,7 @@ def adb(
     device: object = None,
     threads: Integer | None = None,
     workspace_limit: Integer | None = None,
+    memory: Integer | None = None,
 ) -> Array:
     """Compute c = alpha·a·diag(d)·b + beta·c, which by default is `(a * d) @ b`.
 
@@ -40,6 +42,7 @@ def adb(
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
         workspace_limit: The most scratch memory to use, in bytes; 256 MiB by default.
+        memory: Work through host arrays in slabs of at most this many bytes in all.
 
     Returns:
         `out`, or a new array of the inputs' library on their device.
@@ -52,9 +55,10 @@ def adb(
     settings = device, threads, workspace_limit
     if precision is None:
         try:
-            return _core.adb(a, d, b, out, alpha, beta, triangle, settings)
+            return _core.adb(a, d, b, out, alpha, beta, triangle, with_memory(settings, memory))
         except NeedsPrecision:
             pass
+    refuse_memory("adb", memory)
     return _operations.adb(a, d, b, out, alpha, beta, triangle, settings, precision)
 
 
@@ -70,6 +74,7 @@ def gram(
     device: object = None,
     threads: Integer | None = None,
     workspace_limit: Integer | None = None,
+    memory: Integer | None = None,
 ) -> Array:
     """Compute g = alpha·xᴴ·diag(d)·x + beta·g, which by default is `(x.conj().T * d) @ x`.
 
@@ -88,6 +93,7 @@ def gram(
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
         workspace_limit: The most scratch memory to use, in bytes; 256 MiB by default.
+        memory: Work through host arrays in slabs of at most this many bytes in all.
 
     Returns:
         `out`, or a new array of the inputs' library on their device.
@@ -98,7 +104,8 @@ def gram(
     settings = device, threads, workspace_limit
     if precision is None:
         try:
-            return _core.gram(x, d, out, alpha, beta, conjugate, settings)
+            return _core.gram(x, d, out, alpha, beta, conjugate, with_memory(settings, memory))
         except NeedsPrecision:
             pass
+    refuse_memory("gram", memory)
     return _operations.gram(x, d, out, alpha, beta, conjugate, settings, precision)

@@ -103,6 +103,15 @@ Extents dense_strides(const Extents& shape, Order order) {
   return strides;
 }
 
+ConstView broadcast_to(const ConstView& view, const Extents& shape) {
+  Extents strides;
+  for (int axis = view.rank() - shape.size(); axis < view.rank(); ++axis) {
+    strides.push_back(axis < 0 || view.extent(axis) == 1 ? 0 : view.stride(axis));
+  }
+  const ConstView repeated(view.device(), view.data(), view.dtype(), shape, strides);
+  return view.is_conjugated() ? repeated.conjugated() : repeated;
+}
+
 bool is_dense(const ConstView& view, Order order) {
   const Extents dense = dense_strides(view.shape(), order);
   for (int axis = 0; axis < view.rank(); ++axis) {

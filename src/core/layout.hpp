@@ -10,6 +10,9 @@ Index dense_bytes(DType type, const Extents& shape);
 
 Extents dense_strides(const Extents& shape, Order order);
 
+/// The same elements, repeated along the leading axes of `shape`, and along those of extent 1.
+ConstView broadcast_to(const ConstView& view, const Extents& shape);
+
 /// Whether the elements are packed without gaps in that order.
 bool is_dense(const ConstView& view, Order order);
 

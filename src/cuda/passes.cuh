@@ -6,6 +6,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/passes.hpp"
+#include "cuda/check.hpp"
 #include "cuda/launch.hpp"
 
 namespace diatile::detail::cuda {
@@ -82,6 +83,14 @@ void run_pass(Gpu& gpu, const char* name, const Pass& pass, Index terms = 256) {
   } else {
     launch(gpu, blocks_for(1), each_item<Pass>, pass);
   }
+}
+
+/// The same on a context's GPU, which need not be current.
+template <class Pass>
+void run_pass_on(Context& context, const char* name, const Pass& pass) {
+  Gpu& gpu = Gpu::of(context.backend());
+  const DeviceScope on_device(gpu.device().index());
+  run_pass(gpu, name, pass);
 }
 
 }  // namespace diatile::detail::cuda

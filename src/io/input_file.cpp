@@ -19,6 +19,10 @@ namespace {
 
 using namespace std::string_view_literals;
 
+Descriptor descriptor_of(const std::string& path) {
+  return Descriptor(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+}
+
 InputFile read_to_end(const std::string& name, int descriptor) {
   // realloc moves large blocks by remapping them, so growing never needs twice the memory.
   std::unique_ptr<char, void (*)(void*)> buffer(nullptr, std::free);
@@ -136,7 +140,7 @@ InputFile narrowed(const InputFile& file, WideEncoding encoding) {
 InputFile open_input(const std::string& path) {
   const std::string name = path == "-" ? "standard input" : path;
   if (path.empty()) fail("the name of an input file is empty");
-  const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor file = descriptor_of(path);
   struct stat status{};
   if (!file.is_open() || fstat(file.get(), &status) != 0) {
     fail("{}: cannot be opened: {}", name, system_message(errno));
@@ -150,7 +154,15 @@ InputFile open_input(const std::string& path) {
         mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
     if (start != MAP_FAILED) {
       const std::shared_ptr<void> owner(start, [size](void* mapping) { munmap(mapping, size); });
-      return {name, {static_cast<const char*>(start), size}, owner, true};
+      // Holding it open instead would limit a job to about a thousand files.
+      const auto reopen = [path, status] {
+        Descriptor again = descriptor_of(path);
+        struct stat now{};
+        const bool is_same = fstat(again.get(), &now) == 0 && now.st_dev == status.st_dev &&
+                             now.st_ino == status.st_ino;
+        return is_same ? std::move(again) : Descriptor();
+      };
+      return {name, {static_cast<const char*>(start), size}, owner, true, {}, reopen};
     }
   }
   return read_to_end(name, file.get());

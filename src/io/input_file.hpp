@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 
+#include "io/descriptor.hpp"
 #include "io/reading.hpp"
 
 namespace diatile::io {
@@ -15,6 +17,8 @@ struct InputFile {
   std::shared_ptr<void> owner;
   bool is_mapped = false;
   Reading reading{};  ///< For whichever reader gets the file.
+  /// For a mapped file. The descriptor is not open if the name has since gone to another file.
+  std::function<Descriptor()> reopen{};
 };
 
 /// Maps a regular file, and reads a pipe to its end. "-" is standard input.

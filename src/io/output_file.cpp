@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include <array>
 #include <cerrno>
@@ -173,6 +174,23 @@ void OutputFile::write(std::string_view bytes) {
   } else {
     buffer_ += bytes;
   }
+}
+
+void OutputFile::reserve(std::int64_t bytes) {
+  struct statvfs disk{};
+  // Asking for too much would fill the disk for a moment.
+  if (fstatvfs(descriptor_.get(), &disk) == 0 && disk.f_blocks > 0 &&
+      static_cast<double>(disk.f_bavail) * static_cast<double>(disk.f_frsize) <
+          static_cast<double>(bytes)) {
+    errno = ENOSPC;
+    fail_with_errno();
+  }
+  if (fallocate(descriptor_.get(), 0, 0, bytes) != 0 && errno != EOPNOTSUPP) fail_with_errno();
+}
+
+void OutputFile::write_at(std::int64_t offset, std::string_view bytes) {
+  if (lseek(descriptor_.get(), offset, SEEK_SET) < 0) fail_with_errno();
+  write_through(bytes);
 }
 
 void OutputFile::close() {

@@ -42,6 +42,10 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  /// These two are for a file that is no stream, in place of `write`. The first fails at once if
+  /// the disk has no room.
+  void reserve(std::int64_t bytes);
+  void write_at(std::int64_t offset, std::string_view bytes);
   /// Ends the writing, and waits for the disk.
   void close();
   /// Gives closed files their names: all of them, or after a failure none.

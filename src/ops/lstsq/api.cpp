@@ -59,33 +59,30 @@ void check_precision(int precision, DType type) {
   }
 }
 
-// A polynomial's powers are formed here, so only rounding can make them look dependent. Other
-// columns that look so may well be, and have been rounded since.
-bool needs_more_bits(const Problem& problem, const LstsqSummary& summary) {
-  const DType type = problem.x.dtype();
-  if (type.is_complex() || problem.x_low || problem.y_low) return false;
-  if (summary.status == LstsqStatus::rank_deficient) return problem.options.degree.has_value();
-  return summary.status <= LstsqStatus::inaccurate && summary.digits < (type == f32 ? 6 : 13);
-}
-
 LstsqSummary fit_in_enough_bits(Context& context, const Problem& problem, const View& beta,
                                 const Plan& plan) {
-  const auto& [x, y, weights, options, x_low, y_low] = problem;
-  const DType type = x.dtype();
+  const ConstView &x = problem.x, &y = problem.y;
+  const std::optional<ConstView>& weights = problem.weights;
+  const LstsqOptions& options = problem.options;
+  const DType type = problem.dtype();
+  const bool is_split = problem.slabs != nullptr || problem.team != nullptr;
+  if (is_split && (type.is_mp() || options.precision > 0)) {
+    fail("lstsq: multiple precision cannot be split into slabs or among ranks");
+  }
   if (type.is_mp() || options.precision > 0) {
     return big::least_squares(context, x, y, weights, beta, options,
                               std::max(big::precision_of(type), options.precision));
   }
-  // beta may overlap data that a second fit reads.
-  const bool overlaps =
-      overlap(beta, x) || overlap(beta, y) || (weights && overlap(beta, *weights));
-  Array apart(context, type, overlaps ? beta.shape() : Extents{0});
-  const View out = overlaps ? apart.view() : beta;
+  // beta may overlap data that a second fit reads, or be on the host.
+  const bool is_apart = problem.slabs != nullptr || overlap(beta, x) || overlap(beta, y) ||
+                        (weights && overlap(beta, *weights));
+  Array apart(context, type, is_apart ? beta.shape() : Extents{0});
+  const View out = is_apart ? apart.view() : beta;
   LstsqSummary summary = fit(context, problem, out, plan);
-  if (needs_more_bits(problem, summary)) {
+  if (!is_split && needs_more_bits(problem, summary)) {
     return big::least_squares(context, x, y, weights, beta, options, std::nullopt);
   }
-  if (overlaps) {
+  if (is_apart) {
     copy(context, out, beta);
     context.synchronize();
   }
@@ -93,6 +90,15 @@ LstsqSummary fit_in_enough_bits(Context& context, const Problem& problem, const 
 }
 
 }  // namespace
+
+// A polynomial's powers are formed here, so only rounding can make them look dependent. Other
+// columns that look so may well be, and have been rounded since.
+bool needs_more_bits(const Problem& problem, const LstsqSummary& summary) {
+  const DType type = problem.dtype();
+  if (type.is_complex() || problem.x_low || problem.y_low) return false;
+  if (summary.status == LstsqStatus::rank_deficient) return problem.options.degree.has_value();
+  return summary.status <= LstsqStatus::inaccurate && summary.digits < (type == f32 ? 6 : 13);
+}
 
 Plan plan_for(const Context& context) {
   // The buffer is read several times, so it should stay in the last cache.
@@ -112,14 +118,18 @@ Index count_coefficients(const Extents& x, const LstsqOptions& options) {
 }
 
 LstsqSummary solve(Context& context, const Problem& problem, const View& beta, const Plan& plan) {
-  const Checks check("lstsq", context.backend());
-  check_data(check, {"x", problem.x}, problem.x);
-  check_data(check, {"y", problem.y}, problem.x);
-  if (problem.weights) check_weights(check, *problem.weights, problem.x);
+  std::optional<Context> host;
+  if (problem.slabs != nullptr) host.emplace(Device::cpu(), ContextOptions{.threads = 1});
+  const Checks check("lstsq", (host ? *host : context).backend());
+  if (!problem.type) {
+    check_data(check, {"x", problem.x}, problem.x);
+    check_data(check, {"y", problem.y}, problem.x);
+    if (problem.weights) check_weights(check, *problem.weights, problem.x);
+  }
   if (const double ridge = problem.options.ridge; !(ridge >= 0) || std::isinf(ridge)) {
     fail("lstsq: the ridge is {}, but must be finite and at least 0", ridge);
   }
-  check_precision(problem.options.precision, problem.x.dtype());
+  check_precision(problem.options.precision, problem.dtype());
   Extents wanted = problem.y.shape();
   wanted[0] = count_coefficients(problem.x.shape(), problem.options);
   if (beta.shape() != wanted) {
@@ -127,7 +137,7 @@ LstsqSummary solve(Context& context, const Problem& problem, const View& beta, c
          to_string(beta.shape()), to_string(wanted), to_string(problem.x.shape()),
          to_string(problem.y.shape()));
   }
-  check.same_type({"beta", beta}, {"x", problem.x});
+  if (!problem.type) check.same_type({"beta", beta}, {"x", problem.x});
   check.is_writable({"beta", beta});
   if (context.backend().is_capturing()) {
     fail("lstsq: it waits for its results, so a graph cannot capture it");

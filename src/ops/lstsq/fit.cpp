@@ -107,8 +107,8 @@ Answer find_answer(const Runner& runner, const Model& model, std::string_view& m
   Sweeps sweeps(runner, model, model.y.columns, true);
   const auto n = static_cast<double>(model.coefficients);
   const bool is_small =
-      std::max(static_cast<double>(model.x.rows), n) * n * n <= runner.plan.small_work;
-  if (!is_small && model.x.rows > 0) {
+      std::max(static_cast<double>(runner.rows.count()), n) * n * n <= runner.plan.small_work;
+  if (!is_small && runner.rows.count() > 0) {
     method = "gram";
     if (const auto equations = factor_in_f64(runner, model, sweeps)) {
       const Solution solution = refine(model, sweeps, *equations);
@@ -124,7 +124,8 @@ Answer find_answer(const Runner& runner, const Model& model, std::string_view& m
 }  // namespace
 
 LstsqSummary fit(Context& context, const Problem& problem, const View& beta, const Plan& plan) {
-  const Runner runner{context, plan};
+  Rows rows(context, problem);
+  const Runner runner{context, plan, rows, problem.team};
   const Model model(runner, problem);
   std::string_view method = "none";
   auto [summary, numbers] = find_answer(runner, model, method);

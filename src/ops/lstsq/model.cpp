@@ -7,20 +7,6 @@
 namespace diatile::detail::lstsq {
 namespace {
 
-Source source_of(const std::optional<ConstView>& view, Index rows) {
-  if (!view) return {nullptr, rows};
-  const bool is_complex = view->dtype().is_complex();
-  const Index parts = is_complex ? 2 : 1;
-  const bool is_matrix = view->rank() == 2;
-  return {view->data(),
-          rows,
-          is_matrix ? view->extent(1) : 1,
-          parts * view->stride(0),
-          is_matrix ? parts * view->stride(1) : 0,
-          view->dtype().real_part() == f32,
-          is_complex ? (view->is_conjugated() ? -1.0 : 1.0) : 0.0};
-}
-
 // The ranges of all of the sources' columns.
 std::vector<Range<double>> survey(const Runner& runner, std::initializer_list<Source> sources,
                                   const Source& weights) {
@@ -54,19 +40,46 @@ Index first_bad_row(Context& context, const ConstView& column, bool may_be_negat
   });
 }
 
-LstsqSummary find_fault(Context& context, const Problem& problem,
+// Of all slabs and ranks: for the columns of x, then those of y, then the weights.
+std::vector<Range<double>> survey_all(const Runner& runner, const Sources& whole) {
+  std::vector<Range<double>> all(whole.x.columns + whole.y.columns + whole.weights.columns);
+  runner.rows.for_each_slab([&](const Problem& slab, Index /*first*/) {
+    const Sources sources(slab);
+    const auto own = survey(runner, {sources.x, sources.y, sources.weights}, sources.weights);
+    for (std::size_t i = 0; i < all.size(); ++i) all[i].merge(own[i]);
+  });
+  return runner.merged(all);
+}
+
+template <class Column>
+Index first_bad_row_of_all(const Runner& runner, const Column& column_of, bool may_be_negative) {
+  Index found = runner.rows.count();
+  runner.rows.for_each_slab([&](const Problem& slab, Index first) {
+    if (found < first) return;
+    const Index row = first_bad_row(runner.context, column_of(slab), may_be_negative);
+    if (row < slab.x.extent(0)) found = first + row;
+  });
+  merge_values(runner.team, std::span(&found, 1),
+               [](Index& least, Index other) { least = std::min(least, other); });
+  return found;
+}
+
+LstsqSummary find_fault(const Runner& runner, const Problem& problem,
                         std::span<const Range<double>> ranges) {
   if (problem.weights && (std::isnan(ranges.back().counted) || ranges.back().most_negative > 0)) {
-    return {LstsqStatus::bad_weight, first_bad_row(context, *problem.weights, false)};
+    const auto weights_of = [](const Problem& slab) { return slab.weights.value(); };
+    return {LstsqStatus::bad_weight, first_bad_row_of_all(runner, weights_of, false)};
   }
   const Index x_columns = problem.x.extent(1);
   for (Index i = 0; i < x_columns + problem.y.extent(1); ++i) {
     if (!std::isnan(ranges[i].counted)) continue;
     const bool in_x = i < x_columns;
     const Index column = in_x ? i : i - x_columns;
+    const auto column_of = [&](const Problem& slab) {
+      return (in_x ? slab.x : slab.y).selected(1, column);
+    };
     return {in_x ? LstsqStatus::x_not_finite : LstsqStatus::y_not_finite,
-            first_bad_row(context, (in_x ? problem.x : problem.y).selected(1, column), true),
-            column};
+            first_bad_row_of_all(runner, column_of, true), column};
   }
   return {};
 }
@@ -79,20 +92,16 @@ Index exponent_for(const Range<double>& range) {
 }  // namespace
 
 Model::Model(const Runner& runner, const Problem& problem)
-    : type(problem.x.dtype()),
+    : Sources(problem),
+      type(problem.dtype()),
       parts(type.is_complex() ? 2 : 1),
       coefficients(count_coefficients(problem.x.shape(), problem.options)),
       has_ones(problem.options.intercept || problem.options.degree),
-      powers(problem.options.degree.value_or(1)),
-      x(source_of(problem.x, problem.x.extent(0))),
-      x_low(source_of(problem.x_low, x.rows)),
-      y(source_of(problem.y, x.rows)),
-      y_low(source_of(problem.y_low, x.rows)),
-      weights(source_of(problem.weights, x.rows)) {
-  const std::vector<Range<double>> ranges = survey(runner, {x, y, weights}, weights);
-  fault = find_fault(runner.context, problem, ranges);
+      powers(problem.options.degree.value_or(1)) {
+  const std::vector<Range<double>> ranges = survey_all(runner, *this);
+  fault = find_fault(runner, problem, ranges);
   if (fault.status != LstsqStatus::ok) return;
-  counted_rows = problem.weights ? static_cast<Index>(ranges.back().counted) : x.rows;
+  counted_rows = problem.weights ? static_cast<Index>(ranges.back().counted) : runner.rows.count();
   if (counted_rows < coefficients && problem.options.ridge == 0) {
     fault.status = LstsqStatus::too_few_rows;
     return;

@@ -7,7 +7,8 @@
 
 namespace diatile::detail::lstsq {
 
-struct Model {
+/// Its sources tell the shape of the data. Only a slab's may be read.
+struct Model : Sources {
   /// Surveys the data. x and y are matrices.
   Model(const Runner& runner, const Problem& problem);
 
@@ -22,7 +23,6 @@ struct Model {
   Index coefficients;
   bool has_ones;
   int powers;
-  Source x, x_low, y, y_low, weights;
 
   Index counted_rows = 0;  ///< Those with weight.
   /// For the columns of x, then those of y, then the weights.

@@ -140,10 +140,11 @@ std::optional<NormalEquations> factor_in_f64(const Runner& runner, const Model& 
   const auto factor = std::make_shared<LdlFactor>(
       context, matrix, LdlOptions{.triangle = Triangle::lower, .pivoting = Pivoting::none});
   const LdlSummary summary = factor->summaries(context).front();
-  if (summary.status != LdlStatus::ok || summary.inertia->positive != n) return {};
+  const bool is_definite = summary.status == LdlStatus::ok && summary.inertia->positive == n;
+  if (runner.agreed({is_definite ? 1.0 : 0.0})[0] == 0) return {};
 
   // Scaled to a unit diagonal, G has errors of a few roundings in each entry, with either sign.
-  equations.variances = widened(diagonal_of_inverse(context, *factor, matrix));
+  equations.variances = widened(runner.agreed(diagonal_of_inverse(context, *factor, matrix)));
   for (Index j = 0; j < n; ++j) {
     equations.contraction +=
         0x1p-49 * std::sqrt(n) * diagonal[j] * std::abs(equations.variances[j].high);
@@ -151,13 +152,13 @@ std::optional<NormalEquations> factor_in_f64(const Runner& runner, const Model& 
   if (!(equations.contraction <= largest_fast_contraction)) return {};
   equations.variance_error = equations.contraction;
   equations.right_sides = widened(fetch(context, *vectors));
-  equations.solve = [&context, factor, vectors](const Vectors& given) {
+  equations.solve = [&context, &runner, factor, vectors](const Vectors& given) {
     std::vector<double> rounded(given.size());
     std::ranges::transform(given, rounded.begin(), &Precise::high);
     send(context, rounded, *vectors);
     const View columns = vectors->view().transposed();
     factor->solve(context, columns, columns, {.refinements = 0});
-    return widened(fetch(context, *vectors));
+    return widened(runner.agreed(fetch(context, *vectors)));
   };
   return equations;
 }

@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "diatile/lstsq.hpp"
+#include "diatile/team.hpp"
+#include "ops/streaming/ferry.hpp"
 
 namespace diatile::detail::lstsq {
 
@@ -15,6 +17,12 @@ struct Problem {
   LstsqOptions options{};
   /// What rounding took from x and y, in their shapes and type.
   std::optional<ConstView> x_low{}, y_low{};
+  /// With this, every view is on the host. Its Access may convert them to `type`.
+  const streaming::Slabs* slabs = nullptr;
+  std::optional<DType> type{};
+  Team* team = nullptr;  ///< Whose other ranks have more rows. Only within `together`.
+
+  [[nodiscard]] DType dtype() const { return type.value_or(x.dtype()); }
 };
 
 struct Plan {
@@ -29,6 +37,9 @@ Plan plan_for(const Context& context);
 
 /// The rows of beta. Throws ValueError for options that do not fit x.
 Index count_coefficients(const Extents& x, const LstsqOptions& options);
+
+/// Whether multiple precision would do better. Slabs and teams do without it.
+bool needs_more_bits(const Problem& problem, const LstsqSummary& summary);
 
 LstsqSummary solve(Context& context, const Problem& problem, const View& beta, const Plan& plan);
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/backend.hpp"
-#include "ops/lstsq/passes.hpp"
-#include "ops/lstsq/problem.hpp"
+#include "core/together.hpp"
+#include "ops/lstsq/rows.hpp"
 
 namespace diatile::detail::lstsq {
 
@@ -15,6 +15,8 @@ void run_pass_on_gpu(Context& context, const Pass& pass);
 struct Runner {
   Context& context;
   Plan plan;
+  Rows& rows;
+  Team* team;
 
   void run(const Pass& pass) const {
     if (context.device().is_cuda()) return run_pass_on_gpu(context, pass);
@@ -37,6 +39,19 @@ struct Runner {
     context.backend().transfer(pass.totals, host.data(), pass.count * Index{sizeof(Value)});
     context.synchronize();
     return host;
+  }
+
+  /// Merges those of all ranks.
+  template <class Value>
+  [[nodiscard]] std::vector<Value> merged(std::vector<Value> own) const {
+    merge_values(team, std::span(own), [](Value& sum, const Value& term) { sum.merge(term); });
+    return own;
+  }
+
+  /// Rank 0's. Devices round in their own ways, and all ranks must take the same steps.
+  [[nodiscard]] std::vector<double> agreed(std::vector<double> own) const {
+    take_from_first(team, std::span(own));
+    return own;
   }
 };
 

@@ -2,7 +2,9 @@
 
 #include "cpu/threads.hpp"
 #include "diatile/adb.hpp"
+#include "diatile/copy.hpp"
 #include "diatile/gram.hpp"
+#include "ops/streaming/operations.hpp"
 
 namespace diatile::detail::lstsq {
 
@@ -14,7 +16,7 @@ Sweeps::Sweeps(const Runner& runner, const Model& model, Index width, bool has_r
   // A chunk that is not taller than it is wide would spend its time on adding to the Gram matrix.
   const Index most_rows =
       std::max(runner.plan.chunk_bytes / row_bytes, std::min<Index>(model.coefficients, 4096));
-  chunk_rows_ = even_piece(std::max<Index>(model.x.rows, 1), most_rows, row_step);
+  chunk_rows_ = even_piece(std::max<Index>(runner.rows.in_a_slab(), 1), most_rows, row_step);
   // Columns that are a power of two apart would all fall on the same sets of a cache.
   const Index pitch = model.parts * chunk_rows_ + 8;
 
@@ -61,33 +63,36 @@ void Sweeps::add(Tally tally, Index rows) const {
   runner_.run(tally.dots);
 }
 
-void Sweeps::fill(Index first_row, Index rows) const {
+void Sweeps::fill(const Sources& slab, Index first_row, Index rows) const {
   const Model& m = model_;
   const auto expand = [&](Expand::Role role, const Source& source, const Source& low,
                           const double* scales, const Planes& out) {
     if (out.columns == 0) return;
     const bool is_model = role == Expand::Role::model;
-    runner_.run(Expand{role, source, low, m.weights, scales, m.parts == 2, is_model && m.has_ones,
-                       is_model ? m.powers : 1, first_row, rows, out});
+    runner_.run(Expand{role, source, low, slab.weights, scales, m.parts == 2,
+                       is_model && m.has_ones, is_model ? m.powers : 1, first_row, rows, out});
   };
-  expand(Expand::Role::model, m.x, m.x_low, scales_, columns_);
-  expand(Expand::Role::response, m.y, m.y_low, scales_ + m.x.columns, responses_);
-  expand(Expand::Role::weights, m.weights, {}, scales_ + m.x.columns + m.y.columns, weights_);
+  expand(Expand::Role::model, slab.x, slab.x_low, scales_, columns_);
+  expand(Expand::Role::response, slab.y, slab.y_low, scales_ + m.x.columns, responses_);
+  expand(Expand::Role::weights, slab.weights, {}, scales_ + m.x.columns + m.y.columns, weights_);
 }
 
 void Sweeps::for_each_chunk(const std::function<void(Index)>& use) {
-  for (Index first = 0; first < model_.x.rows; first += chunk_rows_) {
-    cpu::checkpoint();
-    const Index rows = round_up(std::min(chunk_rows_, model_.x.rows - first), row_step);
-    if (std::exchange(first_row_held_, first) != first) fill(first, rows);
-    use(model_.parts * rows);
-  }
+  runner_.rows.for_each_slab([&](const Problem& problem, Index offset) {
+    const Sources slab(problem);
+    for (Index first = 0; first < slab.x.rows; first += chunk_rows_) {
+      cpu::checkpoint();
+      const Index rows = round_up(std::min(chunk_rows_, slab.x.rows - first), row_step);
+      if (std::exchange(first_row_held_, offset + first) != offset + first) fill(slab, first, rows);
+      use(model_.parts * rows);
+    }
+  });
 }
 
 Vectors Sweeps::sum_of(const Tally& tally) {
   clear(tally);
   for_each_chunk([&](Index rows) { add(tally, rows); });
-  return runner_.totals(tally.total);
+  return runner_.merged(runner_.totals(tally.total));
 }
 
 void Sweeps::rounded_products(const View& matrix, const View& right_sides) {
@@ -105,6 +110,13 @@ void Sweeps::rounded_products(const View& matrix, const View& right_sides) {
         right_sides.transposed(), {.beta = kept});
     kept = 1;
   });
+  if (runner_.team == nullptr) return;
+  for (const View& sum : {matrix, right_sides}) {
+    if (kept == 0) context.backend().fill_bytes(sum.data(), sum.size() * f64.size, 0);
+    Array own = copy_to(context, sum, Device::cpu());
+    streaming::add_over(*runner_.team, own);
+    copy(context, own, sum);
+  }
 }
 
 Vectors Sweeps::precise_gram() {
@@ -131,7 +143,8 @@ Sweeps::Misfit Sweeps::misfit(const Vectors& coefficients) {
     add(gradients_, rows);
     add(squares_, rows);
   });
-  return {runner_.totals(gradients_.total), runner_.totals(squares_.total)};
+  return {runner_.merged(runner_.totals(gradients_.total)),
+          runner_.merged(runner_.totals(squares_.total))};
 }
 
 }  // namespace diatile::detail::lstsq

@@ -44,7 +44,7 @@ class Sweeps {
   Vectors sum_of(const Tally& tally);
   /// Fills the buffer with each chunk in turn, and calls `use` with the rows that it has there.
   void for_each_chunk(const std::function<void(Index)>& use);
-  void fill(Index first_row, Index rows) const;
+  void fill(const Sources& slab, Index first_row, Index rows) const;
 
   const Runner& runner_;
   const Model& model_;

@@ -12,6 +12,7 @@
 #include "diatile/transpose.hpp"
 #include "ops/checks.hpp"
 #include "ops/mp/api.hpp"
+#include "ops/permute/arguments.hpp"
 #include "ops/permute/in_place.hpp"
 #include "ops/permute/problem.hpp"
 
@@ -50,34 +51,9 @@ Scaling checked_scaling(std::string_view operation, const Checks& check, const C
   return scaling;
 }
 
-ConstView permuted(const ConstView& a, const Extents& axes) {
-  const auto listed = [&] { return fmt::format("({})", fmt::join(axes, ", ")); };
-  if (axes.size() != a.rank()) {
-    fail("permute: the axes {} must name each of the {} axes of a (a is {})", listed(), a.rank(),
-         to_string(a.shape()));
-  }
-  Extents shape;
-  Extents strides;
-  unsigned seen = 0;
-  for (const Index given : axes) {
-    if (given < -a.rank() || given >= a.rank()) {
-      fail("permute: the axes are {}, but a has no axis {} (a is {})", listed(), given,
-           to_string(a.shape()));
-    }
-    const auto axis = static_cast<int>(given < 0 ? given + a.rank() : given);
-    if ((seen >> axis & 1U) != 0) fail("permute: the axes {} name axis {} twice", listed(), axis);
-    seen |= 1U << axis;
-    shape.push_back(a.extent(axis));
-    strides.push_back(a.stride(axis));
-  }
-  const ConstView view(a.device(), a.data(), a.dtype(), shape, strides);
-  return a.is_conjugated() ? view.conjugated() : view;
-}
-
 // `turned` is a with its axes in their new order.
-void move_into(std::string_view operation, Context& context, const ConstView& a,
-               const ConstView& turned, const View& out, const TransposeOptions& options) {
-  detail::Backend& backend = context.backend();
+Scaling checked_move(std::string_view operation, detail::Backend& backend, const ConstView& a,
+                     const ConstView& turned, const View& out, const TransposeOptions& options) {
   const Checks check(operation, backend);
   const ConstView output = out;
   check.is_on_device({"a", a});
@@ -88,7 +64,13 @@ void move_into(std::string_view operation, Context& context, const ConstView& a,
          to_string(turned.shape()), to_string(a.shape()));
   }
   check.apart({"out", output}, {"a", a}, "write to separate memory, or use transpose_in_place");
-  const Scaling scaling = checked_scaling(operation, check, a, out, options);
+  return checked_scaling(operation, check, a, out, options);
+}
+
+void move_into(std::string_view operation, Context& context, const ConstView& a,
+               const ConstView& turned, const View& out, const TransposeOptions& options) {
+  detail::Backend& backend = context.backend();
+  const Scaling scaling = checked_move(operation, backend, a, turned, out, options);
   const detail::Operation scope(backend);
   backend.last_method = "none";
   if (out.size() > 0) detail::run(backend, detail::Permutation(turned, out, scaling));
@@ -122,6 +104,35 @@ View reshaped_to_transpose(const View& a) {
 
 }  // namespace
 
+ConstView detail::permuted(const ConstView& a, const Extents& axes) {
+  const auto listed = [&] { return fmt::format("({})", fmt::join(axes, ", ")); };
+  if (axes.size() != a.rank()) {
+    fail("permute: the axes {} must name each of the {} axes of a (a is {})", listed(), a.rank(),
+         to_string(a.shape()));
+  }
+  Extents shape;
+  Extents strides;
+  unsigned seen = 0;
+  for (const Index given : axes) {
+    if (given < -a.rank() || given >= a.rank()) {
+      fail("permute: the axes are {}, but a has no axis {} (a is {})", listed(), given,
+           to_string(a.shape()));
+    }
+    const auto axis = static_cast<int>(given < 0 ? given + a.rank() : given);
+    if ((seen >> axis & 1U) != 0) fail("permute: the axes {} name axis {} twice", listed(), axis);
+    seen |= 1U << axis;
+    shape.push_back(a.extent(axis));
+    strides.push_back(a.stride(axis));
+  }
+  const ConstView view(a.device(), a.data(), a.dtype(), shape, strides);
+  return a.is_conjugated() ? view.conjugated() : view;
+}
+
+void detail::check_permute(Backend& backend, const ConstView& a, const Extents& axes,
+                           const View& out, const TransposeOptions& options) {
+  checked_move("permute", backend, a, permuted(a, axes), out, options);
+}
+
 void transpose(Context& context, const ConstView& a, const View& out,
                const TransposeOptions& options) {
   Checks("transpose", context.backend()).has_rank({"a", a}, 2);
@@ -130,7 +141,7 @@ void transpose(Context& context, const ConstView& a, const View& out,
 
 void permute(Context& context, const ConstView& a, const Extents& axes, const View& out,
              const TransposeOptions& options) {
-  move_into("permute", context, a, permuted(a, axes), out, options);
+  move_into("permute", context, a, detail::permuted(a, axes), out, options);
 }
 
 View transpose_in_place(Context& context, const View& a, const TransposeOptions& options) {

@@ -10,6 +10,7 @@
 #include "diatile/gram.hpp"
 #include "ops/checks.hpp"
 #include "ops/mp/api.hpp"
+#include "ops/product/arguments.hpp"
 #include "ops/product/problem.hpp"
 
 namespace diatile {
@@ -144,11 +145,10 @@ void run(detail::Backend& backend, const ProductViews& views, std::complex<doubl
 
 }  // namespace
 
-void adb(Context& context, const ConstView& a, const std::optional<ConstView>& d,
-         const ConstView& b, const View& c, const AdbOptions& options) {
-  detail::Backend& backend = context.backend();
-  const ConstView output = c;
-  const ProductChecks check("adb", backend, {{"c", output}, 2});
+detail::Multipliers detail::check_adb(Backend& backend, const ConstView& a,
+                                      const std::optional<ConstView>& d, const ConstView& b,
+                                      const ConstView& c, const AdbOptions& options) {
+  const ProductChecks check("adb", backend, {{"c", c}, 2});
   check.input({{"a", a}, 2});
   check.input({{"b", b}, 2});
   if (d) check.input({{"d", *d}, 1});
@@ -167,9 +167,13 @@ void adb(Context& context, const ConstView& a, const std::optional<ConstView>& d
     fail("adb: c is {}, but the product is {}×{} {}", to_string(c.shape()), a.extent(-2),
          b.extent(-1), shapes());
   }
-  const auto alpha = check.scalar("alpha", options.alpha);
-  const auto beta = check.scalar("beta", options.beta);
+  return {check.scalar("alpha", options.alpha), check.scalar("beta", options.beta)};
+}
 
+void adb(Context& context, const ConstView& a, const std::optional<ConstView>& d,
+         const ConstView& b, const View& c, const AdbOptions& options) {
+  detail::Backend& backend = context.backend();
+  const auto [alpha, beta] = detail::check_adb(backend, a, d, b, c, options);
   const bool is_upper = options.triangle == Triangle::upper;
   const ProductViews views = is_upper
                                  ? ProductViews{b.transposed(), d, a.transposed(), c.transposed()}
@@ -182,11 +186,10 @@ void adb(Context& context, const ConstView& a, const std::optional<ConstView>& d
   run(backend, views, alpha, beta, part);
 }
 
-void gram(Context& context, const ConstView& x, const std::optional<ConstView>& d, const View& g,
-          const GramOptions& options) {
-  detail::Backend& backend = context.backend();
-  const ConstView output = g;
-  const ProductChecks check("gram", backend, {{"g", output}, 2});
+detail::Multipliers detail::check_gram(Backend& backend, const ConstView& x,
+                                       const std::optional<ConstView>& d, const ConstView& g,
+                                       const GramOptions& options) {
+  const ProductChecks check("gram", backend, {{"g", g}, 2});
   check.input({{"x", x}, 2});
   if (d) check.input({{"d", *d}, 1});
 
@@ -206,8 +209,15 @@ void gram(Context& context, const ConstView& x, const std::optional<ConstView>& 
         "unconjugated product",
         to_string(d->dtype()));
   }
-  const auto alpha = check.scalar("alpha", options.alpha, hermitian);
-  const auto beta = check.scalar("beta", options.beta, hermitian);
+  return {check.scalar("alpha", options.alpha, hermitian),
+          check.scalar("beta", options.beta, hermitian)};
+}
+
+void gram(Context& context, const ConstView& x, const std::optional<ConstView>& d, const View& g,
+          const GramOptions& options) {
+  detail::Backend& backend = context.backend();
+  const auto [alpha, beta] = detail::check_gram(backend, x, d, g, options);
+  const bool hermitian = options.conjugate && x.dtype().is_complex();
   const ProductViews views{hermitian ? x.adjoint() : x.transposed(), d, x, g};
   if (g.dtype().is_mp()) {
     return detail::big::weighted_product(context, "gram", views, options.alpha, options.beta,

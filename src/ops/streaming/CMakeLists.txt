@@ -1,0 +1,6 @@
+target_sources(diatile PRIVATE api.cpp ferry.cpp move.cpp product.cpp)
+if(DIATILE_HAS_CUDA)
+  target_sources(diatile PRIVATE gpu/carry.cu)
+else()
+  target_sources(diatile PRIVATE gpu/stub.cpp)
+endif()
