@@ -140,9 +140,9 @@ Settings Arguments::settings(const nb::tuple& values) const {
   }
   if (values.size() > 3) settings.result_bits = integer("result_bits", values[3]);
   if (values.size() > 4) {
-    settings.memory = bytes("memory", values[4]);
+    settings.memory = bytes("memory_limit", values[4]);
     if (settings.memory == 0)
-      fail(operation_, "memory is 0, but must be a number of bytes, or None");
+      fail(operation_, "memory_limit is 0, but must be a number of bytes, or None");
   }
   return settings;
 }

@@ -173,7 +173,7 @@ void Call::run_or_stream(const std::function<void(Context&)>& work,
   const bool can_stream = !lead_->device().is_cuda() && !lead_->is_packed();
   const std::size_t limit = settings_.memory;
   if (limit > 0 && !can_stream)
-    fail(operation_, "memory is for arrays on the host, which are then streamed");
+    fail(operation_, "memory_limit is for arrays on the host, which are then streamed");
   if (limit > 0 || (can_stream && work_device().is_cuda())) {
     instead_ = [&](Context& context) {
       const bool streams = limit > 0 || overfills(context);

@@ -76,7 +76,7 @@ def lstsq(
     precision: Integer | None = None,
     device: object = None,
     threads: Integer | None = None,
-    memory: Integer | None = None,
+    memory_limit: Integer | None = None,
 ) -> LstsqResult:
     """Find the β with the least Σ w·|y − x·β|² + ridge·|β|². It waits for a GPU.
 
@@ -94,7 +94,7 @@ def lstsq(
             precision, as do values such as Fractions; see `diatile.mp`.
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
-        memory: Work through host arrays in slabs of at most this many bytes in all.
+        memory_limit: Work through host arrays in slabs of at most this many bytes in all.
 
     Raises:
         ValueError: An entry is not finite, or a weight is negative.
@@ -107,9 +107,9 @@ def lstsq(
     model, settings, found = (intercept, degree, ridge), (device, threads, None), None
     if precision is None:
         with contextlib.suppress(NeedsPrecision):
-            found = _core.lstsq(x, y, weights, model, with_memory(settings, memory))
+            found = _core.lstsq(x, y, weights, model, with_memory(settings, memory_limit))
     if found is None:
-        refuse_memory("lstsq", memory)
+        refuse_memory("lstsq", memory_limit)
         work = Work("lstsq", precision, threads)
         work.add(x=x, y=y)
         work.add_optional(weights=weights)

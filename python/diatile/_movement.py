@@ -23,7 +23,7 @@ def transpose(
     device: object = None,
     threads: Integer | None = None,
     workspace_limit: Integer | None = None,
-    memory: Integer | None = None,
+    memory_limit: Integer | None = None,
 ) -> Array:
     """Copy `a` with its axes reordered, like `np.ascontiguousarray(a.transpose(axes))`.
 
@@ -41,7 +41,7 @@ def transpose(
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
         workspace_limit: The most scratch memory to use, in bytes; 256 MiB by default.
-        memory: Work through host arrays in slabs of at most this many bytes in all.
+        memory_limit: Work through host arrays in slabs of at most this many bytes in all.
 
     Returns:
         `out`, or a new row-major array of a's library on its device.
@@ -52,10 +52,12 @@ def transpose(
     settings = device, threads, workspace_limit
     if precision is None:
         try:
-            return _core.transpose(a, axes, out, scale, conjugate, with_memory(settings, memory))
+            return _core.transpose(
+                a, axes, out, scale, conjugate, with_memory(settings, memory_limit)
+            )
         except NeedsPrecision:
             pass
-    refuse_memory("transpose", memory)
+    refuse_memory("transpose", memory_limit)
     return _operations.transpose(a, axes, out, scale, conjugate, settings, precision)
 
 

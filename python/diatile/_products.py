@@ -20,7 +20,7 @@ def adb(
     device: object = None,
     threads: Integer | None = None,
     workspace_limit: Integer | None = None,
-    memory: Integer | None = None,
+    memory_limit: Integer | None = None,
 ) -> Array:
     """Compute c = alpha·a·diag(d)·b + beta·c, which by default is `(a * d) @ b`.
 
@@ -42,7 +42,7 @@ def adb(
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
         workspace_limit: The most scratch memory to use, in bytes; 256 MiB by default.
-        memory: Work through host arrays in slabs of at most this many bytes in all.
+        memory_limit: Work through host arrays in slabs of at most this many bytes in all.
 
     Returns:
         `out`, or a new array of the inputs' library on their device.
@@ -55,10 +55,12 @@ def adb(
     settings = device, threads, workspace_limit
     if precision is None:
         try:
-            return _core.adb(a, d, b, out, alpha, beta, triangle, with_memory(settings, memory))
+            return _core.adb(
+                a, d, b, out, alpha, beta, triangle, with_memory(settings, memory_limit)
+            )
         except NeedsPrecision:
             pass
-    refuse_memory("adb", memory)
+    refuse_memory("adb", memory_limit)
     return _operations.adb(a, d, b, out, alpha, beta, triangle, settings, precision)
 
 
@@ -74,7 +76,7 @@ def gram(
     device: object = None,
     threads: Integer | None = None,
     workspace_limit: Integer | None = None,
-    memory: Integer | None = None,
+    memory_limit: Integer | None = None,
 ) -> Array:
     """Compute g = alpha·xᴴ·diag(d)·x + beta·g, which by default is `(x.conj().T * d) @ x`.
 
@@ -93,7 +95,7 @@ def gram(
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
         workspace_limit: The most scratch memory to use, in bytes; 256 MiB by default.
-        memory: Work through host arrays in slabs of at most this many bytes in all.
+        memory_limit: Work through host arrays in slabs of at most this many bytes in all.
 
     Returns:
         `out`, or a new array of the inputs' library on their device.
@@ -104,8 +106,10 @@ def gram(
     settings = device, threads, workspace_limit
     if precision is None:
         try:
-            return _core.gram(x, d, out, alpha, beta, conjugate, with_memory(settings, memory))
+            return _core.gram(
+                x, d, out, alpha, beta, conjugate, with_memory(settings, memory_limit)
+            )
         except NeedsPrecision:
             pass
-    refuse_memory("gram", memory)
+    refuse_memory("gram", memory_limit)
     return _operations.gram(x, d, out, alpha, beta, conjugate, settings, precision)
