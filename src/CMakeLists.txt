@@ -1,7 +1,7 @@
 add_library(diatile STATIC
   core/array.cpp core/backend.cpp core/context.cpp core/device.cpp core/dtype.cpp
   core/host_memory.cpp core/layout.cpp core/operation.cpp core/scalar.cpp core/together.cpp
-  core/version.cpp core/view.cpp
+  core/hand_out.cpp core/version.cpp core/view.cpp
   ops/checks.cpp ops/copy/api.cpp
   ops/ldl/api.cpp ops/ldl/conveniences.cpp ops/ldl/factorisation.cpp
   ops/permute/api.cpp ops/permute/in_place.cpp ops/permute/problem.cpp

@@ -12,6 +12,8 @@
 
 namespace diatile {
 
+class Team;
+
 struct LllOptions {
   /// Lovász's factor, above 0.25 and at most 1. Like eta, it stands for its shortest decimal.
   double delta = 0.99;
@@ -49,6 +51,10 @@ struct Reduction {
 /// basis is (…, n, m), with a vector in each row, on the host or on the context's device. Its
 /// entries are integers, of any type that `convert` takes. The call waits for the stream.
 Reduction lll(Context& context, const ConstView& basis, const LllOptions& options = {});
+/// The same, shared among the ranks of a team; see docs/cluster.md. All give the whole batch, on
+/// the host. Only rank 0 gets the result and the progress.
+std::optional<Reduction> lll(Context& context, Team& team, const ConstView& basis,
+                             const LllOptions& options = {});
 
 /// The first row of a basis that breaks a condition, if any does.
 struct LllVerdict {

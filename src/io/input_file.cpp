@@ -19,6 +19,15 @@ namespace {
 
 using namespace std::string_view_literals;
 
+bool takes_input_streams = true;
+
+// By name, since opening a pipe waits for its writer.
+bool is_input_stream(const std::string& path) {
+  struct stat status{};
+  if (path == "-") return true;
+  return stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
 InputFile read_to_end(const std::string& name, int descriptor) {
   // realloc moves large blocks by remapping them, so growing never needs twice the memory.
   std::unique_ptr<char, void (*)(void*)> buffer(nullptr, std::free);
@@ -133,9 +142,14 @@ InputFile narrowed(const InputFile& file, WideEncoding encoding) {
 
 }  // namespace
 
+void refuse_input_streams() { takes_input_streams = false; }
+
 InputFile open_input(const std::string& path) {
   const std::string name = path == "-" ? "standard input" : path;
   if (path.empty()) fail("the name of an input file is empty");
+  if (!takes_input_streams && is_input_stream(path)) {
+    fail("{}: several ranks cannot share a stream; give a file that all of them can read", name);
+  }
   const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
   if (!file.is_open() || fstat(file.get(), &status) != 0) {

@@ -20,6 +20,10 @@ struct InputFile {
 /// Maps a regular file, and reads a pipe to its end. "-" is standard input.
 InputFile open_input(const std::string& path);
 
+/// For one of several ranks, which must all see the same bytes: from now on, `open_input` refuses
+/// standard input and pipes.
+void refuse_input_streams();
+
 /// The file as UTF-8 without a byte-order mark. Refuses a binary file, by its kind where known.
 InputFile as_text(InputFile file);
 

@@ -22,6 +22,8 @@ constexpr std::size_t buffer_size = std::size_t{1} << 16U;
 // A signal handler can take no lock, so names are published through atomic pointers.
 std::array<std::atomic<const char*>, 16> unfinished;
 
+bool tries_outputs = true;
+
 enum class Phase : std::uint8_t { writing, renaming, ending };
 std::atomic<Phase> phase = Phase::writing;
 
@@ -102,7 +104,7 @@ OutputPath::OutputPath(const std::string& path) : name_(path), target_(path) {
     is_stream_ = names_descriptor(target_);
     if (!is_stream_) target_ = folder_of(target_) / fs::read_symlink(target_);
   }
-  if (is_stream_) return;
+  if (is_stream_ || !tries_outputs) return;
   const fs::path folder = folder_of(target_);
   if (access(folder.c_str(), W_OK | X_OK) != 0) {
     refuse(errno == ENOENT
@@ -234,6 +236,8 @@ void OutputFile::fail_with_errno() const {
   if (bad_path) throw ValueError(message);
   throw DiskError(message);
 }
+
+void leave_outputs_untried() { tries_outputs = false; }
 
 void remove_unfinished_files() noexcept {
   for (auto seen = Phase::writing;

@@ -64,6 +64,10 @@ class OutputFile {
   Named named_ = Named::not_yet;
 };
 
+/// For a rank that leaves the writing to another, whose folders it may not see: from now on, an
+/// OutputPath does not try whether its folder can be written.
+void leave_outputs_untried();
+
 /// Removes the temporary file of every open OutputFile. It is for a signal handler that then ends
 /// the program: it waits for a commit in progress, and holds up later ones.
 void remove_unfinished_files() noexcept;

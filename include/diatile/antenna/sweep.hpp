@@ -8,6 +8,10 @@
 
 #include "diatile/antenna/figures.hpp"
 
+namespace diatile {
+class Team;
+}
+
 namespace diatile::antenna {
 
 enum class Steering : std::uint8_t {
@@ -35,5 +39,9 @@ struct SweepRow {
 /// A row for each steering direction at each frequency. Steering varies fastest.
 std::vector<SweepRow> sweep(Context& context, const Layout& layout, const AntennaOptions& antenna,
                             const SweepOptions& options);
+/// The same, shared among the ranks of a team; see docs/cluster.md. Only rank 0 gets the rows.
+std::optional<std::vector<SweepRow>> sweep(Context& context, Team& team, const Layout& layout,
+                                           const AntennaOptions& antenna,
+                                           const SweepOptions& options);
 
 }  // namespace diatile::antenna

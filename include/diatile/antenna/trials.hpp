@@ -2,11 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "diatile/antenna/figures.hpp"
+
+namespace diatile {
+class Team;
+}
 
 namespace diatile::antenna {
 
@@ -39,6 +44,9 @@ struct Trials {
 };
 
 Trials trials(Context& context, const Antenna& antenna, const TrialOptions& options);
+/// The same, shared among the ranks of a team; see docs/cluster.md. Only rank 0 gets the result.
+std::optional<Trials> trials(Context& context, Team& team, const Antenna& antenna,
+                             const TrialOptions& options);
 
 /// The antenna with the errors of one trial, which count from 0. Throws if every element fails.
 Antenna antenna_of_trial(const Antenna& antenna, const TrialOptions& options, Index trial);

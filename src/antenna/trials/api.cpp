@@ -3,7 +3,9 @@
 
 #include "antenna/trials/limits.hpp"
 #include "antenna/trials/runner.hpp"
+#include "core/hand_out.hpp"
 #include "core/operation.hpp"
+#include "core/together.hpp"
 #include "io/messages.hpp"
 
 namespace diatile::detail::antenna {
@@ -59,6 +61,33 @@ std::vector<std::string> notes_on(const Trials& found, const Model& model,
   return notes;
 }
 
+// With the nominal figures, and room for `count` trials.
+Trials blank_trials(Context& context, const Antenna& antenna, const TrialOptions& options,
+                    Index count) {
+  Trials found;
+  found.nominal = diatile::antenna::figures(context, antenna, options.figures);
+  for (std::vector<double>* values : {&found.sidelobe_db, &found.gain_change_db,
+                                      &found.peak_change_db, &found.pointing_error_deg}) {
+    values->resize(count);
+  }
+  found.failed.resize(count);
+  return found;
+}
+
+void record_trial(Trials& found, Index trial, const TrialResult& result) {
+  found.sidelobe_db[trial] = result.sidelobe_db;
+  found.gain_change_db[trial] = result.gain_change_db;
+  found.peak_change_db[trial] = result.peak_change_db;
+  found.pointing_error_deg[trial] = result.pointing_error_deg;
+  found.failed[trial] = result.failed;
+}
+
+void annotate_trials(Trials& found, const TrialRunner& runner, const Model& model,
+                     const TrialOptions& options) {
+  found.method = runner.is_batched() ? "batch" : "one by one";
+  found.notes = notes_on(found, model, options);
+}
+
 }  // namespace
 }  // namespace diatile::detail::antenna
 
@@ -69,25 +98,39 @@ using namespace detail::antenna;
 Trials trials(Context& context, const Antenna& antenna, const TrialOptions& options) {
   check_trial_options(antenna, options);
   const detail::Operation operation(context.backend());
-  Trials found;
-  found.nominal = figures(context, antenna, options.figures);
-  for (std::vector<double>* values : {&found.sidelobe_db, &found.gain_change_db,
-                                      &found.peak_change_db, &found.pointing_error_deg}) {
-    values->resize(options.count);
-  }
-  found.failed.resize(options.count);
-
+  Trials found = blank_trials(context, antenna, options, options.count);
   TrialRunner runner(context, antenna.model(), options, found.nominal);
-  runner.run(0, options.count, [&](Index trial, const TrialResult& result) {
-    found.sidelobe_db[trial] = result.sidelobe_db;
-    found.gain_change_db[trial] = result.gain_change_db;
-    found.peak_change_db[trial] = result.peak_change_db;
-    found.pointing_error_deg[trial] = result.pointing_error_deg;
-    found.failed[trial] = result.failed;
-  });
-  found.method = runner.is_batched() ? "batch" : "one by one";
-  found.notes = notes_on(found, antenna.model(), options);
+  runner.run(0, options.count,
+             [&](Index trial, const TrialResult& result) { record_trial(found, trial, result); });
+  annotate_trials(found, runner, antenna.model(), options);
   return found;
+}
+
+std::optional<Trials> trials(Context& context, Team& team, const Antenna& antenna,
+                             const TrialOptions& options) {
+  std::optional<Trials> result;
+  detail::together(&team, [&] {
+    check_trial_options(antenna, options);
+    const detail::Operation operation(context.backend());
+    Trials found = blank_trials(context, antenna, options, team.rank() == 0 ? options.count : 0);
+    TrialRunner runner(context, antenna.model(), options, found.nominal);
+    const auto work = [&](Index first, Index end, detail::Parcel& parcel) {
+      const detail::Operation on_this_thread(context.backend());
+      std::vector<TrialResult> part(end - first);
+      runner.run(first, end,
+                 [&](Index trial, const TrialResult& one) { part[trial - first] = one; });
+      parcel.put(part);
+    };
+    const auto keep = [&](Index first, Index /*end*/, detail::Parcel& parcel) {
+      std::vector<TrialResult> part;
+      parcel.take(part);
+      for (const TrialResult& one : part) record_trial(found, first++, one);
+    };
+    if (!detail::hand_out(team, {options.count, work, keep})) return;
+    annotate_trials(found, runner, antenna.model(), options);
+    result = std::move(found);
+  });
+  return result;
 }
 
 Antenna antenna_of_trial(const Antenna& antenna, const TrialOptions& options, Index trial) {
