@@ -24,6 +24,7 @@ dependencies:
   - pugixml
   - cli11
   - nlohmann_json
+  - openmpi
   - gtest
   - gmock
   - python>=3.10

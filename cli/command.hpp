@@ -20,6 +20,12 @@ struct Settings {
   std::optional<std::string> device, threads;
   bool json = false;
   Team* team = nullptr;  ///< If mpirun started more than one rank. Only rank 0 writes and reports.
+  int rank_on_node = 0;  ///< With a team, it picks the GPU.
+  int default_threads = 0;  ///< Without --threads. 0 is the library's default.
+
+  [[nodiscard]] int ranks() const { return team == nullptr ? 1 : team->size(); }
+  /// Whether this process writes the results.
+  [[nodiscard]] bool writes() const { return team == nullptr || team->rank() == 0; }
 };
 
 struct Option {

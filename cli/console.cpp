@@ -12,20 +12,25 @@ namespace {
 
 using namespace std::chrono_literals;
 
+bool is_silent = false;
+
 void print_to_standard_error(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stderr);
+  if (!is_silent) std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
 }  // namespace
 
+void keep_silent() { is_silent = true; }
+
 void print_to_standard_output(std::string_view text) {
+  if (is_silent) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     io::fail<io::DiskError>("standard output: cannot be written: {}", io::system_message(errno));
   }
 }
 
 void Console::progress(std::string step) {
-  if (isatty(STDERR_FILENO) == 0) return;
+  if (is_silent || isatty(STDERR_FILENO) == 0) return;
   const std::scoped_lock lock(mutex_);
   step_ = std::move(step);
   if (!ticker_.joinable()) ticker_ = std::thread([this] { show_progress(); });
@@ -82,6 +87,10 @@ void Console::error(std::string_view message) {
   print_to_standard_error(fmt::format("diatile: {}\n", message));
 }
 
+std::string Console::describe_ranks() const {
+  return ranks_ > 1 ? fmt::format(", shared by {} ranks", ranks_) : "";
+}
+
 void Console::summary(std::string_view text, bool data_on_standard_output) {
   stop_progress();
   data_on_standard_output ? print_to_standard_error(text) : print_to_standard_output(text);
@@ -89,6 +98,7 @@ void Console::summary(std::string_view text, bool data_on_standard_output) {
 
 void Console::report(Json& object) {
   stop_progress();
+  if (ranks_ > 1) object["ranks"] = ranks_;
   object["warnings"] = warnings_;
   // File names and excerpts need not be UTF-8.
   print_to_standard_output(object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");

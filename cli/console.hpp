@@ -19,6 +19,9 @@ using Json = nlohmann::ordered_json;
 /// Throws DiskError if that fails.
 void print_to_standard_output(std::string_view text);
 
+/// From now on this process prints nothing, as is right for every rank but 0.
+void keep_silent();
+
 class Console {
  public:
   Console() = default;
@@ -39,6 +42,11 @@ class Console {
   [[nodiscard]] io::Warn warner();
   void error(std::string_view message);
 
+  /// If there are several, reports say how many.
+  void set_ranks(int ranks) { ranks_ = ranks; }
+  /// ", shared by 3 ranks" for a summary, or nothing.
+  [[nodiscard]] std::string describe_ranks() const;
+
   void summary(std::string_view text, bool data_on_standard_output);
   /// Prints the object, with the warnings added.
   void report(Json& object);
@@ -47,6 +55,7 @@ class Console {
   void show_progress();
   void erase_progress();
 
+  int ranks_ = 1;
   std::vector<std::string> warnings_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::mutex mutex_;

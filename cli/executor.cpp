@@ -21,6 +21,21 @@ std::optional<int> parse_count(std::string_view text) {
   return count;
 }
 
+std::optional<int> place_on_node(const Settings& settings) {
+  return settings.team == nullptr ? std::nullopt : std::optional(settings.rank_on_node);
+}
+
+std::vector<DeviceInfo> own_devices(std::optional<int> rank_on_node) {
+  return rank_on_node ? devices_of_rank(devices().usable, *rank_on_node) : devices().usable;
+}
+
+// With none usable it is the first, whose context then says why.
+Device own_gpu(const Settings& settings) {
+  if (settings.team == nullptr) return Device::cuda();
+  const Device last = own_devices(settings.rank_on_node).back().device;
+  return last.is_cuda() ? last : Device::cuda();
+}
+
 std::optional<Device> requested_device(const Settings& settings) {
   const char* const variable = std::getenv("DIATILE_DEVICE");
   const std::string text =
@@ -28,7 +43,7 @@ std::optional<Device> requested_device(const Settings& settings) {
   const std::string name = io::lowercase(text);
   if (name == "auto") return {};
   if (name == "cpu") return Device::cpu();
-  if (name == "cuda") return Device::cuda();
+  if (name == "cuda") return own_gpu(settings);
   if (std::string_view rest = name; io::consume(rest, "cuda:")) {
     if (const auto index = parse_count(rest)) return Device::cuda(*index);
   }
@@ -103,7 +118,7 @@ void StagedTask::fetch_outputs() {
 }
 
 int thread_count(const Settings& settings) {
-  if (!settings.threads) return 0;
+  if (!settings.threads) return settings.default_threads;
   constexpr int most = 4096;
   const int count = parse_count(*settings.threads).value_or(0);
   if (count < 1 || count > most) {
@@ -114,6 +129,7 @@ int thread_count(const Settings& settings) {
 
 Executor::Executor(const Settings& settings, Console& console)
     : console_(console),
+      rank_on_node_(place_on_node(settings)),
       requested_(requested_device(settings)),
       cpu_(Device::cpu(), {.threads = thread_count(settings)}) {
   if (requested_ && requested_->is_cuda()) {
@@ -164,7 +180,7 @@ Device Executor::device_for(const Work& work) {
   if (requested_) return *requested_;
   if (!could_gain_from_gpu(work, threads())) return Device::cpu();
   console_.progress("looking for a GPU");
-  const Placement placement = place(work, threads(), devices().usable);
+  const Placement placement = place(work, threads(), own_devices(rank_on_node_));
   if (!placement.warning.empty()) console_.warn(placement.warning);
   return placement.device;
 }

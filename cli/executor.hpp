@@ -50,7 +50,7 @@ class StagedTask {
   std::vector<View> outputs_;
 };
 
-/// --threads as a number, or 0 for the default.
+/// --threads as a number, or else the default, for which 0 is the library's.
 int thread_count(const Settings& settings);
 
 class Executor {
@@ -77,6 +77,7 @@ class Executor {
   std::optional<Outcome> try_on_gpu(const Task& task);
 
   Console& console_;
+  std::optional<int> rank_on_node_;  // None for a process alone.
   std::optional<Device> requested_;  // None for auto.
   Context cpu_;
   std::optional<Context> gpu_;

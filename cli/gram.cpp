@@ -48,10 +48,14 @@ Command gram_command() {
   options.push_back({"--unconjugated", "", "For complex X, compute Xᵀ·diag(d)·X; d may be complex",
                      &arguments->unconjugated});
   arguments->modify_x.add_options(options, "X");
-  return {"gram", "The weighted Gram matrix G = Xᴴ·diag(d)·X", examples, options,
+  return {"gram",
+          "The weighted Gram matrix G = Xᴴ·diag(d)·X",
+          examples,
+          options,
           [arguments](const Settings& settings, Console& console) {
             return run(*arguments, settings, console);
-          }};
+          },
+          true};
 }
 
 }  // namespace diatile::cli

@@ -80,6 +80,7 @@ Job::Job(std::string name, std::vector<OutputArgument> outputs, const Settings& 
     : name_(std::move(name)),
       outputs_(std::move(outputs)),
       json_(settings.json),
+      writes_(settings.writes()),
       console_(console),
       reading_(reading),
       destinations_(destinations_for(outputs_, json_, reading.is_exact())),
@@ -127,6 +128,7 @@ void Job::add_findings(std::string text, std::function<void(Json&)> add_keys) {
 }
 
 ExitStatus Job::finish(const std::vector<ConstView>& results, const Outcome& outcome) {
+  if (!writes_) return ExitStatus::done;
   save(results);
   if (json_) {
     Json object = report(results[0], outcome, true);
@@ -203,7 +205,7 @@ void Job::summarise(const ConstView& result, const Outcome& outcome) {
       fmt::format("{}{}: {} {} {}{}\n", remarks_as_text() + findings_, name_,
                   mixed_shapes_.empty() ? to_string(result.shape()) : mixed_shapes_ + " of",
                   to_string(result.dtype()), describe_outcome(outcome, executor_.threads()),
-                  written),
+                  console_.describe_ranks() + written),
       printed);
 }
 

@@ -68,7 +68,8 @@ class Job {
   /// One more file, to be saved with the results.
   void attach(io::Attachment file) { attachments_.push_back(std::move(file)); }
 
-  /// Saves a result for each output, all or none, and reports.
+  /// Saves a result for each output, all or none, and reports. Ranks but 0 do neither, and need no
+  /// results.
   ExitStatus finish(const std::vector<ConstView>& results, const Outcome& outcome);
   /// Saves nothing, and reports why. `entry` is the index of the input's entry at fault.
   ExitStatus answer_no(const ConstView& result, const Outcome& outcome, const std::string& reason,
@@ -83,7 +84,7 @@ class Job {
 
   std::string name_;
   std::vector<OutputArgument> outputs_;
-  bool json_;
+  bool json_, writes_;
   Console& console_;
   io::Reading reading_;
   std::vector<std::optional<io::Destination>> destinations_;  // One for each output.

@@ -1,6 +1,7 @@
 #include "diatile/lll.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -9,9 +10,11 @@
 #include "cli/lll_arguments.hpp"
 #include "cli/lll_outputs.hpp"
 #include "cli/profile_plot.hpp"
+#include "cli/ranks.hpp"
 #include "diatile/copy.hpp"
 #include "diatile/gso.hpp"
 #include "io/elements.hpp"
+#include "lattice/lll/shared.hpp"
 
 namespace diatile::cli {
 namespace {
@@ -25,6 +28,8 @@ constexpr const char* examples =
 
 BASIS is fplll's text, as in [[1 2] [3 4]], a list as Python or Sage prints it, or any matrix file.
 Several matrices in a row are a batch. Entries are integers of any length.)";
+
+using detail::lattice::BatchPiece;
 
 constexpr Index most_plotted_bases = 100;
 constexpr Index most_named_faults = 10;
@@ -88,29 +93,25 @@ class LllRun {
   LllRun(const LllArguments& arguments, const Settings& settings, Console& console)
       : arguments_(arguments),
         json_(settings.json),
+        settings_(settings),
         console_(console),
         options_(arguments.checked(console)),
         outputs_(arguments, json_),
         executor_(settings, console),
         bases_(open_bases(arguments.input.value_or("-"), options_.is_gram,
-                          {io::Numbers::whole, true}, console)) {}
+                          {io::Numbers::whole, true}, console)) {
+    if (!bases_.is_batch()) refuse_several_ranks(settings, "a single basis");
+  }
 
   ExitStatus reduce() {
     outputs_.check_hold(bases_);
     options_.transform = outputs_.needs_transform();
-    double all = 0;
-    for (const Array& group : bases_.groups) all += weight_of(group);
     Progress progress(console_, arguments_.is_verbose);
-    double done = 0;
-    std::vector<Reduction> reductions;
-    for_each_group([&](Context& context, const ConstView& group) {
-      const double weight = weight_of(group);
-      LllOptions options = options_;
-      options.progress = [&](double part) { progress.show((done + part * weight) / all); };
-      options.progress(0);
-      reductions.push_back(lll(context, group, options));
-      done += weight;
-    });
+    const std::vector<Reduction> reductions =
+        is_shared()
+            ? share(detail::lattice::reduce_shared, lll, [&](double done) { progress.show(done); })
+            : reduce_alone(progress);
+    if (!settings_.writes()) return ExitStatus::done;
     progress.show(1);
     outputs_.save(bases_, reductions, drawing(reductions), console_);
 
@@ -136,9 +137,14 @@ class LllRun {
 
   ExitStatus check() {
     std::vector<std::vector<LllVerdict>> verdicts;
-    for_each_group([&](Context& context, const ConstView& group) {
-      verdicts.push_back(check_lll(context, group, options_));
-    });
+    if (is_shared()) {
+      verdicts = share(detail::lattice::check_shared, check_lll, nullptr);
+    } else {
+      for_each_group([&](Context& context, const ConstView& group) {
+        verdicts.push_back(check_lll(context, group, options_));
+      });
+    }
+    if (!settings_.writes()) return ExitStatus::done;
     outputs_.save(bases_, {}, drawing({}), console_);
 
     Json faults = Json::array();
@@ -168,18 +174,68 @@ class LllRun {
   }
 
  private:
+  [[nodiscard]] bool is_shared() const { return settings_.team != nullptr && bases_.count() > 0; }
+
+  std::vector<Reduction> reduce_alone(Progress& progress) {
+    double all = 0;
+    for (const Array& group : bases_.groups) all += weight_of(group);
+    double done = 0;
+    std::vector<Reduction> reductions;
+    for_each_group([&](Context& context, const ConstView& group) {
+      const double weight = weight_of(group);
+      LllOptions options = options_;
+      options.progress = [&](double part) { progress.show((done + part * weight) / all); };
+      options.progress(0);
+      reductions.push_back(lll(context, group, options));
+      done += weight;
+    });
+    return reductions;
+  }
+
+  // On rank 0, a result for each group. The time includes the wait for the other ranks.
+  template <class Sharer, class Result>
+  std::vector<Result> share(const Sharer& sharer,
+                            Result (*operation)(Context&, const ConstView&, const LllOptions&),
+                            const std::function<void(double)>& progress) {
+    const std::vector<ConstView> groups(bases_.groups.begin(), bases_.groups.end());
+    LllOptions whole = options_;
+    whole.progress = progress;
+    std::optional<std::size_t> latest_group;
+    const auto start = std::chrono::steady_clock::now();
+    auto results = sharer(*settings_.team, groups, whole, [&](const BatchPiece& piece) {
+      if (std::exchange(latest_group, piece.group) != piece.group) choose_device(piece.group);
+      std::optional<Result> result;
+      run(piece.group,
+          [&](Context& context) { result = operation(context, piece.bases, options_); });
+      return *std::move(result);
+    });
+    outcome_.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return results ? *std::move(results) : std::vector<Result>{};
+  }
+
   // One call for each, on the device that suits it.
   void for_each_group(const std::function<void(Context&, const ConstView&)>& compute) {
     for (std::size_t group = 0; group < bases_.groups.size(); ++group) {
-      const ConstView input = bases_.groups[group];
-      executor_.choose_for_host_data(
-          lll_gains_from_gpu(io::matrices_in(input.shape()), input.extent(-2), executor_.threads()),
-          2 * io::array_bytes(input.dtype(), input.shape()));
-      try {
-        add_outcome(executor_.run_on_host_data([&](Context& context) { compute(context, input); }));
-      } catch (const ValueError& error) {
-        refuse_group(group, error);
-      }
+      choose_device(group);
+      run(group, [&](Context& context) { compute(context, bases_.groups[group]); });
+    }
+  }
+
+  // For this rank's share of the group.
+  void choose_device(std::size_t group) {
+    const ConstView input = bases_.groups[group];
+    const int ranks = settings_.ranks();
+    const Index count = (io::matrices_in(input.shape()) + ranks - 1) / ranks;
+    executor_.choose_for_host_data(lll_gains_from_gpu(count, input.extent(-2), executor_.threads()),
+                                   2 * io::array_bytes(input.dtype(), input.shape()) / ranks);
+  }
+
+  void run(std::size_t group, const std::function<void(Context&)>& compute) {
+    try {
+      add_outcome(executor_.run_on_host_data(compute));
+    } catch (const ValueError& error) {
+      refuse_group(group, error);
     }
   }
 
@@ -256,12 +312,13 @@ class LllRun {
         fmt::format("{}lll: {} {} {}{}\n",
                     bases_.remark.empty() ? "" : describe_reading(bases_) + "\n",
                     describe_shape(bases_), result, describe_outcome(outcome_, executor_.threads()),
-                    outputs_.describe()),
+                    console_.describe_ranks() + outputs_.describe()),
         true);
   }
 
   const LllArguments& arguments_;
   bool json_;
+  const Settings& settings_;
   Console& console_;
   LllOptions options_;
   LllOutputs outputs_;
@@ -274,11 +331,15 @@ class LllRun {
 
 Command lll_command() {
   const auto arguments = std::make_shared<LllArguments>();
-  return {"lll", "LLL reduction of a lattice basis or a batch, in fplll's place", examples,
-          arguments->options(), [arguments](const Settings& settings, Console& console) {
+  return {"lll",
+          "LLL reduction of a lattice basis or a batch, in fplll's place",
+          examples,
+          arguments->options(),
+          [arguments](const Settings& settings, Console& console) {
             LllRun run(*arguments, settings, console);
             return arguments->only_checks ? run.check() : run.reduce();
-          }};
+          },
+          true};
 }
 
 }  // namespace diatile::cli

@@ -88,10 +88,14 @@ Command lstsq_command() {
        &arguments->ridge},
       precision_option(arguments->precision),
       output_option("the coefficients", arguments->output)};
-  return {"lstsq", "Least squares: coefficients, standard errors and the digits achieved", examples,
-          options, [arguments](const Settings& settings, Console& console) {
+  return {"lstsq",
+          "Least squares: coefficients, standard errors and the digits achieved",
+          examples,
+          options,
+          [arguments](const Settings& settings, Console& console) {
             return run(*arguments, settings, console);
-          }};
+          },
+          true};
 }
 
 }  // namespace diatile::cli

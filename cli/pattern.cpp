@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/job.hpp"
+#include "cli/ranks.hpp"
 #include "diatile/fourier.hpp"
 #include "io/lines.hpp"
 #include "io/number.hpp"
@@ -98,6 +99,7 @@ ExitStatus run_pattern(const PatternArguments& arguments, const Settings& settin
   if (request.antenna.is_sweep()) {
     analyse_sweep(request, settings, console);
   } else {
+    if (!request.trials) refuse_several_ranks(settings, "a pattern with no sweep and no trials");
     analyse_one_antenna(request, settings, console);
   }
   return ExitStatus::done;
@@ -130,6 +132,7 @@ Json start_pattern_report(const Outcome& outcome, int threads, const antenna::La
 }
 
 std::string closing_line(const std::string& what, const Outcome& outcome, int threads,
+                         const Console& console,
                          const std::vector<std::optional<io::OutputPath>>& files) {
   std::string written;
   for (const auto& file : files) {
@@ -139,7 +142,8 @@ std::string closing_line(const std::string& what, const Outcome& outcome, int th
   const Device device = outcome.context->device();
   return fmt::format("pattern: {} in {} on {}{}{}\n", what, describe_seconds(outcome.seconds),
                      to_string(device),
-                     device.is_cuda() ? "" : " (" + io::counted(threads, "thread") + ")", written);
+                     device.is_cuda() ? "" : " (" + io::counted(threads, "thread") + ")",
+                     console.describe_ranks() + written);
 }
 
 Command pattern_command() {
@@ -172,11 +176,14 @@ Command pattern_command() {
        {arguments->directions.options(), results, arguments->trials.options()}) {
     options.insert(options.end(), group.begin(), group.end());
   }
-  return {"pattern", "An array's pattern, directivity, beamwidths, sidelobes and picture",
-          std::string(pattern_examples) + angle_convention, options,
+  return {"pattern",
+          "An array's pattern, directivity, beamwidths, sidelobes and picture",
+          std::string(pattern_examples) + angle_convention,
+          options,
           [arguments](const Settings& settings, Console& console) {
             return run_pattern(*arguments, settings, console);
-          }};
+          },
+          true};
 }
 
 }  // namespace diatile::cli

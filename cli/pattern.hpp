@@ -48,6 +48,7 @@ char separator_for(const io::OutputPath& path, std::string_view what);
 Json start_pattern_report(const Outcome& outcome, int threads, const antenna::Layout& layout);
 /// The last line of a summary. `what` was computed, and saved to those of `files` that are there.
 std::string closing_line(const std::string& what, const Outcome& outcome, int threads,
+                         const Console& console,
                          const std::vector<std::optional<io::OutputPath>>& files);
 
 }  // namespace diatile::cli

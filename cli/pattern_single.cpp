@@ -25,7 +25,7 @@ class Analysis {
   Analysis(PatternRequest& request, const Settings& settings, Console& console)
       : request_(request),
         arguments_(request.arguments),
-        json_(settings.json),
+        settings_(settings),
         console_(console),
         pattern_path_(checked_pattern_path(settings)),
         plot_path_(checked_plot_path(settings)),
@@ -45,13 +45,14 @@ class Analysis {
     choose_device(antenna);
     const Outcome outcome =
         executor_.run_on_host_data([&](Context& context) { compute(context, antenna); });
+    if (!settings_.writes()) return;
     save(antenna);
-    json_ ? report(antenna, outcome) : summarise(antenna, outcome);
+    settings_.json ? report(antenna, outcome) : summarise(antenna, outcome);
   }
 
  private:
   [[nodiscard]] std::optional<io::OutputPath> checked_pattern_path(const Settings& settings) const {
-    if (!arguments_.output && (json_ || !request_.directions.is_explicit())) return {};
+    if (!arguments_.output && (settings.json || !request_.directions.is_explicit())) return {};
     io::OutputPath path = checked_output("-o", arguments_.output.value_or("-"), settings);
     detail::antenna::check_pattern_path(path);
     return path;
@@ -146,7 +147,8 @@ class Analysis {
         return detail::antenna::estimate_seconds(cpu, antenna, request_.figures, count);
       };
       // A GPU takes over a trial's samples, which cost about a thirtieth of the figures.
-      const double more_figures = arguments_.no_figures ? -1 : trial_count() / 30;
+      const double more_figures =
+          arguments_.no_figures ? -1 : trial_count() / 30 / settings_.ranks();
       return seconds_with(directions) + (more_figures == 0 ? 0 : more_figures * seconds_with(0));
     };
     executor_.choose_for_host_data(estimate, bytes_for_a_direction * (directions + elements));
@@ -155,7 +157,14 @@ class Analysis {
   void compute(Context& context, const antenna::Antenna& antenna) {
     if (request_.trials) {
       request_.trials->options.figures = request_.figures;
-      trials_ = antenna::trials(context, antenna, request_.trials->options);
+      const antenna::TrialOptions& options = request_.trials->options;
+      // After the trials the other ranks are gone, so a second attempt on the CPU must keep them.
+      if (!trials_) {
+        trials_ = settings_.team == nullptr
+                      ? antenna::trials(context, antenna, options)
+                      : antenna::trials(context, *settings_.team, antenna, options);
+      }
+      if (!trials_) return;
       figures_ = trials_->nominal;
     } else if (!arguments_.no_figures) {
       figures_ = antenna::figures(context, antenna, request_.figures);
@@ -235,8 +244,8 @@ class Analysis {
       text += describe_trials(*request_.trials, *trials_);
       what += " with " + io::counted(request_.trials->options.count, "trial");
     }
-    text +=
-        closing_line(what, outcome, executor_.threads(), {pattern_path_, plot_path_, trials_path_});
+    text += closing_line(what, outcome, executor_.threads(), console_,
+                         {pattern_path_, plot_path_, trials_path_});
     const auto is_printed = [](const auto& path) { return path && path->is_standard_output(); };
     console_.summary(
         text, is_printed(pattern_path_) || is_printed(plot_path_) || is_printed(trials_path_));
@@ -244,7 +253,7 @@ class Analysis {
 
   PatternRequest& request_;
   const PatternArguments& arguments_;
-  bool json_;
+  const Settings& settings_;
   Console& console_;
   std::optional<io::OutputPath> pattern_path_, plot_path_, trials_path_;
   Executor executor_;

@@ -78,14 +78,19 @@ void analyse_sweep(const PatternRequest& request, const Settings& settings, Cons
   const AntennaInputs inputs = request.antenna.read_files(console);
   const auto estimate = [&](Context& cpu) {
     const antenna::Antenna hardest = at_shortest_wavelength(inputs, options);
-    return cases * detail::antenna::estimate_seconds(cpu, hardest, request.figures, 0);
+    return cases / settings.ranks() *
+           detail::antenna::estimate_seconds(cpu, hardest, request.figures, 0);
   };
   executor.choose_for_host_data(
       estimate, static_cast<double>(std::span(inputs.layout.positions).size_bytes()));
   std::vector<SweepRow> rows;
   const Outcome outcome = executor.run_on_host_data([&](Context& context) {
-    rows = antenna::sweep(context, inputs.layout, inputs.options, options);
+    rows = settings.team == nullptr
+               ? antenna::sweep(context, inputs.layout, inputs.options, options)
+               : antenna::sweep(context, *settings.team, inputs.layout, inputs.options, options)
+                     .value_or(std::vector<SweepRow>{});
   });
+  if (!settings.writes()) return;
 
   std::vector<std::string> remarks = inputs.remarks;
   std::ranges::move(remarks_of(rows), std::back_inserter(remarks));
@@ -107,7 +112,8 @@ void analyse_sweep(const PatternRequest& request, const Settings& settings, Cons
           summary_line("Steering",
                        rows[0].steer ? describe_design(tuning_of_row(rows[0])) : "none") +
           as_lines(notes_of(rows), "Note: ") +
-          closing_line(io::counted(std::ssize(rows), "row"), outcome, executor.threads(), {path}),
+          closing_line(io::counted(std::ssize(rows), "row"), outcome, executor.threads(), console,
+                       {path}),
       !path || path->is_standard_output());
 }
 

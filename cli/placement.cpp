@@ -59,6 +59,11 @@ bool lll_gains_from_gpu(std::int64_t count, std::int64_t rows, int threads) {
   return lll_gpu_start_seconds + on_gpu < work / (threads * lll_thread_work_per_second);
 }
 
+std::vector<DeviceInfo> devices_of_rank(std::vector<DeviceInfo> usable, int rank_on_node) {
+  if (usable.size() < 2) return usable;
+  return {usable.front(), usable[1 + rank_on_node % (usable.size() - 1)]};
+}
+
 Placement place(const Work& work, int threads, const std::vector<DeviceInfo>& usable) {
   Placement fallback;
   for (const DeviceInfo& gpu : usable) {

@@ -26,6 +26,9 @@ bool could_gain_from_gpu(const Work& work, int threads);
 /// The same for LLL on so many bases of so many rows.
 bool lll_gains_from_gpu(std::int64_t count, std::int64_t rows, int threads);
 
+/// The list with only the GPU, if there is any, that falls to this rank of a machine.
+std::vector<DeviceInfo> devices_of_rank(std::vector<DeviceInfo> usable, int rank_on_node);
+
 struct Placement {
   Device device = Device::cpu();
   std::string warning;  ///< Why a GPU that would have been faster is not used.

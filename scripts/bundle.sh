@@ -26,6 +26,9 @@ for program in "$build"/bin/{diatile,example-}*; do
   programs+=("$program")
   strip -o "$stage/bin/${program##*/}" "$program"
 done
+# It is not among the programs, so its libraries are not packed: MPI must be the host's own.
+plugin=$build/bin/diatile-mpi.so
+if [[ -f $plugin ]]; then strip -o "$stage/bin/${plugin##*/}" "$plugin"; fi
 
 cd "$root"
 sources=(pyproject.toml README.md docs/*.md tests/docs/{blocks,machine,test_python_blocks}.py)

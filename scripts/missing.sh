@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Prints the Debian package of each thing that is missing: for a build, with "test" for the Python
-# package too, or with "lint" for the linters as well. It looks for the things themselves, so any way
-# of installing them counts.
+# package and MPI too, or with "lint" for the linters as well. It looks for the things themselves, so
+# any way of installing them counts.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -61,6 +61,9 @@ if [[ ${1:-build} != build ]]; then
   python_runs 'assert sys.version_info >= (3, 10)' || echo python3
   python_runs 'import ensurepip' || echo python3-venv
   python_runs 'os.stat(sysconfig.get_path("include") + "/Python.h")' || echo python3-dev
+  # The compiler's wrapper can be there without the headers.
+  mpicxx -E -x c++ - <<<'#include <mpi.h>' &>/dev/null || echo libopenmpi-dev
+  has mpirun || echo openmpi-bin
 fi
 
 if [[ ${1:-} == lint ]]; then

@@ -55,6 +55,10 @@ nothing_is_missing && exit
 if [[ $purpose == lint || ! -d .cache/conda ]]; then
   install_with_apt && nothing_is_missing && exit
 fi
+if ! printf '%s\n' "${missing[@]}" | grep -qv openmpi; then
+  say "going on without MPI, which is optional; to have it, install ${missing[*]}"
+  exit
+fi
 if [[ $purpose != lint ]]; then
   install_with_conda && nothing_is_missing && exit
 fi
