@@ -26,6 +26,12 @@ add_executable(example-lll lll.cpp)
 target_link_libraries(example-lll PRIVATE diatile::diatile)
 add_test(NAME example.Lll COMMAND example-lll)
 
+if(DIATILE_HAS_MPI)
+  # tests/programs/test_ranks.py starts it under mpirun. Its name keeps it out of the bundle.
+  add_executable(mpi-example-sweep mpi_sweep.cpp)
+  target_link_libraries(mpi-example-sweep PRIVATE diatile::diatile MPI::MPI_CXX)
+endif()
+
 if(TARGET diatile_python)
   find_package(Python REQUIRED COMPONENTS Interpreter)
   add_test(NAME example.SmallRoot

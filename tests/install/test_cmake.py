@@ -76,6 +76,14 @@ def test_command_is_installed(prefix, tmp_path):
     check_command(prefix / "bin/diatile", tmp_path)
 
 
+def test_installed_command_finds_its_mpi_plugin(prefix):
+    if not (ROOT / "build/bin/diatile-mpi.so").exists():
+        pytest.skip("diatile was built without MPI")
+    # With no real launcher, MPI starts and finds one rank.
+    done = attempt(prefix / "bin/diatile", "devices", PMI_RANK="0", PMI_SIZE="2")
+    assert "this launcher is not its own" in done.stdout
+
+
 def test_every_header_is_installed(prefix):
     def listing(folder):
         return {path.relative_to(folder) for path in folder.rglob("*")}

@@ -81,6 +81,7 @@ def test_wheel_holds_the_package_and_the_command_alone(distributions):
     package = {str(path.relative_to(ROOT / "python")) for path in files}
     assert {"diatile/py.typed", "diatile/_core.pyi"} <= package <= names
     assert f"diatile-{VERSION}.dist-info/licenses/LICENSE" in names
+    names.discard(f"diatile-{VERSION}.data/scripts/diatile-mpi.so")  # There if MPI is.
     command, extension = sorted(name for name in names - package if ".dist-info/" not in name)
     assert command == f"diatile-{VERSION}.data/scripts/diatile"
     assert re.fullmatch(r"diatile/_core\..*\.so", extension)

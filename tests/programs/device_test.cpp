@@ -56,6 +56,17 @@ TEST(AutoDevice, TakesTheFirstGpuThatFitsAndIsFaster) {
   EXPECT_EQ(placed(f32, {cpu, gpu(0, "sm_86", 48)}), "cuda:0 ");
 }
 
+TEST(AutoDevice, GivesTheRanksOfAMachineItsGpusInTurn) {
+  const DeviceInfo cpu{Device::cpu(), "CPU", "AVX2", 32, std::int64_t{1} << 40U};
+  const std::vector usable{cpu, gpu(0, "sm_90", 80), gpu(2, "sm_90", 80)};
+  for (int rank = 0; rank < 4; ++rank) {
+    const std::vector<DeviceInfo> own = cli::devices_of_rank(usable, rank);
+    ASSERT_EQ(own.size(), 2U);
+    EXPECT_EQ(own[1].device, Device::cuda(rank % 2 * 2));
+    EXPECT_EQ(cli::devices_of_rank({cpu}, rank).size(), 1U);
+  }
+}
+
 TEST(StagedTask, ComputesOnCopiesAndAddsToTheOutputOnce) {
   std::vector<double> x{1, 2, 3, 4};
   std::vector<double> c{10, 20, 30, 40};

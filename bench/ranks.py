@@ -1,0 +1,61 @@
+"""Times whole commands as several CPU ranks of one thread each, beside one such process."""
+
+import argparse
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+CASES = {
+    "Sweep of 32×32, 2,000 rows": "pattern grid.csv --wavelength 0.8:1.2:100 --steer 0:60:20,30",
+    "10,000 trials of 32×32": "pattern grid.csv --wavelength 1 --trials 10000 --phase-error 5",
+    "10,000 q-ary bases of 32 rows": "lll bases.npy -o reduced.npy",
+}
+
+
+def qary_bases(count, rows, modulus=2**30 - 35):
+    half = rows // 2
+    bases = np.tile(np.diag([1] * half + [modulus] * half), (count, 1, 1))
+    bases[:, :half, half:] = np.random.default_rng(0).integers(modulus, size=(count, half, half))
+    return bases
+
+
+def timed(command, folder):
+    """The seconds of the whole command, and those that it reports for computing."""
+    start = time.perf_counter()
+    output = subprocess.check_output(command, cwd=folder, stdin=subprocess.DEVNULL)
+    return time.perf_counter() - start, json.loads(output)["seconds"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--program", type=Path, default="build/bin/diatile")
+    parser.add_argument("--launcher", default="mpirun -n 2")
+    parser.add_argument("--repeats", type=int, default=3)
+    settings = parser.parse_args()
+    program = settings.program.resolve()
+    print(f"Load before: {os.getloadavg()[0]:.2f}")
+    print("| Case | Alone, s | Ranks, s | Ratio | Ratio of the computing |")
+    with tempfile.TemporaryDirectory() as folder:
+        layout = [program, "layout", "grid", "32x32", "-o", "grid.csv"]
+        subprocess.check_output(layout, cwd=folder)
+        np.save(Path(folder, "bases.npy"), qary_bases(10_000, 32))
+        for name, arguments in CASES.items():
+            command = [program, *arguments.split(), "--device", "cpu", "--threads", "1", "--json"]
+            samples = [
+                timed(command, folder) + timed(shlex.split(settings.launcher) + command, folder)
+                for _ in range(settings.repeats)
+            ]
+            alone, work, shared, shared_work = map(statistics.median, zip(*samples, strict=True))
+            ratios = f"{alone / shared:.2f} | {work / shared_work:.2f}"
+            print(f"| {name} | {alone:.2f} | {shared:.2f} | {ratios} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
