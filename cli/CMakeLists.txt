@@ -30,6 +30,8 @@ if(DIATILE_HAS_MPI)
   add_library(diatile-mpi MODULE mpi_plugin.cpp)
   target_include_directories(diatile-mpi PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(diatile-mpi PRIVATE MPI::MPI_CXX)
+  # A bundle's host may lack the library of MPI's old C++ bindings, which is listed but not used.
+  target_link_options(diatile-mpi PRIVATE LINKER:--as-needed)
   set_target_properties(diatile-mpi PROPERTIES PREFIX ""
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   add_dependencies(diatile-cli diatile-mpi)

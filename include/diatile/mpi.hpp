@@ -8,6 +8,7 @@
 #include <array>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
@@ -84,32 +85,44 @@ class MpiTeam final : public Team {
   /// Those ranks. The team owns it.
   [[nodiscard]] MPI_Comm node() const { return node_.handle; }
 
-  // A part that is not full ends a message.
+  // A long message may move only while both ranks are in MPI. So the sender naps until its size has
+  // been taken, and then stays awake.
   void send(int to, std::span<const std::byte> message) override {
-    for (int count = options_.part_bytes; count == options_.part_bytes;) {
-      count = static_cast<int>(std::min<std::size_t>(message.size(), options_.part_bytes));
-      MPI_Request request = MPI_REQUEST_NULL;
-      detail::check_mpi("MPI_Isend",
-                        MPI_Isend(message.data(), count, MPI_BYTE, to, 0, all_.handle, &request));
-      wait_until([&] {
-        int is_sent = 0;
-        detail::check_mpi("MPI_Test", MPI_Test(&request, &is_sent, MPI_STATUS_IGNORE));
-        return is_sent != 0;
-      });
-      message = message.subspan(count);
+    const std::uint64_t size = message.size();
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (size <= most_short_bytes) {
+      detail::check_mpi("MPI_Isend", MPI_Isend(message.data(), static_cast<int>(size), MPI_BYTE, to,
+                                               bytes_tag, all_.handle, &request));
+      return wait_for(request);
+    }
+    detail::check_mpi("MPI_Issend",
+                      MPI_Issend(&size, 1, MPI_UINT64_T, to, size_tag, all_.handle, &request));
+    wait_for(request);
+    for (std::size_t at = 0; at < size; at += options_.part_bytes) {
+      detail::check_mpi("MPI_Send", MPI_Send(&message[at], part_of(size - at), MPI_BYTE, to,
+                                             bytes_tag, all_.handle));
     }
   }
 
   Message receive(int from) override {
-    Message message;
-    for (int count = options_.part_bytes; count == options_.part_bytes;) {
-      MPI_Status status{};
-      wait_until([&] { return has_arrived(from, status); });
+    const auto take = [&](void* data, int count, MPI_Datatype type, int tag) {
+      detail::check_mpi("MPI_Recv",
+                        MPI_Recv(data, count, type, from, tag, all_.handle, MPI_STATUS_IGNORE));
+    };
+    MPI_Status status{};
+    wait_until([&] { return has_arrived(from, status); });
+    if (status.MPI_TAG == bytes_tag) {
+      int count = 0;
       detail::check_mpi("MPI_Get_count", MPI_Get_count(&status, MPI_BYTE, &count));
-      const std::size_t at = message.size();
-      message.resize(at + count);
-      detail::check_mpi("MPI_Recv", MPI_Recv(message.data() + at, count, MPI_BYTE, from, 0,
-                                             all_.handle, MPI_STATUS_IGNORE));
+      Message message(count);
+      take(message.data(), count, MPI_BYTE, bytes_tag);
+      return message;
+    }
+    std::uint64_t size = 0;
+    take(&size, 1, MPI_UINT64_T, size_tag);
+    Message message(size);
+    for (std::size_t at = 0; at < size; at += options_.part_bytes) {
+      take(&message[at], part_of(size - at), MPI_BYTE, bytes_tag);
     }
     return message;
   }
@@ -125,9 +138,24 @@ class MpiTeam final : public Team {
   }
 
  private:
+  static constexpr int bytes_tag = 0, size_tag = 1;
+  static constexpr std::size_t most_short_bytes = 16384;
+
+  [[nodiscard]] int part_of(std::size_t bytes) const {
+    return static_cast<int>(std::min<std::size_t>(bytes, options_.part_bytes));
+  }
+
+  void wait_for(MPI_Request& request) const {
+    wait_until([&] {
+      int is_done = 0;
+      detail::check_mpi("MPI_Test", MPI_Test(&request, &is_done, MPI_STATUS_IGNORE));
+      return is_done != 0;
+    });
+  }
+
   bool has_arrived(int from, MPI_Status& status) const {
     int found = 0;
-    detail::check_mpi("MPI_Iprobe", MPI_Iprobe(from, 0, all_.handle, &found, &status));
+    detail::check_mpi("MPI_Iprobe", MPI_Iprobe(from, MPI_ANY_TAG, all_.handle, &found, &status));
     return found != 0;
   }
 

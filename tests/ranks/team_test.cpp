@@ -35,7 +35,8 @@ void do_nothing(Index /*first*/, Index /*end*/, Parcel& /*parcel*/) {}
 
 TEST(MpiTeam, SendsALongMessageInParts) {
   MpiTeam team(MPI_COMM_WORLD, {.part_bytes = 100'000});
-  for (const std::size_t size : {0, 1, 99'999, 100'000, 100'001, 300'000, 1'234'567}) {
+  for (const std::size_t size :
+       {0, 1, 16'384, 16'385, 99'999, 100'000, 100'001, 300'000, 1'234'567}) {
     if (team.rank() != 0) team.send(0, message_of(size));
     for (int from = 1; team.rank() == 0 && from < team.size(); ++from) {
       EXPECT_TRUE(team.receive(from) == message_of(size)) << size;
