@@ -53,7 +53,7 @@ class StagedTask {
   std::vector<View> outputs_;
 };
 
-/// --threads as a number, or 0 for the default.
+/// --threads as a number, or else the default, for which 0 is the library's.
 int thread_count(const Settings& settings);
 
 class Executor {
@@ -81,6 +81,7 @@ class Executor {
   Context& start_gpu(Device device);
 
   Console& console_;
+  std::optional<int> rank_on_node_;  // None for a process alone.
   std::optional<Device> requested_;  // None for auto.
   std::size_t workspace_limit_;
   Context cpu_;

@@ -91,10 +91,14 @@ Command lstsq_command() {
       precision_option(arguments->precision),
       memory_option(arguments->memory),
       output_option("the coefficients", arguments->output)};
-  return {"lstsq", "Least squares: coefficients, standard errors and the digits achieved", examples,
-          options, [arguments](const Settings& settings, Console& console) {
+  return {"lstsq",
+          "Least squares: coefficients, standard errors and the digits achieved",
+          examples,
+          options,
+          [arguments](const Settings& settings, Console& console) {
             return run(*arguments, settings, console);
-          }};
+          },
+          true};
 }
 
 }  // namespace diatile::cli
