@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 CASES = {
-    "Sweep of 32×32, 120 rows": "pattern grid.csv --wavelength 0.8:1.2:20 --steer 0:60:6,30",
-    "3,000 trials of 32×32": "pattern grid.csv --wavelength 1 --trials 3000 --phase-error 5",
-    "2,000 q-ary bases of 64 rows": "lll bases.npy -o reduced.npy",
+    "Sweep of 32×32, 240 rows": "pattern grid.csv --wavelength 0.8:1.2:40 --steer 0:60:6,30",
+    "8,000 trials of 32×32": "pattern grid.csv --wavelength 1 --trials 8000 --phase-error 5",
+    "5,000 q-ary bases of 64 rows": "lll bases.npy -o reduced.npy",
 }
 
 
@@ -45,7 +45,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         layout = [program, "layout", "grid", "32x32", "-o", "grid.csv"]
         subprocess.check_output(layout, cwd=folder)
-        np.save(Path(folder, "bases.npy"), qary_bases(2000, 64))
+        np.save(Path(folder, "bases.npy"), qary_bases(5000, 64))
         for name, arguments in CASES.items():
             command = [program, *arguments.split(), "--device", "cpu", "--threads", "1", "--json"]
             samples = [
