@@ -33,7 +33,7 @@ NewtonMatrix::NewtonMatrix(Context& context, Index elements)
   fits_ = 6 * sizeof(double) * order * order < static_cast<double>(context.backend().memory().free);
 }
 
-// Measured on a Zen 3 and an H100.
+// The CPU's rates were measured on a Zen 3. The GPU's are estimates for an H100.
 double NewtonMatrix::factor_seconds(Index bends) const {
   if (!fits_) return std::numeric_limits<double>::infinity();
   const auto order = static_cast<double>(order_), rows = 2 * static_cast<double>(bends);

@@ -186,7 +186,7 @@ void SteeringMatrix::apply_adjoint(const Weights& fields, Weights& weights) {
   }
 }
 
-// Measured on a Zen 3 and an H100.
+// The CPU's rates were measured on a Zen 3. The GPU's are estimates for an H100.
 double SteeringMatrix::seconds() const {
   const auto sites = static_cast<double>(directions_.size());
   const auto elements = static_cast<double>(model_.offsets.size());
