@@ -62,6 +62,7 @@ class Executor {
   Executor(const Settings& settings, Console& console);
 
   [[nodiscard]] int threads() const { return cpu_.threads(); }
+  [[nodiscard]] bool has_started_gpu() const { return gpu_.has_value(); }
   Outcome run(const Task& task);
 
   /// For calls that take host data with a context of any device, and make their own copies. The

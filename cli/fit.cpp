@@ -4,10 +4,12 @@
 #include <cmath>
 #include <limits>
 
+#include "cli/ranks.hpp"
 #include "core/together.hpp"
 #include "io/elements.hpp"
 #include "ops/lstsq/decimals.hpp"
 #include "ops/lstsq/problem.hpp"
+#include "ops/mp/api.hpp"
 #include "ops/mp/numbers.hpp"
 
 namespace diatile::cli {
@@ -43,13 +45,15 @@ Work work_of(const Observations& data, Index terms, const std::vector<ConstView>
   return {type.is_mp() ? type : f64, flops * (type.is_complex() ? 4 : 1), bytes};
 }
 
-Fit fit_to(Observations observations, LstsqOptions options, Job& job, bool may_split = true) {
-  std::vector<std::string> terms = term_names(observations.x, options);
-  if (observations.y.columns() == 0) fail("{}: Y has no columns", observations.y.file);
-  const DType type = observations.type;
-  Array beta(type, {std::ssize(terms), observations.y.columns()});
-  Fit fit{std::move(observations), std::move(terms), std::move(beta)};
+MemoryUse memory_of_more_bits(const Fit& fit) {
+  return {"multiple precision",
+          detail::big::least_squares_bytes(fit.data.x.rows(),
+                                           std::ssize(fit.terms) + fit.data.y.columns())};
+}
+
+void compute(Fit& fit, LstsqOptions options, Job& job, bool may_split) {
   const Observations& data = fit.data;
+  const DType type = data.type;
 
   // Text means the decimals that it shows, which an ill-conditioned fit can tell from their f64.
   std::vector<ConstView> inputs{data.x.values, data.y.values};
@@ -82,7 +86,7 @@ Fit fit_to(Observations observations, LstsqOptions options, Job& job, bool may_s
     std::vector<ConstView> own = inputs;
     for (ConstView& view : own) view = view.sliced(0, first, end);
     detail::lstsq::Problem problem = problem_of(own);
-    const detail::streaming::Slabs slabs = job.slabs_on(context);
+    const detail::streaming::Slabs slabs = job.slabs();
     problem.slabs = &slabs;
     problem.type = type;
     problem.team = job.team();
@@ -93,19 +97,32 @@ Fit fit_to(Observations observations, LstsqOptions options, Job& job, bool may_s
   };
   if (may_split && !type.is_mp()) task.in_slabs = in_slabs;
   fit.outcome = job.compute(task);
+}
+
+Fit fit_to(Observations observations, const LstsqOptions& options, Job& job) {
+  std::vector<std::string> terms = term_names(observations.x, options);
+  if (observations.y.columns() == 0) fail("{}: Y has no columns", observations.y.file);
+  Array beta(observations.type, {std::ssize(terms), observations.y.columns()});
+  Fit fit{std::move(observations), std::move(terms), std::move(beta)};
+  if (fit.data.type.is_mp()) job.check_limit({memory_of_more_bits(fit)});
+  compute(fit, options, job, true);
   return fit;
 }
 
-// In multiple precision, which takes some ten times the room of f64.
-bool holds_whole(const Job& job, const Observations& data) {
-  const double bytes =
-      10 * io::array_bytes(f64, {data.x.rows(), data.x.columns() + data.y.columns()});
+// After work in slabs. If there is no room, the fit stays as it is.
+void fit_in_more_bits(Fit& fit, const LstsqOptions& options, Job& job, Console& console) {
+  // As they are stored, and converted.
+  const double rows = 2 * io::array_bytes(f64, {fit.data.x.rows(),
+                                                fit.data.x.columns() + fit.data.y.columns() + 1});
   try {
-    job.check_fits({{"the rows", bytes}});
-  } catch (const MemoryError&) {
-    return false;
+    job.check_fits({{"the rows", rows}, memory_of_more_bits(fit)});
+    if (job.team() != nullptr) console.warn(not_split);
+    fit.data.convert(console.warner());
+    compute(fit, options, job, false);
+  } catch (const MemoryError& error) {
+    detail::lstsq::check_told_apart(fit.summary, fmt::format("has no room ({})", error.what()));
+    console.warn(fmt::format("more bits would give more digits, but {}", error.what()));
   }
-  return true;
 }
 
 bool f64_will_do(const LstsqSummary& summary, const LstsqOptions& options, Index text_digits) {
@@ -215,18 +232,13 @@ Fit fit_files(const ObservationFiles& files, const io::Reading& reading,
   ObservationSource source(files, job, console);
   Observations data = source.read(reading);
   const DType type = data.type;
-  if (job.team() != nullptr && type.is_mp()) {
-    console.warn("multiple precision is not split, so more ranks gain nothing");
-  }
+  if (job.team() != nullptr && type.is_mp()) console.warn(not_split);
   if (type.is_mp() && source.most_digits() > 0) return fit_decimals(source, type, options, job);
 
   Fit fit = fit_to(std::move(data), options, job);
-  if (fit.wants_more_bits && holds_whole(job, fit.data)) {
-    fit.data.convert(console.warner());
-    return fit_to(std::move(fit.data), options, job, false);
-  }
   if (fit.wants_more_bits) {
-    console.warn("multiple precision would give more digits, but it needs all rows in memory");
+    fit_in_more_bits(fit, options, job, console);
+    return fit;
   }
   if (type != f64 || f64_will_do(fit.summary, options, source.most_digits())) return fit;
   try {
@@ -234,6 +246,8 @@ Fit fit_files(const ObservationFiles& files, const io::Reading& reading,
     better.outcome.seconds += fit.outcome.seconds;
     return better;
   } catch (const MemoryError& error) {
+    if (options.degree)
+      detail::lstsq::check_told_apart(fit.summary, fmt::format("has no room ({})", error.what()));
     console.warn(fmt::format("the text was rounded to f64, since with more bits {}", error.what()));
   }
   return fit;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cli/ranks.hpp"
 #include "cli/slabs.hpp"
 #include "core/host_memory.hpp"
 #include "io/elements.hpp"
@@ -34,6 +35,12 @@ std::vector<std::optional<io::Destination>> destinations_for(
   return destinations;
 }
 
+double total_of(const std::vector<MemoryUse>& uses) {
+  double total = 0;
+  for (const MemoryUse& use : uses) total += use.bytes;
+  return total;
+}
+
 }  // namespace
 
 std::string describe_seconds(double seconds) {
@@ -62,12 +69,12 @@ MemoryUse memory_of_array(const std::string& name, DType type, const Extents& sh
 }
 
 MemoryUse memory_of_file(const io::FileInfo& file, double bytes) {
-  return {fmt::format("{} ({}, held densely)", file.name, to_string(file.shape)), bytes};
+  return {fmt::format("{} ({}, held densely)", file.name, to_string(file.shape)), bytes,
+          "only .npy files in this machine's byte order are read in slabs"};
 }
 
 void check_memory(const std::vector<MemoryUse>& uses) {
-  double total = 0;
-  for (const MemoryUse& use : uses) total += use.bytes;
+  const double total = total_of(uses);
   const auto limit = static_cast<double>(detail::host_memory_limit());
   if (total <= limit) return;
   const MemoryUse& largest = *std::ranges::max_element(uses, {}, &MemoryUse::bytes);
@@ -97,9 +104,9 @@ Job::Job(std::string name, std::vector<OutputArgument> outputs, const Settings& 
 }
 
 Source& Job::open(const std::string& path, const io::Columns& columns) {
-  const auto [place, is_new] =
-      sources_.try_emplace({path, columns}, path, console_, columns, reading_);
-  if (is_new && needs_slabs()) stream_from(place->second.input());
+  const auto [place, is_new] = sources_.try_emplace({path, columns}, path, console_, columns,
+                                                    reading_, most_held_of_a_file());
+  if (is_new && needs_slabs()) access_.add_input(place->second.input());
   return place->second;
 }
 
@@ -127,20 +134,35 @@ void Job::check_outputs_hold(const std::vector<Extents>& shapes) const {
   }
 }
 
+// CUDA's own memory is not the job's to limit, and cannot be told from it.
+double Job::own_bytes() const { return executor_.has_started_gpu() ? 0 : resident_bytes(); }
+
+void Job::check_limit(const std::vector<MemoryUse>& uses) const {
+  if (memory_limit_ == 0) return;
+  const auto room = static_cast<double>(bytes_for_whole_arrays(memory_limit_, own_bytes()));
+  if (total_of(uses) <= room) return;
+  const MemoryUse& largest = *std::ranges::max_element(uses, {}, &MemoryUse::bytes);
+  fail<MemoryError>(
+      "--memory leaves {} for what is held whole, but that needs {}, most of it for {}{}{}",
+      detail::describe_bytes(room), detail::describe_bytes(total_of(uses)), largest.holder,
+      largest.why_whole.empty() ? "" : "; ", largest.why_whole);
+}
+
 void Job::check_fits(const std::vector<MemoryUse>& uses) const {
   check_memory(uses);
-  for (const MemoryUse& use : uses) {
-    if (memory_limit_ == 0 || use.bytes <= static_cast<double>(memory_limit_) / 2) continue;
-    fail<MemoryError>(
-        "--memory is {}, but {} takes {}; only .npy files in this machine's byte order are read "
-        "and written in slabs",
-        detail::describe_bytes(static_cast<double>(memory_limit_)), use.holder,
-        detail::describe_bytes(use.bytes));
-  }
+  check_limit(uses);
+}
+
+std::optional<Index> Job::most_held_of_a_file() const {
+  if (memory_limit_ == 0) return {};
+  // UTF-16 is copied, at half its size.
+  return bytes_for_whole_arrays(memory_limit_, own_bytes()) / 3 * 2;
 }
 
 Array Job::result_in_slabs(DType type, const Extents& shape, bool may_overflow) {
-  const MemoryUse use = memory_of_array("the result", type, shape);
+  MemoryUse use = memory_of_array("the result", type, shape);
+  use.why_whole =
+      team_ == nullptr ? "only .npy files are written in slabs" : "ranks add it up in memory";
   const auto& destination = destinations_[0];
   // Ranks add up their results in memory.
   if (team_ == nullptr && use.bytes > static_cast<double>(memory_limit_) / 8 && destination &&
@@ -153,20 +175,22 @@ Array Job::result_in_slabs(DType type, const Extents& shape, bool may_overflow) 
   return {type, shape};
 }
 
-detail::streaming::Slabs Job::slabs_on(const Context& context) {
-  return {access_, bytes_for_slabs(context, memory_limit_, unfilled_bytes_)};
+detail::streaming::Slabs Job::slabs() {
+  return {access_, bytes_for_slabs(memory_limit_, own_bytes() + unfilled_bytes_)};
 }
 
 Outcome Job::compute(Task task) {
   task.work.can_stream = task.in_slabs != nullptr;
-  if (task.in_slabs && needs_slabs()) task.compute = nullptr;
+  if (task.in_slabs && needs_slabs()) {
+    task.compute = nullptr;
+    check_same_inputs(team_);
+  }
   return executor_.run(task);
 }
 
 void Job::warn_if_not_finite(const ConstView& result) {
-  std::optional<std::string> entry;
-  if (access_.wrote_non_finite()) entry = "in one of its slabs";
-  if (access_.result_file() == nullptr) entry = io::find_non_finite(result);
+  const std::optional<std::string> entry =
+      access_.result_file() == nullptr ? io::find_non_finite(result) : access_.non_finite();
   if (entry) {
     console_.warn(
         fmt::format("the result holds NaN or infinity ({}): an input holds one, or {} overflowed",

@@ -35,6 +35,7 @@ Json start_report(const std::string& command, const Outcome& outcome, int thread
 struct MemoryUse {
   std::string holder;  ///< "the result (3×4 f64)".
   double bytes;
+  std::string_view why_whole{};  ///< For a refusal under --memory.
 };
 
 MemoryUse memory_of_array(const std::string& name, DType type, const Extents& shape);
@@ -61,14 +62,18 @@ class Job {
     return (memory_limit_ > 0 || team_ != nullptr) && !reading_.is_exact();
   }
   [[nodiscard]] Team* team() const { return team_; }
-  /// As check_memory, and against --memory too.
+  /// Throws MemoryError, and names the largest, unless --memory has room to hold them all.
+  void check_limit(const std::vector<MemoryUse>& uses) const;
+  /// That, and check_memory.
   void check_fits(const std::vector<MemoryUse>& uses) const;
-  /// For a file that the job did not open.
-  void stream_from(const io::InputFile& file) { access_.add_input(file); }
+  /// For io::open_input.
+  [[nodiscard]] std::optional<Index> most_held_of_a_file() const;
+  /// Through which slabs are read. It knows the files that the job has opened.
+  [[nodiscard]] io::FileAccess& access() { return access_; }
   /// Room for the first output: its very file, if --memory calls for that and it is .npy. With
   /// `may_overflow`, warn_if_not_finite will be asked about it.
   Array result_in_slabs(DType type, const Extents& shape, bool may_overflow);
-  detail::streaming::Slabs slabs_on(const Context& context);
+  detail::streaming::Slabs slabs();
 
   /// Of a task that can work in slabs, only that way is kept if the job needs it.
   Outcome compute(Task task);
@@ -93,6 +98,7 @@ class Job {
                        const Extents& entry);
 
  private:
+  [[nodiscard]] double own_bytes() const;
   void save(const std::vector<ConstView>& results);
   [[nodiscard]] Json report(const ConstView& result, const Outcome& outcome, bool saved) const;
   void summarise(const ConstView& result, const Outcome& outcome);

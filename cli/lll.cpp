@@ -197,6 +197,7 @@ class LllRun {
   std::vector<Result> share(const Sharer& sharer,
                             Result (*operation)(Context&, const ConstView&, const LllOptions&),
                             const std::function<void(double)>& progress) {
+    check_same_inputs(settings_.team);
     const std::vector<ConstView> groups(bases_.groups.begin(), bases_.groups.end());
     LllOptions whole = options_;
     whole.progress = progress;

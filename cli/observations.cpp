@@ -28,7 +28,7 @@ bool includes(const Places& places, std::size_t place) {
 }
 
 // With `job`, for its slabs: columns that are side by side then stay where they are.
-Variables picked(const Variables& from, const Places& places, const Job* job) {
+Variables picked(const Variables& from, const Places& places, Job* job) {
   const auto is_apart = [](std::size_t place, std::size_t next) { return next != place + 1; };
   if (job != nullptr && !places.empty() &&
       std::ranges::adjacent_find(places, is_apart) == places.end()) {
@@ -42,21 +42,32 @@ Variables picked(const Variables& from, const Places& places, const Job* job) {
             from.is_text,
             places.size() == 1};
   }
+  const DType type = from.values.dtype();
   if (job != nullptr) {
-    job->check_fits({memory_of_array("a copy of columns that are not side by side",
-                                     from.values.dtype(), {from.rows(), std::ssize(places)})});
+    MemoryUse use = memory_of_array("a copy of columns", type, {from.rows(), std::ssize(places)});
+    use.why_whole = "they are not side by side, so put the response and the weights first or last";
+    job->check_fits({use});
   }
   Variables some{from.file,
-                 Array(from.values.dtype(), {from.rows(), std::ssize(places)}, Order::column_major),
+                 Array(type, {from.rows(), std::ssize(places)}, Order::column_major),
                  {},
                  from.is_text,
                  places.size() == 1};
   Context host;
-  for (const std::size_t place : places) {
-    copy(host, from.values.view().selected(1, static_cast<Index>(place)),
-         some.values.view().selected(1, std::ssize(some.names)));
-    some.names.push_back(from.names[place]);
+  detail::streaming::Access in_memory;
+  detail::streaming::Access& access = job != nullptr ? job->access() : in_memory;
+  // A few rows at a time, which stay in the cache for all of the columns.
+  const Index step =
+      std::max<Index>((Index{1} << 20) / std::max<Index>(from.columns() * type.size, 1), 1);
+  for (Index first = 0; first < from.rows(); first += step) {
+    const Index end = std::min(first + step, from.rows());
+    for (Index k = 0; k < std::ssize(places); ++k) {
+      access.read(
+          host, from.values.view().selected(1, static_cast<Index>(places[k])).sliced(0, first, end),
+          some.values.view().selected(1, k).sliced(0, first, end));
+    }
   }
+  for (const std::size_t place : places) some.names.push_back(from.names[place]);
   return some;
 }
 
@@ -109,7 +120,7 @@ struct Choice {
 
   // `table` has the columns `held`, which are in order.
   [[nodiscard]] Observations taken_from(const Variables& table, const Places& held,
-                                        const Job* job = nullptr) const {
+                                        Job* job = nullptr) const {
     const auto take = [&](Places places) {
       for (std::size_t& place : places)
         place = std::ranges::lower_bound(held, place) - held.begin();
@@ -156,8 +167,9 @@ class ObservationReader {
       console_.progress("reading " + path);
     }
     if (!inputs_.contains(path)) {
-      const io::InputFile& opened = inputs_.emplace(path, io::open_input(path)).first->second;
-      if (in_slabs_ && io::is_npy(opened)) job_.stream_from(opened);
+      const io::InputFile& opened =
+          inputs_.emplace(path, io::open_input(path, job_.most_held_of_a_file())).first->second;
+      if (in_slabs_ && io::is_npy(opened)) job_.access().add_input(opened);
     }
     io::InputFile input = inputs_.at(path);
     input.reading = reading_;
@@ -172,9 +184,13 @@ class ObservationReader {
     }
     const double converted = in_slabs_ && !is_text ? 0 : io::array_bytes(f64, info.shape);
     job_.check_fits({memory_of_file(info, file.load_bytes() + converted)});
+    constexpr double for_a_name = 100;
+    const auto columns = static_cast<double>(rank == 1 ? 1 : info.shape[1]);
+    job_.check_limit({{"the names of the columns of " + info.name, for_a_name * columns}});
     if (!info.remark.empty()) remarks_.push_back(io::describe_reading(info));
     advice_ += info.advice;
     Variables all{info.name, file.load(), {}, is_text, rank == 1};
+    job_.access().name(all.values, info.name);
     if (rank == 1) reshape(all, {info.shape[0], 1});
     for (Index i = 0; i < all.columns(); ++i) all.names.push_back(name_of(info.names, i));
     return all;
@@ -234,6 +250,8 @@ class ObservationReader {
   Observations from_text_table(io::InputFile input) {
     // If columns are asked for by name there must be a header, so any name but a unit is one.
     const bool needs_header = !io::parse_columns("--response", *files_.response).names.empty();
+    const auto lines =
+        static_cast<double>(job_.most_held_of_a_file() ? count_lines(input.bytes) : 0);
     const io::MixedTable table(
         std::move(input),
         [=](std::string_view name) { return needs_header && name.find_first_of("([") != 0; },
@@ -248,11 +266,22 @@ class ObservationReader {
     }
 
     const Places used = choice.used();
+    job_.check_limit({{"the numbers of " + table.name(),
+                       lines * static_cast<double>(used.size()) * bytes_for_a_number()}});
     Variables all{table.name(), table.read(used), {}, true};
     for (const std::size_t place : used) all.names.push_back(name_of(survey.names, place));
     remarks_.push_back(fmt::format("{}: {} from line {} on", all.file,
                                    io::counted(all.rows(), "row"), survey.first_line));
     return choice.taken_from(all, used);
+  }
+
+  static Index count_lines(std::string_view text) {
+    return std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
+  }
+
+  // While a table is read, and its columns are copied.
+  [[nodiscard]] double bytes_for_a_number() const {
+    return reading_.is_exact() ? 200 + 2.0 * mp::real(reading_.bits).size : 24;
   }
 
   // A header gives no name to the row labels of pandas and R, or to a spreadsheet's padding.

@@ -9,10 +9,10 @@
 namespace diatile::cli {
 
 Source::Source(const std::string& path, Console& console, const io::Columns& columns,
-               const io::Reading& reading)
+               const io::Reading& reading, std::optional<Index> most_held)
     : console_(console) {
   console.start_reading(path);
-  io::InputFile input = io::open_input(path);
+  io::InputFile input = io::open_input(path, most_held);
   input.reading = reading;
   if (io::is_npy(input)) input_ = input;
   file_ = io::open_matrix(std::move(input), console.warner(), columns);

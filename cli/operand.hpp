@@ -16,7 +16,7 @@ namespace diatile::cli {
 class Source {
  public:
   Source(const std::string& path, Console& console, const io::Columns& columns,
-         const io::Reading& reading);
+         const io::Reading& reading, std::optional<Index> most_held);
 
   [[nodiscard]] const io::FileInfo& info() const { return file_->info(); }
   [[nodiscard]] const io::MatrixFile& file() const { return *file_; }

@@ -7,6 +7,7 @@
 #include "cli/antenna_report.hpp"
 #include "cli/job.hpp"
 #include "cli/pattern.hpp"
+#include "cli/ranks.hpp"
 
 namespace diatile::cli {
 namespace {
@@ -42,6 +43,7 @@ class Analysis {
       if (auto remark = request_.directions.refine_for(antenna)) remarks_.push_back(*remark);
     }
     check_sizes();
+    check_same_inputs(settings_.team);
     choose_device(antenna);
     const Outcome outcome =
         executor_.run_on_host_data([&](Context& context) { compute(context, antenna); });

@@ -8,6 +8,7 @@
 #include "cli/job.hpp"
 #include "cli/pattern.hpp"
 #include "cli/pattern_table.hpp"
+#include "cli/ranks.hpp"
 
 namespace diatile::cli {
 namespace {
@@ -84,6 +85,7 @@ void analyse_sweep(const PatternRequest& request, const Settings& settings, Cons
   executor.choose_for_host_data(
       estimate, static_cast<double>(std::span(inputs.layout.positions).size_bytes()));
   std::vector<SweepRow> rows;
+  check_same_inputs(settings.team);
   const Outcome outcome = executor.run_on_host_data([&](Context& context) {
     rows = settings.team == nullptr
                ? antenna::sweep(context, inputs.layout, inputs.options, options)

@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 
+#include "cli/ranks.hpp"
 #include "cli/slabs.hpp"
 #include "core/layout.hpp"
 #include "core/together.hpp"
@@ -60,9 +61,12 @@ void ProductJob::run(const Product& product) {
       dtype_.value_or(job_.promoted_type(alpha_.type.is_complex() || beta_.type.is_complex())));
   job_.check_outputs_hold({shape});
   job_.check_fits(memory_uses(product, type, shape));
-  if (job_.team() != nullptr && !job_.needs_slabs()) {
-    console_.warn("multiple precision is not split, so more ranks gain nothing");
+  if (weights_) {
+    job_.check_limit(
+        {{weights_->describe(), weights_->bytes_read_whole(product.hermitian && type.is_complex()),
+          "save the weights as a vector, and real ones as real"}});
   }
+  if (job_.team() != nullptr && !job_.needs_slabs()) console_.warn(not_split);
 
   Array result =
       job_.needs_slabs() ? job_.result_in_slabs(type, shape, true) : starting_result(type, shape);
@@ -163,12 +167,14 @@ Outcome ProductJob::compute(const Product& product, const View& result) {
   inputs.reserve(product.matrices.size() + 1);
   for (const Operand& matrix : product.matrices) {
     inputs.push_back(matrix.source().load(loaded_type(matrix.source().info(), type)));
+    job_.access().name(inputs.back(), matrix.source().info().name);
   }
   if (weights_) {
     const bool hermitian = product.hermitian && type.is_complex();
     inputs.push_back(job_.needs_slabs() ? weights_->load_as_stored(hermitian, console_.warner())
                                         : weights_->load(operand_type(weights_->info(), type),
                                                          hermitian, console_.warner()));
+    job_.access().name(inputs.back(), weights_->info().name);
   }
 
   const double terms = static_cast<double>(result.size()) * static_cast<double>(product.k);
@@ -211,11 +217,14 @@ void ProductJob::compute_in_slabs(Context& context, detail::streaming::Product p
   product.b = product.b.sliced(-2, first, end);
   if (product.d) product.d = product.d->sliced(-1, first, end);
   if (initial_ && (team == nullptr || team->rank() == 0)) {
-    product.initial = initial_->viewed(initial_->source().load(initial_->source().info().dtype));
+    Source& source = initial_->source();
+    const ConstView stored = source.load(source.info().dtype);
+    job_.access().name(stored, source.info().name);
+    product.initial = initial_->viewed(stored);
   } else {
     product.options.beta = 0;
   }
-  multiply(context, product, job_.slabs_on(context));
+  multiply(context, product, job_.slabs());
   if (team != nullptr)
     detail::together(team, [&] { detail::streaming::add_over(*team, product.c); });
 }

@@ -65,7 +65,7 @@ void Ranks::share(const Command& command, Settings& settings) {
   if (std::getenv("OMP_NUM_THREADS") == nullptr)
     settings.default_threads = world_->share_of_cores();
   console_.set_ranks(settings.team->size());
-  io::refuse_input_streams();
+  io::share_inputs();
   if (!command.splits) refuse_several_ranks(settings, command.name);
 }
 
@@ -133,12 +133,34 @@ ExitStatus Ranks::end_for_all() {
   return ending_.status;
 }
 
+// A folder of one name may be each machine's own.
+void check_same_inputs(Team* team) {
+  if (team == nullptr) return;
+  std::vector<std::string> paths;
+  std::vector<std::size_t> fingerprints;
+  for (const auto& [path, fingerprint] : io::input_fingerprints()) {
+    paths.push_back(path);
+    fingerprints.push_back(fingerprint);
+  }
+  detail::Parcel parcel;
+  parcel.put(paths, fingerprints);
+  Team::Message message = parcel.message();
+  detail::together(team, [&] {
+    detail::merge_messages(*team, message, [](const auto& /*first*/, const auto& /*other*/) {});
+    detail::Parcel(message).take(paths, fingerprints);
+    for (std::size_t k = 0; k < paths.size(); ++k) {
+      const auto own = io::input_fingerprints().find(paths[k]);
+      if (own == io::input_fingerprints().end() || own->second == fingerprints[k]) continue;
+      io::fail("{}: this file is not the same as the one that rank 0 sees", own->first);
+    }
+  });
+}
+
 void refuse_several_ranks(const Settings& settings, std::string_view what) {
   if (settings.team == nullptr) return;
   io::fail(
       "{} cannot be split over {} ranks; start one process. Ranks can share gram, lstsq, a batch "
-      "of "
-      "lll, and a sweep or the trials of pattern",
+      "of lll, and a sweep or the trials of pattern",
       what, settings.team->size());
 }
 

@@ -11,6 +11,9 @@
 
 namespace diatile::cli {
 
+inline constexpr const char* not_split =
+    "multiple precision is not split, so more ranks gain nothing";
+
 struct Ending {
   ExitStatus status = ExitStatus::done;
   std::string error;  ///< If it is still to be printed.
@@ -41,6 +44,9 @@ class Ranks {
   Ending ending_;                       // On rank 0, the job's.
   int ended_ = 0;                       // Of the other ranks.
 };
+
+/// Every rank calls this before the work that it shares. Throws on all if their files differ.
+void check_same_inputs(Team* team);
 
 /// For a form of a subcommand that cannot be split. `what` starts the message.
 void refuse_several_ranks(const Settings& settings, std::string_view what);

@@ -6,15 +6,6 @@
 #include "core/arithmetic.hpp"
 
 namespace diatile::cli {
-namespace {
-
-double resident_bytes() {
-  double pages = 0, resident = 0;
-  std::ifstream("/proc/self/statm") >> pages >> resident;
-  return resident * static_cast<double>(sysconf(_SC_PAGESIZE));
-}
-
-}  // namespace
 
 Option memory_option(std::optional<std::string>& target) {
   return {"--memory", "SIZE", "Work through .npy files in slabs, within this much, as in 4G",
@@ -34,19 +25,26 @@ std::size_t workspace_within(Index memory_limit) {
   return memory_limit == 0 ? usual : std::min<std::size_t>(usual, memory_limit / 8);
 }
 
-Index bytes_for_slabs(const Context& context, Index memory_limit, double held) {
+double resident_bytes() {
+  double pages = 0, resident = 0;
+  std::ifstream("/proc/self/statm") >> pages >> resident;
+  return resident * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
+Index bytes_for_whole_arrays(Index memory_limit, double taken) {
+  // The rest is for the workspace and the slabs.
+  return static_cast<Index>(std::max(0.0, 0.75 * static_cast<double>(memory_limit) - taken));
+}
+
+Index bytes_for_slabs(Index memory_limit, double taken) {
   if (memory_limit == 0) return 0;
   const auto limit = static_cast<double>(memory_limit);
-  // CUDA's own memory, on the host and on the GPU, is not the job's to limit.
-  const double taken = held + static_cast<double>(workspace_within(memory_limit)) +
-                       (context.device().is_cuda() ? 0 : resident_bytes());
+  taken += static_cast<double>(workspace_within(memory_limit));
   // The rest is for the code, and the buffers of BLAS, that the work has yet to touch.
   const double left = 0.6 * (limit - taken);
   if (left >= 2 * detail::mib) return static_cast<Index>(left);
-  io::fail<MemoryError>(
-      "--memory is {}, but the job holds {} before its first slab; only .npy files in this "
-      "machine's byte order are read and written in slabs",
-      detail::describe_bytes(limit), detail::describe_bytes(taken));
+  io::fail<MemoryError>("--memory is {}, but the job holds {} before its first slab",
+                        detail::describe_bytes(limit), detail::describe_bytes(taken));
 }
 
 }  // namespace diatile::cli

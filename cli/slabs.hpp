@@ -14,8 +14,12 @@ Settings with_memory(Settings settings, const std::optional<std::string>& text);
 /// For the contexts of a job with this limit, or with 0 none.
 std::size_t workspace_within(Index memory_limit);
 
-/// What is left of the limit for slabs, given `held` bytes that the job has yet to fill. 0 if there
-/// is no limit. Throws MemoryError if nothing is left.
-Index bytes_for_slabs(const Context& context, Index memory_limit, double held);
+/// What this process holds now.
+double resident_bytes();
+
+/// What a limit leaves for arrays that are held whole, beside `taken` bytes.
+Index bytes_for_whole_arrays(Index memory_limit, double taken);
+/// What it leaves for slabs, or 0 if there is no limit. Throws MemoryError if nothing is left.
+Index bytes_for_slabs(Index memory_limit, double taken);
 
 }  // namespace diatile::cli

@@ -180,7 +180,7 @@ Moved move_to_new_memory(Job& job, Source& source, const Request& request) {
   if (!request.type.is_mp()) {
     task.in_slabs = [&](Context& context) {
       detail::streaming::move(context, detail::permuted(input, request.axes), result,
-                              request.options, job.slabs_on(context));
+                              request.options, job.slabs());
     };
   }
   Outcome outcome = job.compute(task);

@@ -86,6 +86,12 @@ double Weights::load_bytes(DType product_type) const {
          (info().dtype == product_type ? 0 : io::array_bytes(product_type, shape_));
 }
 
+double Weights::bytes_read_whole(bool hermitian) const {
+  const auto stored = static_cast<double>(source_->input().bytes.size());
+  if (hermitian && info().dtype.is_complex()) return 1.5 * stored;
+  return form_ == Form::diagonal || !refusal_if_diagonal_.empty() ? stored : 0;
+}
+
 Array Weights::load_in_own_type() const {
   if (form_ == Form::diagonal) return source_->file().load_diagonal();
   Array array = source_->file().load();

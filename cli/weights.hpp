@@ -23,6 +23,8 @@ class Weights {
   /// "D (d.npy, 4)".
   [[nodiscard]] std::string describe() const;
   [[nodiscard]] double load_bytes(DType product_type) const;
+  /// What load_as_stored reads of a .npy file at once, or copies.
+  [[nodiscard]] double bytes_read_whole(bool hermitian) const;
 
   /// In the product's type, or its real counterpart if the file is real or the product Hermitian.
   ConstView load(DType product_type, bool hermitian, const io::Warn& warn);

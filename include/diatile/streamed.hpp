@@ -28,7 +28,8 @@ void transpose(Context& context, const ConstView& a, const View& out,
 void permute(Context& context, const ConstView& a, const Extents& axes, const View& out,
              const TransposeOptions& options = {}, std::size_t memory_limit = 0);
 
-/// It goes no further than double-double; the summary's digits say what that reached.
+/// It goes on to multiple precision, on the CPU, only if the limit has room for that. Otherwise the
+/// summary's digits say what double-double reached, or MemoryError says that it reached none.
 [[nodiscard]] LstsqSummary lstsq(Context& context, const ConstView& x, const ConstView& y,
                                  const std::optional<ConstView>& weights, const View& beta,
                                  const LstsqOptions& options = {}, std::size_t memory_limit = 0);

@@ -38,7 +38,8 @@ class Team {
 void gram(Context& context, Team& team, const ConstView& x, const std::optional<ConstView>& d,
           const View& g, const GramOptions& options = {});
 
-/// The summary counts rows through the ranks in order. It goes no further than double-double.
+/// The summary counts rows through the ranks in order. It goes no further than double-double, and
+/// throws MemoryError for powers that only more bits could tell apart.
 [[nodiscard]] LstsqSummary lstsq(Context& context, Team& team, const ConstView& x,
                                  const ConstView& y, const std::optional<ConstView>& weights,
                                  const View& beta, const LstsqOptions& options = {});

@@ -119,14 +119,9 @@ Index index_along(const ConstView& array, int axis, Index offset) {
   return array.extent(axis) == 1 ? 0 : offset / array.stride(axis) % array.extent(axis);
 }
 
-std::optional<std::string> describe(const ConstView& array, std::optional<Index> offset) {
-  if (!offset) return {};
-  Extents index;
-  for (int axis = 0; axis < array.rank(); ++axis)
-    index.push_back(index_along(array, axis, *offset));
-  const std::string place = describe_place(index);
+std::string describe_value(const ConstView& array, Index offset, const std::string& place) {
   const void* const element =
-      static_cast<const std::byte*>(array.data()) + *offset * array.dtype().size;
+      static_cast<const std::byte*>(array.data()) + offset * array.dtype().size;
   if (array.dtype().is_mp()) {
     return fmt::format("{} is {}", place, mp::to_string(array.dtype(), element, 17));
   }
@@ -134,6 +129,11 @@ std::optional<std::string> describe(const ConstView& array, std::optional<Index>
   return array.dtype().is_complex()
              ? fmt::format("{} is {}{:+}j", place, value.real(), value.imag())
              : fmt::format("{} is {}", place, value.real());
+}
+
+std::optional<std::string> describe(const ConstView& array, std::optional<Index> offset) {
+  if (!offset) return {};
+  return describe_value(array, *offset, describe_place(index_at(array, *offset)));
 }
 
 }  // namespace
@@ -165,6 +165,15 @@ std::complex<double> value_at(const void* element, DType type) {
 
 Array convert(const ConstView& from, DType type, std::string_view name, const Warn& warn) {
   if (type.is_mp()) return convert_to_mp(from, type);
+  return convert(
+      from, type,
+      [&](Index offset) {
+        return fmt::format("{}: {}", name, describe_place(index_at(from, offset)));
+      },
+      warn);
+}
+
+Array convert(const ConstView& from, DType type, const PlaceNamer& place, const Warn& warn) {
   if (!detail::is_floating(type)) fail<TypeError>("cannot convert to {}", to_string(type));
   Array result(type, from.shape(), order_of(from));
   std::optional<Index> vanished;
@@ -186,11 +195,12 @@ Array convert(const ConstView& from, DType type, std::string_view name, const Wa
              std::isinf(imag) != std::isinf(value.imag());
     });
   });
-  if (const auto entry = describe(from, lost)) {
-    fail("{}: {}, which {} cannot hold", name, *entry, to_string(type));
+  if (lost) {
+    fail("{}, which {} cannot hold", describe_value(from, *lost, place(*lost)), to_string(type));
   }
-  if (const auto entry = describe(from, vanished)) {
-    warn(fmt::format("{}: {}, which becomes zero in {}", name, *entry, to_string(type)));
+  if (vanished) {
+    warn(fmt::format("{}, which becomes zero in {}",
+                     describe_value(from, *vanished, place(*vanished)), to_string(type)));
   }
   return result;
 }
@@ -215,6 +225,12 @@ std::optional<std::int64_t> whole_bits(const ConstView& array) {
     return !std::isfinite(value.real()) || value.real() != std::trunc(value.real());
   });
   return fraction ? std::nullopt : std::optional<std::int64_t>(std::ilogb(largest) + 1);
+}
+
+Extents index_at(const ConstView& array, Index offset) {
+  Extents index;
+  for (int axis = 0; axis < array.rank(); ++axis) index.push_back(index_along(array, axis, offset));
+  return index;
 }
 
 std::string describe_place(const Extents& index) {
@@ -244,10 +260,11 @@ std::optional<std::string> find_fraction(const ConstView& array) {
                   }));
 }
 
-std::optional<std::string> find_non_finite(const ConstView& array) {
-  return describe(array, scan(array, [](Index, Value value) {
-                    return !std::isfinite(value.real()) || !std::isfinite(value.imag());
-                  }));
+std::optional<std::string> find_non_finite(const ConstView& array, const PlaceNamer& place) {
+  const std::optional<Index> offset = scan(array, [](Index, Value value) {
+    return !std::isfinite(value.real()) || !std::isfinite(value.imag());
+  });
+  return offset && place ? describe_value(array, *offset, place(*offset)) : describe(array, offset);
 }
 
 }  // namespace diatile::io

@@ -4,6 +4,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -40,6 +41,12 @@ std::complex<double> value_at(const void* element, DType type);
 /// `name` and the entry.
 Array convert(const ConstView& from, DType type, std::string_view name, const Warn& warn);
 
+/// For a part of a larger array: how a message calls the entry at an offset into its memory.
+using PlaceNamer = std::function<std::string(Index)>;
+
+/// The same for such a part, to f32, f64, c64 or c128.
+Array convert(const ConstView& from, DType type, const PlaceNamer& place, const Warn& warn);
+
 /// A row-major copy of real numbers, which must be whole for an mp::integer.
 Array convert_to_mp(const ConstView& from, DType type);
 
@@ -49,10 +56,14 @@ std::optional<std::int64_t> whole_bits(const ConstView& array);
 /// "matrix 2, 1, row 2, column 3" for the index 1, 0, 1, 2, or "entry 3" with fewer than two axes.
 std::string describe_place(const Extents& index);
 
+/// Of the entry that is `offset` elements into the array's memory.
+Extents index_at(const ConstView& array, Index offset);
+
 // Each describes the first such entry, as in "row 2, column 3 is 0.5".
 std::optional<std::string> find_off_diagonal(const ConstView& array);
 std::optional<std::string> find_imaginary(const ConstView& array);
-std::optional<std::string> find_non_finite(const ConstView& array);
+std::optional<std::string> find_non_finite(const ConstView& array,
+                                           const PlaceNamer& place = nullptr);
 std::optional<std::string> find_fraction(const ConstView& array);
 
 }  // namespace diatile::io

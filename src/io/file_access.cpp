@@ -100,6 +100,7 @@ View FileAccess::add_result(const OutputPath& path, DType type, const Extents& s
   header_bytes_ = std::ssize(header);
   result_file_.emplace(path).reserve(header_bytes_ + result_bytes_);
   result_file_->write_at(0, header);
+  name(result, path.name());
   return result;
 }
 
@@ -112,6 +113,19 @@ const FileAccess::Input* FileAccess::input_of(const ConstView& part) const {
 }
 
 bool FileAccess::is_at_hand(const ConstView& part) const { return input_of(part) == nullptr; }
+
+std::pair<std::string, std::string> FileAccess::locate(const ConstView& part,
+                                                       const ConstView& packed,
+                                                       Index offset) const {
+  const Extents index = index_at(packed, offset);
+  for (const auto& [array, name] : names_) {
+    Index at = offset_in(array.data(), part) / array.dtype().size;
+    if (at >= array.size() || part.data() < array.data()) continue;
+    for (int axis = 0; axis < part.rank(); ++axis) at += index[axis] * part.stride(axis);
+    return {name, describe_place(index_at(array, at))};
+  }
+  return {"an input", "an entry"};
+}
 
 void FileAccess::read_piece(Context& alone, const ConstView& part, const View& packed) {
   const Input* const input = input_of(part);
@@ -131,13 +145,14 @@ void FileAccess::read_piece(Context& alone, const ConstView& part, const View& p
   }
   if (!converts) return copy(alone, stored, packed);
   Array own(part.dtype(), {part.size()});
-  copy(alone, stored,
-       detail::streaming::packed_like(part, part.dtype(), Device::cpu(), own.view().data()));
-  const std::string name = input == nullptr
-                               ? "an input"
-                               : fmt::format("{}, from byte {} on", input->file.name,
-                                             offset_in(input->file.bytes.data(), part));
-  const Array converted = convert(own, packed.dtype(), name, [&](const std::string& warning) {
+  const View gathered =
+      detail::streaming::packed_like(part, part.dtype(), Device::cpu(), own.view().data());
+  copy(alone, stored, gathered);
+  const auto place = [&](Index offset) {
+    const auto [name, entry] = locate(part, gathered, offset);
+    return name + ": " + entry;
+  };
+  const Array converted = convert(own, packed.dtype(), place, [&](const std::string& warning) {
     if (!has_vanished_.exchange(true)) warn_(warning);
   });
   copy(alone,
@@ -172,7 +187,10 @@ void FileAccess::write(Context& host, const ConstView& packed, const View& part)
   const Index offset = offset_in(result_addresses_.get(), part);
   if (!result_file_ || offset < 0 || offset >= result_bytes_)
     return Access::write(host, packed, part);
-  wrote_non_finite_ = wrote_non_finite_ || (watches_ && find_non_finite(as_one_run(packed)));
+  if (watches_ && !non_finite_) {
+    non_finite_ = find_non_finite(as_one_run(packed),
+                                  [&](Index at) { return locate(part, packed, at).second; });
+  }
   for_each_piece(
       ConstView(part), packed, [](const ConstView& piece) { return spread_of(piece).gap == 0; },
       [&](const ConstView& piece, const ConstView& run) {

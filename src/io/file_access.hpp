@@ -19,13 +19,16 @@ class FileAccess final : public detail::streaming::Access {
 
   /// Its mapping must not have been written to.
   void add_input(const InputFile& file);
+  /// For messages about the entries of an array without gaps.
+  void name(const ConstView& array, const std::string& name) { names_.emplace_back(array, name); }
   /// Starts a row-major .npy file. Throws DiskError if there is no room for it.
   View add_result(const OutputPath& path, DType type, const Extents& shape);
   /// Null if there is none. It is whole once every entry has been written.
   [[nodiscard]] OutputFile* result_file() { return result_file_ ? &*result_file_ : nullptr; }
   /// From here on, notes whether NaN or infinity is written to that file.
   void watch() { watches_ = true; }
-  [[nodiscard]] bool wrote_non_finite() const { return wrote_non_finite_; }
+  /// The first such entry that was written, as find_non_finite gives it.
+  [[nodiscard]] const std::optional<std::string>& non_finite() const { return non_finite_; }
 
   [[nodiscard]] bool is_at_hand(const ConstView& part) const override;
   void read(Context& host, const ConstView& part, const View& packed) override;
@@ -38,14 +41,21 @@ class FileAccess final : public detail::streaming::Access {
   };
 
   [[nodiscard]] const Input* input_of(const ConstView& part) const;
+  /// The name of the array that `part` is of, and the place there of the entry that is `offset`
+  /// elements into `packed`.
+  [[nodiscard]] std::pair<std::string, std::string> locate(const ConstView& part,
+                                                           const ConstView& packed,
+                                                           Index offset) const;
   void read_piece(Context& alone, const ConstView& part, const View& packed);
 
   Warn warn_;
   std::list<Input> inputs_;
+  std::vector<std::pair<ConstView, std::string>> names_;
   std::optional<OutputFile> result_file_;
   std::shared_ptr<void> result_addresses_;
   Index result_bytes_ = 0, header_bytes_ = 0;
-  bool watches_ = false, wrote_non_finite_ = false;
+  bool watches_ = false;
+  std::optional<std::string> non_finite_;
   std::atomic<bool> has_vanished_ = false;
 };
 

@@ -12,6 +12,7 @@
 
 #include "core/host_memory.hpp"
 #include "io/descriptor.hpp"
+#include "io/formats.hpp"
 #include "io/messages.hpp"
 
 namespace diatile::io {
@@ -23,7 +24,27 @@ Descriptor descriptor_of(const std::string& path) {
   return Descriptor(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-bool takes_input_streams = true;
+bool is_shared = false;
+
+std::map<std::string, std::size_t>& fingerprints() {
+  static std::map<std::string, std::size_t> all;
+  return all;
+}
+
+std::size_t fingerprint_of(std::string_view bytes) {
+  const std::size_t length = std::min<std::size_t>(bytes.size(), 1U << 16U);
+  const std::hash<std::string_view> hash;
+  return bytes.size() + 3 * hash(bytes.substr(0, length)) +
+         hash(bytes.substr(bytes.size() - length));
+}
+
+void check_held(const std::string& name, std::size_t size, std::optional<Index> most) {
+  if (!most || static_cast<Index>(size) <= *most) return;
+  fail<MemoryError>(
+      "{}: it is over the {} that the limit on memory leaves for it; only .npy files are read in "
+      "slabs, and no pipe is",
+      name, detail::describe_bytes(static_cast<double>(*most)));
+}
 
 // By name, since opening a pipe waits for its writer.
 bool is_input_stream(const std::string& path) {
@@ -32,7 +53,7 @@ bool is_input_stream(const std::string& path) {
   return stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
-InputFile read_to_end(const std::string& name, int descriptor) {
+InputFile read_to_end(const std::string& name, int descriptor, std::optional<Index> most) {
   // realloc moves large blocks by remapping them, so growing never needs twice the memory.
   std::unique_ptr<char, void (*)(void*)> buffer(nullptr, std::free);
   std::size_t size = 0;
@@ -49,7 +70,9 @@ InputFile read_to_end(const std::string& name, int descriptor) {
                           name, detail::describe_bytes(static_cast<double>(size)));
       }
     }
-    const ssize_t count = read(descriptor, buffer.get() + size, capacity - size);
+    check_held(name, size, most);
+    const ssize_t count =
+        read(descriptor, buffer.get() + size, std::min<std::size_t>(capacity - size, 1U << 20U));
     if (count == 0) break;
     if (count > 0) {
       size += static_cast<std::size_t>(count);
@@ -146,12 +169,14 @@ InputFile narrowed(const InputFile& file, WideEncoding encoding) {
 
 }  // namespace
 
-void refuse_input_streams() { takes_input_streams = false; }
+void share_inputs() { is_shared = true; }
 
-InputFile open_input(const std::string& path) {
+const std::map<std::string, std::size_t>& input_fingerprints() { return fingerprints(); }
+
+InputFile open_input(const std::string& path, std::optional<Index> most_held) {
   const std::string name = path == "-" ? "standard input" : path;
   if (path.empty()) fail("the name of an input file is empty");
-  if (!takes_input_streams && is_input_stream(path)) {
+  if (is_shared && is_input_stream(path)) {
     fail("{}: several ranks cannot share a stream; give a file that all of them can read", name);
   }
   const Descriptor file = descriptor_of(path);
@@ -176,10 +201,14 @@ InputFile open_input(const std::string& path) {
                              now.st_ino == status.st_ino;
         return is_same ? std::move(again) : Descriptor();
       };
-      return {name, {static_cast<const char*>(start), size}, owner, true, {}, reopen};
+      InputFile mapped{name, {static_cast<const char*>(start), size}, owner, true};
+      mapped.reopen = reopen;
+      if (most_held && !is_npy(mapped)) check_held(name, size, most_held);
+      if (is_shared) fingerprints()[path] = fingerprint_of(mapped.bytes);
+      return mapped;
     }
   }
-  return read_to_end(name, file.get());
+  return read_to_end(name, file.get(), most_held);
 }
 
 InputFile as_text(InputFile file) {

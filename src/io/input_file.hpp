@@ -1,10 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "diatile/view.hpp"
 #include "io/descriptor.hpp"
 #include "io/reading.hpp"
 
@@ -21,12 +24,15 @@ struct InputFile {
   std::function<Descriptor()> reopen{};
 };
 
-/// Maps a regular file, and reads a pipe to its end. "-" is standard input.
-InputFile open_input(const std::string& path);
+/// Maps a regular file, and reads a pipe to its end. "-" is standard input. Throws MemoryError for
+/// one of over `most_held` bytes, unless it is a .npy file that is mapped.
+InputFile open_input(const std::string& path, std::optional<Index> most_held = {});
 
 /// For one of several ranks, which must all see the same bytes: from now on, `open_input` refuses
-/// standard input and pipes.
-void refuse_input_streams();
+/// standard input and pipes, and takes fingerprints.
+void share_inputs();
+/// By path, a hash of the size and both ends of each file that was opened since.
+const std::map<std::string, std::size_t>& input_fingerprints();
 
 /// The file as UTF-8 without a byte-order mark. Refuses a binary file, by its kind where known.
 InputFile as_text(InputFile file);

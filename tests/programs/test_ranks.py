@@ -133,6 +133,20 @@ def test_a_file_that_one_rank_lacks(cpu, failing, start):
     assert message.startswith(f"{start}grid.csv: cannot be opened")
 
 
+@pytest.mark.parametrize(
+    "arguments", ["gram x.npy", "lll x.npy", "pattern grid.csv --wavelength 1,2"]
+)
+def test_files_that_differ_between_ranks(cpu, arguments):
+    other = cpu.folder / "other"
+    other.mkdir()
+    cpu.run("layout grid 6x7 -o other/grid.csv")
+    for folder, value in ((cpu.folder, 1), (other, 2)):
+        np.save(folder / "x.npy", np.full((4, 2, 2), value))
+    message = Ranks(cpu).refusal([cpu.folder, other], arguments)
+    assert message.startswith("diatile: rank 1: ")
+    assert "not the same as the one that rank 0 sees" in message
+
+
 def test_only_rank_0_needs_the_folder_of_the_output(cpu):
     other = cpu.folder / "other"
     other.mkdir()

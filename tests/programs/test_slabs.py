@@ -11,8 +11,8 @@ from mpirun import Ranks
 LIMIT = 48 << 20
 # A child's peak starts at that of its parent, so a small process starts the program.
 MEASURE = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    "import resource, subprocess, sys; status = subprocess.call(sys.argv[1:]);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(status)"
 )
 
 
@@ -29,11 +29,22 @@ def whole(shape, dtype="float64", seed=0):
     return np.random.default_rng(seed).integers(-4, 5, shape, np.int8).astype(dtype)
 
 
-def run_within_limit(diatile, arguments):
+def run_measured(diatile, arguments, status=0):
     command = diatile.command(f"{arguments} --memory {LIMIT} --threads 2 -o out.npy")
-    printed = subprocess.check_output([sys.executable, "-c", MEASURE, *command], cwd=diatile.folder)
+    done = subprocess.run(
+        [sys.executable, "-c", MEASURE, *command],
+        cwd=diatile.folder,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == status, done.stderr
     # CUDA's own memory is not limited.
-    assert diatile.device == "cuda" or 1024 * int(printed.split()[-1]) <= 1.1 * LIMIT
+    assert diatile.device == "cuda" or 1024 * int(done.stdout.split()[-1]) <= 1.1 * LIMIT
+    return done
+
+
+def run_within_limit(diatile, arguments):
+    run_measured(diatile, arguments)
     return load(diatile)
 
 
@@ -69,13 +80,44 @@ def test_a_table_gives_its_columns_where_they_lie(diatile):
     assert "not side by side" in diatile.refusal("lstsq table.npy --response 2 --memory 48M", 3)
 
 
+def test_columns_apart_are_copied_within_the_limit(diatile):
+    table = whole((600_000, 30))
+    table[:, -1] = 2 * table[:, 0] - table[:, 5]
+    save(diatile, table=table)
+    found = run_within_limit(diatile, "lstsq table.npy --response 30 --columns 1,6")
+    np.testing.assert_array_equal(found, [2, -1])
+
+
+def test_what_is_held_whole_is_refused_before_it_is_read(diatile):
+    save(diatile, x=whole((4000, 2)), diagonal=np.eye(4000), wide=whole((2, 1_000_000)), y=[1, 2])
+    (diatile.folder / "long.csv").write_text("1.00000000,2.00000000\n" * 3_000_000)
+    for arguments, cause in [
+        ("gram long.csv", "only .npy files are read in slabs"),
+        ("lstsq long.csv --response 1", "only .npy files are read in slabs"),
+        ("gram /dev/zero", "no pipe is"),
+        ("gram x.npy --weights diagonal.npy", "save the weights as a vector"),
+        ("lstsq wide.npy y.npy", "the names of the columns"),
+    ]:
+        assert cause in run_measured(diatile, arguments, 3).stderr
+
+
+def test_more_bits_are_used_only_within_the_limit(diatile):
+    t = 1000 + np.arange(200_000) / 256
+    save(diatile, t=t, y=np.cos(t), short_t=t[:200], short_y=np.cos(t[:200]))
+    assert "centre x" in run_measured(diatile, "lstsq t.npy y.npy --degree 20", 3).stderr
+    short = "lstsq short_t.npy short_y.npy --degree 20"
+    assert diatile.report(f"{short} -o whole.npy")["precision"] > 106
+    np.testing.assert_array_equal(run_within_limit(diatile, short), load(diatile, "whole.npy"))
+
+
 def test_a_late_fault_leaves_the_old_file(diatile):
     x = whole((2_000_000, 2))
     x[-1, 1] = 1e300
     save(diatile, x=x, one=np.eye(2), out=[1])
     before = sorted(diatile.folder.iterdir())
     product = "adb x.npy one.npy --memory 48M -o out.npy"
-    assert "which f32 cannot hold" in diatile.refusal(f"{product} --dtype f32")
+    message = diatile.refusal(f"{product} --dtype f32")
+    assert "x.npy: row 2000000, column 2 is 1e+300, which f32 cannot hold" in message
 
     def fill_the_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
@@ -85,7 +127,7 @@ def test_a_late_fault_leaves_the_old_file(diatile):
     )
     assert (done.returncode, b"cannot be written" in done.stderr) == (3, True)
     assert (sorted(diatile.folder.iterdir()), load(diatile).tolist()) == (before, [1])
-    assert "NaN or infinity" in diatile.run(f"{product} --alpha 1e10").stderr
+    assert "(row 2000000, column 2 is inf)" in diatile.run(f"{product} --alpha 1e10").stderr
 
 
 @pytest.mark.parametrize(

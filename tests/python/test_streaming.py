@@ -99,6 +99,22 @@ def test_a_fit_is_that_of_rationals(rows, device):
     assert fit.degrees_of_freedom == np.count_nonzero(weights) - 2
 
 
+def test_close_powers_get_more_bits_or_an_error(device):
+    t = 1000 + np.arange(200) / 256
+    fit = diatile.lstsq(t, np.cos(t), degree=20, device=device, memory_limit=1 << 30)
+    np.testing.assert_array_equal(
+        fit.coefficients, diatile.lstsq(t, np.cos(t), degree=20).coefficients
+    )
+    with pytest.raises(MemoryError, match="multiple precision needs more memory"):
+        diatile.lstsq(t, np.cos(t), degree=20, device=device, memory_limit=TINY)
+
+
+def test_the_other_triangle_keeps_its_bits(device):
+    a, out = np.ones((20, 5000)), np.full((20, 20), -0.0)
+    diatile.adb(a, None, a.T, out=out, triangle="lower", device=device, memory_limit=TINY)
+    np.testing.assert_array_equal(np.signbit(out), np.tri(20) == 0)
+
+
 def test_a_bad_row_is_counted_through_the_slabs(device):
     x = np.arange(30_000.0)
     x[[20_123, 29_000]] = np.nan

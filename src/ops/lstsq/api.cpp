@@ -59,6 +59,20 @@ void check_precision(int precision, DType type) {
   }
 }
 
+// In multiple precision, for rows that were streamed, unless that would pass their limit.
+std::optional<LstsqSummary> fit_on_host(Context& context, const Problem& problem,
+                                        const View& beta) {
+  if (problem.team != nullptr) return {};
+  Context host(Device::cpu(), {.threads = context.threads()});
+  const double needed =
+      big::least_squares_bytes(problem.x.extent(0), beta.extent(0) + beta.extent(1));
+  if (needed > static_cast<double>(problem.slabs->bytes_on(host))) return {};
+  const LstsqSummary summary = big::least_squares(host, problem.x, problem.y, problem.weights, beta,
+                                                  problem.options, std::nullopt);
+  context.backend().last_method = host.last_method();
+  return summary;
+}
+
 LstsqSummary fit_in_enough_bits(Context& context, const Problem& problem, const View& beta,
                                 const Plan& plan) {
   const ConstView &x = problem.x, &y = problem.y;
@@ -79,8 +93,11 @@ LstsqSummary fit_in_enough_bits(Context& context, const Problem& problem, const 
   Array apart(context, type, is_apart ? beta.shape() : Extents{0});
   const View out = is_apart ? apart.view() : beta;
   LstsqSummary summary = fit(context, problem, out, plan);
-  if (!is_split && needs_more_bits(problem, summary)) {
-    return big::least_squares(context, x, y, weights, beta, options, std::nullopt);
+  if (!problem.type && needs_more_bits(problem, summary)) {
+    if (!is_split) return big::least_squares(context, x, y, weights, beta, options, std::nullopt);
+    if (const auto better = fit_on_host(context, problem, beta)) return *better;
+    check_told_apart(summary, problem.team != nullptr ? "cannot be split among ranks"
+                                                      : "needs more memory than it may have");
   }
   if (is_apart) {
     copy(context, out, beta);
@@ -98,6 +115,14 @@ bool needs_more_bits(const Problem& problem, const LstsqSummary& summary) {
   if (type.is_complex() || problem.x_low || problem.y_low) return false;
   if (summary.status == LstsqStatus::rank_deficient) return problem.options.degree.has_value();
   return summary.status <= LstsqStatus::inaccurate && summary.digits < (type == f32 ? 6 : 13);
+}
+
+void check_told_apart(const LstsqSummary& summary, std::string_view why_no_more_bits) {
+  if (summary.status != LstsqStatus::rank_deficient) return;
+  fail<MemoryError>(
+      "lstsq: double-double cannot tell x^{} from the lower powers, and multiple precision {}; "
+      "centre x, or lower the degree",
+      summary.column, why_no_more_bits);
 }
 
 Plan plan_for(const Context& context) {

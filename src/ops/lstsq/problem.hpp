@@ -38,8 +38,10 @@ Plan plan_for(const Context& context);
 /// The rows of beta. Throws ValueError for options that do not fit x.
 Index count_coefficients(const Extents& x, const LstsqOptions& options);
 
-/// Whether multiple precision would do better. Slabs and teams do without it.
+/// Whether multiple precision would do better. With a `type`, that is left to the caller.
 bool needs_more_bits(const Problem& problem, const LstsqSummary& summary);
+/// For a fit that must then do without: throws MemoryError if its powers only look dependent.
+void check_told_apart(const LstsqSummary& summary, std::string_view why_no_more_bits);
 
 LstsqSummary solve(Context& context, const Problem& problem, const View& beta, const Plan& plan);
 

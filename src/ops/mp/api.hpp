@@ -36,6 +36,10 @@ constexpr int precision_of(DType type) {
   return type.is_mp() ? type.bits() : (type == f32 ? 24 : 53);
 }
 
+/// About the most that `least_squares` allocates, where the coefficients and the responses together
+/// are `columns`.
+double least_squares_bytes(Index rows, Index columns);
+
 /// For matrices of any real type. A column that is within 2^−data_bits of a combination of others
 /// counts as one; with no `data_bits`, the columns are known to be independent.
 LstsqSummary least_squares(Context& context, const ConstView& x, const ConstView& y,

@@ -17,6 +17,7 @@ struct Carry {
   [[nodiscard]] DIATILE_HOST_DEVICE Index items() const { return count; }
   DIATILE_HOST_DEVICE void operator()(Index item) const {
     const Real a = high[item], b = low[item];
+    if (b == 0) return;  // A −0 outside the chosen triangle must stay so.
     const Real sum = a + b, taken = sum - a;
     high[item] = sum;
     low[item] = std::isfinite(sum) ? (a - (sum - taken)) + (b - taken) : 0;

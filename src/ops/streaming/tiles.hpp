@@ -40,9 +40,10 @@ inline Index halved(Index step) {
 }
 
 [[noreturn]] inline void fail_for_room(std::string_view operation, Index needed, Index limit) {
-  fail<MemoryError>("{}: its least slabs take {}, but they may have only {}", operation,
-                    describe_bytes(static_cast<double>(needed)),
-                    describe_bytes(static_cast<double>(limit)));
+  fail<MemoryError>(
+      "{}: its least slabs take {}, but they may have only {}; allow {} times as much memory",
+      operation, describe_bytes(static_cast<double>(needed)),
+      describe_bytes(static_cast<double>(limit)), ceil_div(needed, std::max<Index>(limit, 1)));
 }
 
 }  // namespace diatile::detail::streaming

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/arithmetic.hpp"
+#include "ops/mp/api.hpp"
 #include "ops/mp/elementwise.hpp"
 #include "ops/mp/product/multiply.hpp"
 
@@ -11,11 +12,22 @@ namespace diatile::detail::big {
 namespace {
 
 // So that wide copies of the rows stay small.
+constexpr Index copy_bytes = 64 * mib;
+
 Index rows_at_a_time(Index columns, DType type) {
-  return std::max<Index>(64 * mib / (std::max<Index>(columns, 1) * type.size), 256);
+  return std::max<Index>(copy_bytes / (std::max<Index>(columns, 1) * type.size), 256);
 }
 
 }  // namespace
+
+// A copy of some rows, its weighted twin and their residues; what the scans keep of each row; and
+// the matrices of the normal equations. The precision is not yet known.
+double least_squares_bytes(Index rows, Index columns) {
+  constexpr double for_a_number = 256;
+  const auto m = static_cast<double>(rows), n = static_cast<double>(columns);
+  return 10 * std::min<double>(copy_bytes, m * n * for_a_number) + 100 * m +
+         16 * n * n * for_a_number;
+}
 
 FitData::FitData(Context& context, const ConstView& x, const ConstView& y,
                  const std::optional<ConstView>& weights, const LstsqOptions& options,
