@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(diatile VERSION 0.0.1 LANGUAGES NONE)
+project(diatile VERSION 0.1.0 LANGUAGES NONE)
 
 set(DIATILE_CUDA AUTO CACHE STRING "Build the GPU back end: ON, OFF, or AUTO to look for nvcc")
 set(DIATILE_MPI AUTO CACHE STRING "Let mpirun split the command: ON, OFF, or AUTO to look for MPI")

@@ -5,7 +5,7 @@ import time
 
 from diatile import antenna
 
-ERRORS = {"amplitude_error": 0.5, "phase_error": 5, "failures": 0.02}
+ERRORS = {"amplitude_error_db": 0.5, "phase_error_deg": 5, "failures": 0.02}
 TAPERED = {"steer": (30, 45), "taper": "taylor:30:4"}
 CONFORMAL = {"steer": (70, 20), "element": "cos:1"}
 # A name, a layout, its feed, the position error in wavelengths, and the trials.

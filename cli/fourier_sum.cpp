@@ -46,7 +46,7 @@ FourierMethod parse_method(const std::string& text) {
 // The library takes 0 for its default.
 std::size_t parse_memory_limit(const std::optional<std::string>& text) {
   if (!text) return 0;
-  return std::max<std::size_t>(1, parse_bytes("--memory-limit", text, "512M or 4G"));
+  return std::max<std::size_t>(1, parse_bytes("--memory", text, "512M or 4G"));
 }
 
 // None if it is for the files to decide.
@@ -251,7 +251,7 @@ Command fourier_sum_command() {
       {"--method", "NAME", "auto (the default), direct, separable or nufft", &arguments->method},
       {"--adjoint", "", "Sum a value for each direction, with exp(−2πi·r·s), at each position",
        &arguments->adjoint},
-      {"--memory-limit", "BYTES", "Memory besides the arrays, such as 4G (default: half of free)",
+      {"--memory", "SIZE", "Memory besides the arrays, such as 4G (default: half of free)",
        &arguments->memory_limit},
       {"--dtype", "TYPE", "c64 or c128 (default: c64 if the files and the tolerance allow)",
        &arguments->dtype}};

@@ -14,7 +14,7 @@ constexpr const char* examples = R"(  diatile gram x.npy --weights w.npy -o g.np
 struct Arguments {
   std::string x;
   Modifiers modify_x;
-  bool unconjugated = false;
+  bool symmetric = false;
   ProductArguments product;
 };
 
@@ -23,18 +23,18 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
   const Operand x("X", job.open(arguments.x), arguments.modify_x, VectorIs::column);
   const auto compute = [&](const ProductCall& call) {
     gram(call.context, call.matrices[0], call.weights, call.result,
-         {.alpha = call.alpha, .beta = call.beta, .conjugate = !arguments.unconjugated});
+         {.alpha = call.alpha, .beta = call.beta, .conjugate = !arguments.symmetric});
   };
   const auto describe = [&](const ProductCall& call) {
     return detail::streaming::Product::gram(call.matrices[0], call.weights, {}, call.result,
-                                            {call.alpha, call.beta, !arguments.unconjugated});
+                                            {call.alpha, call.beta, !arguments.symmetric});
   };
   job.run({.matrices = {x},
            .rows = x.columns(),
            .columns = x.columns(),
            .k = x.rows(),
            .reason_for_k = fmt::format("{} has {}", x.describe(), io::counted(x.rows(), "row")),
-           .hermitian = !arguments.unconjugated,
+           .hermitian = !arguments.symmetric,
            .half_the_work = true,
            .compute = compute,
            .describe = describe});
@@ -50,8 +50,8 @@ Command gram_command() {
       {"--weights", "D", "k weights, as a row, a column or a diagonal matrix",
        &arguments->product.weights}};
   arguments->product.add_options(options, "G");
-  options.push_back({"--unconjugated", "", "For complex X, compute Xᵀ·diag(d)·X; d may be complex",
-                     &arguments->unconjugated});
+  options.push_back({"--symmetric", "", "For complex X, compute Xᵀ·diag(d)·X; d may be complex",
+                     &arguments->symmetric});
   arguments->modify_x.add_options(options, "X");
   return {"gram",
           "The weighted Gram matrix G = Xᴴ·diag(d)·X",

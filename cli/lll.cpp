@@ -118,8 +118,8 @@ class LllRun {
     std::vector<Index> ranks;
     std::vector<bool> changes;
     for (const auto& [group, member] : bases_.places) {
-      ranks.push_back(reductions[group].statuses[member].rank);
-      changes.push_back(reductions[group].statuses[member].is_changed);
+      ranks.push_back(reductions[group].summaries[member].rank);
+      changes.push_back(reductions[group].summaries[member].is_changed);
     }
     if (json_) {
       Json object = report();

@@ -52,7 +52,7 @@ void ProductJob::run(const Product& product) {
   const bool is_alpha_real = alpha_.value.to_complex().imag() == 0;
   if (product.hermitian && (!is_alpha_real || beta_.value.to_complex().imag() != 0)) {
     fail(
-        "{} must be real, since Xᴴ·diag(d)·X is Hermitian; use --unconjugated for Xᵀ·diag(d)·X, or "
+        "{} must be real, since Xᴴ·diag(d)·X is Hermitian; use --symmetric for Xᵀ·diag(d)·X, or "
         "adb with --adjoint-a",
         is_alpha_real ? "--beta" : "--alpha");
   }

@@ -107,7 +107,7 @@ ConstView Weights::load(DType product_type, bool hermitian, const io::Warn& warn
   if (complex && hermitian) {
     if (const auto entry = io::find_imaginary(array)) {
       fail(
-          "{}: {}, but Xᴴ·diag(d)·X needs real weights; use --unconjugated for Xᵀ·diag(d)·X, or "
+          "{}: {}, but Xᴴ·diag(d)·X needs real weights; use --symmetric for Xᵀ·diag(d)·X, or "
           "adb with --adjoint-a",
           info().name, *entry);
     }

@@ -28,5 +28,5 @@ endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/diatile)
 install(EXPORT diatile NAMESPACE diatile:: FILE diatileConfig.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(diatileConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(diatileConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/diatileConfigVersion.cmake DESTINATION ${package_folder})

@@ -32,7 +32,7 @@ struct LllOptions {
 };
 
 /// What became of one basis. Each is reduced and checked, whatever this says.
-struct LllStatus {
+struct LllSummary {
   Index rank = 0;           ///< The rows before the last `rank` are zero.
   bool is_changed = false;  ///< False if the result is the input.
   bool is_fast = false;     ///< Machine precision was enough, in the path for small bases.
@@ -45,7 +45,7 @@ struct Reduction {
   /// U, (…, n, n), with determinant ±1. U·input is the basis; for a Gram matrix, U·input·Uᵀ is.
   std::optional<Array> transform;
   /// For each basis, following the batch in row-major order.
-  std::vector<LllStatus> statuses;
+  std::vector<LllSummary> summaries;
 };
 
 /// basis is (…, n, m), with a vector in each row, on the host or on the context's device. Its

@@ -59,7 +59,7 @@ nb::tuple layout_out(const antenna::Layout& layout);
 
 nb::object angles_out(const std::optional<antenna::Angles>& angles);
 antenna::AntennaOptions antenna_options_in(const nb::dict& given);
-/// From the tuple (search_theta, search_radius, beam, max_seconds).
+/// From the tuple (search_theta_deg, search_radius_deg, beam, max_seconds).
 antenna::FigureOptions figure_options_in(const nb::tuple& given);
 nb::dict figures_out(const antenna::Figures& figures);
 /// From the tuple (uv, zoom, range_db, co_polar, title).

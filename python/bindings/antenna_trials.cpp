@@ -5,7 +5,7 @@
 namespace diatile::python {
 namespace {
 
-// From the tuple (count, seed, amplitude_error, phase_error, position_error, failures).
+// From the tuple (count, seed, amplitude_error_db, phase_error_deg, position_error, failures).
 antenna::TrialOptions trial_options_in(const nb::tuple& given) {
   return {
       nb::cast<Index>(given[0]),  nb::cast<std::uint64_t>(given[1]),    nb::cast<double>(given[2]),

@@ -17,7 +17,7 @@ namespace diatile::python {
 namespace {
 
 // These two are the package's record types too.
-struct StatusRecord {
+struct SummaryRecord {
   std::int64_t rank, is_changed, is_fast;
 };
 
@@ -95,20 +95,20 @@ nb::tuple run_lll(nb::handle array, const nb::tuple& conditions, nb::handle tran
   Operand& basis = lattice_of(call, array);
 
   std::optional<Reduction> result;
-  std::vector<StatusRecord> statuses;
+  std::vector<SummaryRecord> summaries;
   call.run(
       [&](Context& context) {
         options.progress = progress_for(progress, context.device());
         result = lll(context, basis.view(), options);
-        for (const LllStatus& status : result->statuses) {
-          statuses.push_back({status.rank, status.is_changed, status.is_fast});
+        for (const LllSummary& summary : result->summaries) {
+          summaries.push_back({summary.rank, summary.is_changed, summary.is_fast});
         }
       },
       Memory::kept);
   const nb::object reduced = hand_over(std::move(result->basis), call, as_numpy);
   const nb::object unimodular =
       result->transform ? hand_over(std::move(*result->transform), call, as_numpy) : nb::none();
-  return nb::make_tuple(reduced, unimodular, as_bytes(statuses));
+  return nb::make_tuple(reduced, unimodular, as_bytes(summaries));
 }
 
 // The basis's shape, and the verdicts.

@@ -25,7 +25,7 @@ from diatile._kernels import (
     kernels,
 )
 from diatile._ldl import Inertia, LdlFactor, ldl
-from diatile._lll import LllStatus, LllVerdict, check_lll, lll
+from diatile._lll import LllSummary, LllVerdict, check_lll, lll
 from diatile._lstsq import LstsqResult, lstsq
 from diatile._movement import ratios, transpose, transpose_in_place
 from diatile._products import adb, gram
@@ -47,7 +47,7 @@ __all__ = [
     "KernelSupport",
     "LdlFactor",
     "LinAlgError",
-    "LllStatus",
+    "LllSummary",
     "LllVerdict",
     "LstsqResult",
     "MissingKernel",

@@ -197,7 +197,7 @@ _LayoutOut: TypeAlias = tuple[_Reals, _Reals | None, str, _Texts, _Texts]
 _ElementFacts: TypeAlias = tuple[object, str, bool, _Texts]
 # the antenna, its wavelength, its steering direction, its weights, remarks
 _AntennaFacts: TypeAlias = tuple[object, float, _Angles | None, _Complexes, _Texts]
-# search_theta, search_radius, beam, max_seconds
+# search_theta_deg, search_radius_deg, beam, max_seconds
 _FigureOptions: TypeAlias = tuple[float | None, float | None, _Angles | None, float]
 # uv, zoom, range_db, co_polar, title
 _PlotOptions: TypeAlias = tuple[int, float, float | None, float, bytes]

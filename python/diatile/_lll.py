@@ -14,12 +14,12 @@ from diatile.mp import _array, _writing
 from diatile.mp._reading import Family
 from diatile.mp._source import Source
 
-_STATUS = np.dtype([("rank", "i8"), ("is_changed", "i8"), ("is_fast", "i8")])
+_SUMMARY = np.dtype([("rank", "i8"), ("is_changed", "i8"), ("is_fast", "i8")])
 _VERDICT = np.dtype([("fault", "i8"), ("row", "i8"), ("other", "i8"), ("value", "f8")])
 _FAULTS = np.array(["none", "dependent", "size", "lovasz"])
 
 
-class LllStatus(NamedTuple):
+class LllSummary(NamedTuple):
     """What became of a basis, from `lll`. For a batch, each field is a NumPy array of its shape.
 
     Attributes:
@@ -103,7 +103,7 @@ def lll(
     depth: Integer = 1,
     gram: bool = False,
     transform: bool = False,
-    return_status: bool = False,
+    return_summary: bool = False,
     progress: Callable[[float], object] | None = None,
     device: object = None,
     threads: Integer | None = None,
@@ -124,14 +124,14 @@ def lll(
         gram: Whether `basis` and the result are Gram matrices, symmetric and semidefinite.
         transform: Whether to return U too, of shape (..., n, n) and with determinant ±1. The result
             is U @ basis, or for a Gram matrix U @ basis @ U.T.
-        return_status: Whether to return an `LllStatus` too.
+        return_summary: Whether to return an `LllSummary` too.
         progress: Called now and then with an estimate of the part that is done, from 0 to 1. If it
             raises, the call ends with that exception.
         device: "cuda" or "cuda:N" runs host arrays on a GPU. By default, where the arrays are.
         threads: CPU threads. By default, as many as OpenMP would use.
 
     Returns:
-        The reduced basis; or a tuple of that, then U and the status if they were asked for. Lists
+        The reduced basis; or a tuple of that, then U and the summary if they were asked for. Lists
         give lists, and an object array or an `mp.Array` gives another. A numeric array gives int64,
         of its library and on its device. Where int64 cannot hold a result, that is an object array
         for NumPy, and an `mp.Array` for other libraries.
@@ -144,16 +144,16 @@ def lll(
     """
     given = _Basis("lll", basis, threads)
     conditions, settings = (delta, eta, depth, gram), (device, threads, None)
-    reduced, unimodular, statuses = _core.lll(
+    reduced, unimodular, summaries = _core.lll(
         given.integers, conditions, transform, progress, given.is_numpy, settings
     )
     results = [given.like(reduced)]
     if unimodular is not None:
         results.append(given.like(unimodular))
-    if return_status:
-        each = np.frombuffer(statuses, _STATUS).reshape(tuple(reduced.shape)[:-2])
+    if return_summary:
+        each = np.frombuffer(summaries, _SUMMARY).reshape(tuple(reduced.shape)[:-2])
         fields = each["rank"], each["is_changed"].astype(bool), each["is_fast"].astype(bool)
-        results.append(LllStatus(*map(per_matrix, fields)))
+        results.append(LllSummary(*map(per_matrix, fields)))
     return results[0] if len(results) == 1 else tuple(results)
 
 

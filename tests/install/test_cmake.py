@@ -98,10 +98,11 @@ def test_library_shares_no_launch_code_with_its_users(prefix):
         assert not [line for line in symbols.splitlines() if line[18:].startswith(private)]
 
 
-def test_only_the_same_minor_version_is_accepted(prefix, tmp_path):
+def test_an_older_version_may_be_asked_for_but_no_newer(prefix, tmp_path):
     major, minor, _ = map(int, VERSION.split("."))
     write_project(tmp_path, "find_package(diatile ${wanted} REQUIRED)")
     configure(tmp_path, tmp_path / "b", f"-DCMAKE_PREFIX_PATH={prefix}", f"-Dwanted={VERSION}")
+    run("cmake", "-Dwanted=0.0.1", tmp_path / "b")
     refused = attempt("cmake", f"-Dwanted={major}.{minor + 1}", tmp_path / "b")
     assert refused.returncode != 0
     assert f"version: {VERSION}" in refused.stdout

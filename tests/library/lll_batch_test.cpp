@@ -70,8 +70,8 @@ TEST_P(LllBatch, RedoesWhatOutgrowsTheFastPath) {
   Index bits = 20;
   const std::vector batch = bases_from(43, [&] { return q_ary_basis(random, 12, ++bits); });
   const Reduced got = expect_reduces(context, lattice_array(context, batch));
-  EXPECT_TRUE(got.statuses.front().is_fast);
-  EXPECT_FALSE(got.statuses.back().is_fast);
+  EXPECT_TRUE(got.summaries.front().is_fast);
+  EXPECT_FALSE(got.summaries.back().is_fast);
   // Every entry is short, but those of the transform reach 2²⁰⁰.
   const Exact steep(11, 11,
                     [](Index i, Index j) { return i == j ? 1 : (i == j + 1 ? 1 << 20 : 0); });
@@ -87,7 +87,7 @@ TEST_P(LllBatch, GivesEachMemberItsStatus) {
                                  {{2, 4}, {3, 6}},
                                  Exact(2, 2),
                                  {{1, 0}, {power_of_two(300), 1}}};
-  EXPECT_THAT(expect_reduces(context, lattice_array(context, batch)).statuses,
+  EXPECT_THAT(expect_reduces(context, lattice_array(context, batch)).summaries,
               testing::ElementsAre(FieldsAre(2, false, true), FieldsAre(2, true, true),
                                    FieldsAre(1, true, _), FieldsAre(0, false, _),
                                    FieldsAre(2, true, false)));

@@ -275,7 +275,7 @@ TEST_P(Lll, LeavesAReducedBasisAsItIs) {
     const Exact identity(basis.rows, basis.rows, [](Index i, Index j) { return i == j ? 1 : 0; });
     EXPECT_TRUE(is_equal(matrices_of(context, again.basis)[0], basis));
     EXPECT_TRUE(is_equal(matrices_of(context, again.transform.value())[0], identity));
-    EXPECT_FALSE(again.statuses.at(0).is_changed);
+    EXPECT_FALSE(again.summaries.at(0).is_changed);
   };
   std::vector bases = modest_bases();
   bases.push_back(q_ary_basis(random, 70, 12));

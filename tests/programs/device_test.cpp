@@ -117,7 +117,7 @@ TEST_F(GpuProgram, AgreesWithTheCpuUnderEveryOption) {
   put_integers("empty", "<f4", "0, 5", 0);
   for (const std::string arguments :
        {"gram x --weights w", "gram x --dtype f64 --initial c --beta -2", "gram z --weights w",
-        "gram z --weights v --unconjugated", "gram empty",
+        "gram z --weights v --symmetric", "gram empty",
         "adb z v x --adjoint-a --conjugate-d --alpha 2j --initial c",
         "adb x w x --transpose-a --triangle upper --dtype c128"}) {
     const Table on_cpu = table_of(result_of(arguments + " --device cpu"));

@@ -190,7 +190,7 @@ TEST_F(FourierProgram, BadInputIsNamed) {
            {"r.csv c.csv s.csv --tolerance nan", "--tolerance is \"nan\""},
            {"r.csv c.csv s.csv --tolerance 1e-9 --dtype c64", "give --dtype c128"},
            {"r.csv c.csv s.csv --dtype f64", "must be c64 or c128"},
-           {"r.csv c.csv s.csv --memory-limit lots", "--memory-limit is \"lots\""}}) {
+           {"r.csv c.csv s.csv --memory lots", "--memory is \"lots\""}}) {
     expect_failure("fourier-sum " + usage.content, 2, usage.message);
   }
 }
@@ -198,7 +198,7 @@ TEST_F(FourierProgram, BadInputIsNamed) {
 TEST_F(FourierProgram, WhatDoesNotFitMemoryEndsWithThree) {
   expect_failure("fourier-sum r.csv none --grid 0:1:100000000 --grid 0:1:100000000", 3,
                  "the result (100000000×100000000 c128) takes");
-  expect_failure("fourier-sum r.csv none s.csv --method nufft --memory-limit 1K", 3,
+  expect_failure("fourier-sum r.csv none s.csv --method nufft --memory 1K", 3,
                  "the nufft method needs");
 }
 

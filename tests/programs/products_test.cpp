@@ -97,11 +97,11 @@ TEST_F(Products, GramIsHermitianUnlessUnconjugated) {
   put("real", "2+0j -1+0j");
   put("complex", "2 1j");
   EXPECT_EQ(table_of(result_of("gram z --weights real")), (Table{{4, 4.0 - 4i}, {4.0 + 4i, 7}}));
-  EXPECT_EQ(table_of(result_of("gram z --weights complex --unconjugated")),
+  EXPECT_EQ(table_of(result_of("gram z --weights complex --symmetric")),
             (Table{{4i, 4.0 + 4i}, {4.0 + 4i, 8.0 - 1i}}));
   expect_failure("gram z --weights complex", 2, "complex: row 1, column 2 is 0+1j, but");
   expect_failure("gram z --alpha 1j", 2,
-                 "--alpha must be real, since Xᴴ·diag(d)·X is Hermitian; use --unconjugated");
+                 "--alpha must be real, since Xᴴ·diag(d)·X is Hermitian; use --symmetric");
   expect_failure("gram z --initial z --beta 1j", 2, "--beta must be real");
 }
 

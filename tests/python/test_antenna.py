@@ -84,7 +84,7 @@ def test_figures_of_known_arrays(device):
         line.elements = 1
 
     sparse = Antenna(antenna.grid_layout(8, 8, 1), wavelength=1, steer=(30, 0))
-    other = sparse.figures(beam=(29, 180), search_theta=80, threads=1, device=device)
+    other = sparse.figures(beam=(29, 180), search_theta_deg=80, threads=1, device=device)
     assert other.search.theta_deg == 80 and other.peak == pytest.approx((30, 180), abs=1e-4)
     assert [round(lobe.theta_deg, 3) for lobe in other.grating_lobes] == [30]
 

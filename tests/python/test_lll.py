@@ -49,7 +49,7 @@ BASES = {
 def test_lists_give_lists(device, make):
     basis = np.array(make(), object).tolist()
     before = copy.deepcopy(basis)
-    reduced, u, status = diatile.lll(basis, transform=True, return_status=True, device=device)
+    reduced, u, status = diatile.lll(basis, transform=True, return_summary=True, device=device)
     assert basis == before
     for rows in (reduced, u):
         assert {type(rows), *map(type, rows)} == {list}
@@ -181,7 +181,7 @@ def test_a_batch(side):
     bases[1, 0, 2] = bases[1, 0, 0] - bases[1, 0, 1]
     bases[1, 2] = knapsack(4, 62)
     array = side.put(bases.astype(np.int64))
-    reduced, u, status = diatile.lll(array, transform=True, return_status=True, **side.options)
+    reduced, u, status = diatile.lll(array, transform=True, return_summary=True, **side.options)
     assert status.rank.tolist() == [[4, 4, 4], [3, 4, 4]]
     assert np.array_equal(status.is_changed, (side.get(reduced) != bases).any(axis=(2, 3)))
     assert status.is_fast.dtype == bool and status.is_fast[0, 0]
@@ -203,7 +203,7 @@ def test_nothing_to_reduce(device):
     assert diatile.check_lll([], device=device)
     reduced, u = diatile.lll([[], []], transform=True, device=device)
     assert reduced == [[], []] and abs(determinant(u)) == 1
-    reduced, status = diatile.lll(np.empty((0, 3, 4), int), return_status=True, device=device)
+    reduced, status = diatile.lll(np.empty((0, 3, 4), int), return_summary=True, device=device)
     assert reduced.shape == (0, 3, 4) and status.rank.shape == (0,)
 
 

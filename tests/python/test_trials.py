@@ -7,7 +7,7 @@ from beams import ALONG, LINE, line_db
 from diatile import antenna
 from diatile.antenna import Antenna
 
-ERRORS = {"amplitude_error": 1, "phase_error": 8, "failures": 0.05, "seed": 2**64 - 1}
+ERRORS = {"amplitude_error_db": 1, "phase_error_deg": 8, "failures": 0.05, "seed": 2**64 - 1}
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_a_seed_keeps_its_errors():
     # Trial 0 of element 0 has Philox's published words for a counter and a key of zero.
     radius, turn = (np.array([0x6627E8D5, 0xE169C58D]) + 0.5) / 2**32
     pair = np.sqrt(-2 * np.log(radius)) * np.exp(2j * np.pi * turn)
-    trials = Antenna([0, 0.5], wavelength=1).trials(1, amplitude_error=2, phase_error=10)
+    trials = Antenna([0, 0.5], wavelength=1).trials(1, amplitude_error_db=2, phase_error_deg=10)
     expected = 10 ** (2 * pair.real / 20) * np.exp(1j * np.radians(10 * pair.imag))
     assert trials.antenna(0).weights[0] == pytest.approx(expected, rel=1e-12)
 
@@ -75,7 +75,7 @@ def test_percentiles_are_those_of_numpy(row):
         ({"count": 0}, ValueError, "the count is 0"),
         ({"count": 1.5}, TypeError, "count must be an integer"),
         ({"seed": -1}, ValueError, "seed is -1"),
-        ({"phase_error": "5"}, TypeError, "phase_error must be real"),
+        ({"phase_error_deg": "5"}, TypeError, "phase_error_deg must be real"),
         ({"position_error": (1, 2)}, ValueError, r"one number or \(x, y, z\)"),
         ({"failures": 5}, ValueError, "the chance of a failure is 5"),
     ],

@@ -171,8 +171,8 @@ class Antenna:
     def figures(
         self,
         *,
-        search_theta: float | None = None,
-        search_radius: float | None = None,
+        search_theta_deg: float | None = None,
+        search_radius_deg: float | None = None,
         beam: ArrayLike | None = None,
         max_seconds: float = 20,
         device: object = None,
@@ -181,13 +181,13 @@ class Antenna:
         """Find the directivity, the peak, the beamwidths and the lobes.
 
         Args:
-            search_theta: Lobes are sought up to this θ: 90°, or 180° for a beam below the horizon.
-            search_radius: And no further from the beam than so many degrees.
+            search_theta_deg: Lobes are sought up to this θ: 90°, or 180° for a beam below the horizon.
+            search_radius_deg: And no further from the beam than so many degrees.
             beam: Takes the lobe that holds this (θ, φ) for the beam.
             max_seconds: The most that the directivity, and the search, may each be estimated to
                 take. `Figures.notes` says what that left out.
         """
-        options = figure_options(search_theta, search_radius, beam, max_seconds)
+        options = figure_options(search_theta_deg, search_radius_deg, beam, max_seconds)
         return figures_from(_core.figures(self._handle, options, (device, threads, None)))
 
     trials = run_trials

@@ -99,14 +99,14 @@ def figures_from(fields: dict[str, Any]) -> Figures:
 
 
 def figure_options(
-    search_theta: float | None,
-    search_radius: float | None,
+    search_theta_deg: float | None,
+    search_radius_deg: float | None,
     beam: ArrayLike | None,
     max_seconds: float,
 ) -> "_core._FigureOptions":
     return (
-        read.optional_real("search_theta", search_theta),
-        read.optional_real("search_radius", search_radius),
+        read.optional_real("search_theta_deg", search_theta_deg),
+        read.optional_real("search_radius_deg", search_radius_deg),
         None if beam is None else read.direction("beam", beam),
         read.real("max_seconds", max_seconds),
     )

@@ -73,8 +73,8 @@ def sweep(
     taper: str | None = None,
     phase_bits: Integer | None = None,
     element: Element | Path = "isotropic",
-    search_theta: float | None = None,
-    search_radius: float | None = None,
+    search_theta_deg: float | None = None,
+    search_radius_deg: float | None = None,
     beam: ArrayLike | None = None,
     max_seconds: float = 20,
     device: object = None,
@@ -101,7 +101,7 @@ def sweep(
     if by_delay and design is not None:
         raise ValueError('design is for phase shifters, so it does not go with steering="delay"')
     steers = _steers(steer)
-    options = figure_options(search_theta, search_radius, beam, max_seconds)
+    options = figure_options(search_theta_deg, search_radius_deg, beam, max_seconds)
     array = as_layout(layout)
     feed, _ = feed_options(
         len(array), steers[0] if steers else steer, weights, taper, phase_bits, as_element(element)

@@ -36,7 +36,7 @@ class Trials:
         notes: What else a reader should know.
 
     >>> row = Antenna(line_layout(64, 0.5), wavelength=1, taper="chebyshev:40")
-    >>> trials = row.trials(200, phase_error=5)
+    >>> trials = row.trials(200, phase_error_deg=5)
     >>> round(trials.nominal.sidelobe_db), round(trials.percentile(50)["sidelobe_db"])
     (-40, -30)
     """
@@ -82,13 +82,13 @@ def run_trials(
     self: "Antenna",
     count: Integer = 1000,
     *,
-    amplitude_error: float = 0,
-    phase_error: float = 0,
+    amplitude_error_db: float = 0,
+    phase_error_deg: float = 0,
     position_error: ArrayLike = 0,
     failures: float = 0,
     seed: Integer = 0,
-    search_theta: float | None = None,
-    search_radius: float | None = None,
+    search_theta_deg: float | None = None,
+    search_radius_deg: float | None = None,
     beam: ArrayLike | None = None,
     max_seconds: float = 20,
     device: object = None,
@@ -100,8 +100,8 @@ def run_trials(
     The other arguments are those of `figures`.
 
     Args:
-        amplitude_error: In decibels.
-        phase_error: In degrees.
+        amplitude_error_db: In decibels.
+        phase_error_deg: In degrees.
         position_error: Along each axis, in the layout's unit; or three, for x, y and z.
         failures: The chance that an element radiates nothing.
         seed: A trial's errors depend only on this, on its number and on their sizes.
@@ -114,12 +114,12 @@ def run_trials(
     errors = (
         read.integer("count", count),
         read.integer("seed", seed, 64),
-        read.real("amplitude_error", amplitude_error),
-        read.real("phase_error", phase_error),
+        read.real("amplitude_error_db", amplitude_error_db),
+        read.real("phase_error_deg", phase_error_deg),
         np.broadcast_to(shifts, 3).tolist(),
         read.real("failures", failures),
     )
-    options = figure_options(search_theta, search_radius, beam, max_seconds)
+    options = figure_options(search_theta_deg, search_radius_deg, beam, max_seconds)
     nominal, fields = _core.trials(self._handle, errors, options, (device, threads, None))
     for name in (*_FIGURES, "failed"):
         read.read_only(fields[name])

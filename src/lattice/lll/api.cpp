@@ -41,7 +41,7 @@ class Reducing {
         result_{{owner_, i64, batch.shape_with(batch.m)}, std::nullopt, {}},
         outcomes_(batch.count, SmallOutcome::failed) {
     if (batch.options.transform) result_.transform.emplace(owner_, i64, batch.shape_with(batch.n));
-    result_.statuses.resize(batch.count);
+    result_.summaries.resize(batch.count);
   }
 
   Reduction run() {
@@ -64,7 +64,7 @@ class Reducing {
 
  private:
   [[nodiscard]] std::string_view method() const {
-    if (!std::ranges::any_of(result_.statuses, &LllStatus::is_fast)) return "rounds";
+    if (!std::ranges::any_of(result_.summaries, &LllSummary::is_fast)) return "rounds";
     return on_gpu_ ? "warps" : "small";
   }
 
@@ -101,7 +101,7 @@ class Reducing {
     std::vector<Index> members;
     std::vector<Array> given;
     for (Index i = 0; i < batch_.count; ++i) {
-      result_.statuses[i] = {batch_.n, outcomes_[i] == SmallOutcome::changed, true};
+      result_.summaries[i] = {batch_.n, outcomes_[i] == SmallOutcome::changed, true};
       if (outcomes_[i] != SmallOutcome::failed) continue;
       members.push_back(i);
       given.push_back(on_device(batch_.context, borrowed(member_of(input, i)), Device::cpu()));
@@ -117,7 +117,7 @@ class Reducing {
       const bool is_same =
           after.dtype() == before.dtype() &&
           std::memcmp(after.data(), before.view().data(), after.size() * after.dtype().size) == 0;
-      result_.statuses[members[index]] = {reduced.rank, !is_same, false};
+      result_.summaries[members[index]] = {reduced.rank, !is_same, false};
       bases[index] = std::move(reduced.basis);
       transforms[index] = std::move(reduced.transform);
     });

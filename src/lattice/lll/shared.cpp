@@ -71,7 +71,7 @@ void take_matrices(Parcel& parcel, const BatchPiece& piece, Array& whole) {
 }
 
 Reduction room_for_reduction(Extents shape, bool with_transform) {
-  Reduction whole{{i64, shape}, std::nullopt, std::vector<LllStatus>(io::matrices_in(shape))};
+  Reduction whole{{i64, shape}, std::nullopt, std::vector<LllSummary>(io::matrices_in(shape))};
   shape[shape.size() - 1] = shape[shape.size() - 2];
   if (with_transform) whole.transform.emplace(i64, shape);
   return whole;
@@ -91,7 +91,7 @@ std::optional<std::vector<Reduction>> reduce_shared(
     const std::function<Reduction(const BatchPiece&)>& reduce) {
   const auto work = [&](const BatchPiece& piece, Parcel& parcel) {
     const Reduction part = reduce(piece);
-    parcel.put(part.statuses);
+    parcel.put(part.summaries);
     put_matrices(parcel, part.basis);
     if (part.transform) put_matrices(parcel, *part.transform);
   };
@@ -101,7 +101,7 @@ std::optional<std::vector<Reduction>> reduce_shared(
       wholes.push_back(room_for_reduction(groups[wholes.size()].shape(), options.transform));
     }
     Reduction& whole = wholes[piece.group];
-    take_list(parcel, piece, whole.statuses);
+    take_list(parcel, piece, whole.summaries);
     take_matrices(parcel, piece, whole.basis);
     if (whole.transform) take_matrices(parcel, piece, *whole.transform);
   };

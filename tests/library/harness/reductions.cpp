@@ -41,10 +41,10 @@ std::vector<Exact> result_of(Context& context, const Array& result, const ConstV
 }
 
 void expect_reduced(const Minors& minors, const Exact& input, const Exact& output,
-                    const LllStatus& status) {
+                    const LllSummary& summary) {
   for (const LllVerdict& fault : minors.faults()) ADD_FAILURE() << words_for(fault);
-  EXPECT_EQ(status.rank, input.rows - minors.zero_rows());
-  EXPECT_EQ(status.is_changed, output.entries != input.entries);
+  EXPECT_EQ(summary.rank, input.rows - minors.zero_rows());
+  EXPECT_EQ(summary.is_changed, output.entries != input.entries);
 }
 
 void expect_transform(const Exact& u, const Exact& input, const Exact& output, bool is_gram) {
@@ -97,21 +97,21 @@ Reduced expect_reduces(Context& context, const ConstView& input, const LllOption
   const std::vector proved = result_of(context, full.basis, input, input.extent(-1));
   const std::vector transforms =
       result_of(context, full.transform.value(), input, input.extent(-2));
-  Reduced result{result_of(context, plain.basis, input, input.extent(-1)), plain.statuses};
-  EXPECT_EQ(full.statuses.size(), inputs.size());
-  EXPECT_EQ(plain.statuses.size(), inputs.size());
+  Reduced result{result_of(context, plain.basis, input, input.extent(-1)), plain.summaries};
+  EXPECT_EQ(full.summaries.size(), inputs.size());
+  EXPECT_EQ(plain.summaries.size(), inputs.size());
   const std::vector after = matrices_of(context, input);
   for (std::size_t i = 0; i < inputs.size() && !testing::Test::HasFailure(); ++i) {
     SCOPED_TRACE(fmt::format("member {} of {}", i, to_string(input.shape())));
     EXPECT_TRUE(after[i].entries == inputs[i].entries) << "the input was written to";
     const Minors minors = minors_of(proved.at(i), options);
-    expect_reduced(minors, inputs[i], proved[i], full.statuses.at(i));
+    expect_reduced(minors, inputs[i], proved[i], full.summaries.at(i));
     expect_transform(transforms.at(i), inputs[i], proved[i], options.is_gram);
 
     const Exact& basis = result.bases.at(i);
     const bool is_same = basis.entries == proved[i].entries;
     const Minors own = is_same ? minors : minors_of(basis, options);
-    expect_reduced(own, inputs[i], basis, plain.statuses.at(i));
+    expect_reduced(own, inputs[i], basis, plain.summaries.at(i));
     if (!is_same) expect_same_lattice(own, basis, minors, proved[i], options.is_gram);
   }
   EXPECT_TRUE(

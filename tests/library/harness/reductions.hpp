@@ -12,10 +12,10 @@ std::vector<Exact> matrices_of(Context& context, const ConstView& view);
 Array lattice_array(Context& context, const std::vector<Exact>& batch);
 
 /// Calls lll with the transform and without, and tests all that it promises of each member of
-/// `input`. The statuses and bases are those of the call without.
+/// `input`. The summaries and bases are those of the call without.
 struct Reduced {
   std::vector<Exact> bases;
-  std::vector<LllStatus> statuses;
+  std::vector<LllSummary> summaries;
 };
 Reduced expect_reduces(Context& context, const ConstView& input, const LllOptions& options = {});
 Exact expect_reduces(Context& context, const Exact& input, const LllOptions& options = {});
