@@ -1,10 +1,12 @@
-"""Times whole commands as several CPU ranks of one thread each, beside one such process."""
+"""Times whole commands as several CPU ranks of one thread each, beside one such process.
+
+A time is the least of the repeats, since other work on the machine only adds to it.
+"""
 
 import argparse
 import json
 import os
 import shlex
-import statistics
 import subprocess
 import tempfile
 import time
@@ -33,6 +35,14 @@ def timed(command, folder):
     return time.perf_counter() - start, json.loads(output)["seconds"]
 
 
+def seconds_of_two_at_once(command, folder):
+    """Each does the whole job, so this shows how far the machine itself scales."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL):
+        timed(command, folder)
+    return time.perf_counter() - start
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, default="build/bin/diatile")
@@ -41,7 +51,7 @@ def main() -> None:
     settings = parser.parse_args()
     program = settings.program.resolve()
     print(f"Load before: {os.getloadavg()[0]:.2f}")
-    print("| Case | Alone, s | Ranks, s | Ratio | Ratio of the computing |")
+    print("| Case | Alone, s | Ranks, s | Ratio | Ratio of the computing | Of two apart |")
     with tempfile.TemporaryDirectory() as folder:
         layout = [program, "layout", "grid", "32x32", "-o", "grid.csv"]
         subprocess.check_output(layout, cwd=folder)
@@ -49,11 +59,15 @@ def main() -> None:
         for name, arguments in CASES.items():
             command = [program, *arguments.split(), "--device", "cpu", "--threads", "1", "--json"]
             samples = [
-                timed(command, folder) + timed(shlex.split(settings.launcher) + command, folder)
+                (
+                    *timed(command, folder),
+                    *timed(shlex.split(settings.launcher) + command, folder),
+                    seconds_of_two_at_once(command, folder),
+                )
                 for _ in range(settings.repeats)
             ]
-            alone, work, shared, shared_work = map(statistics.median, zip(*samples, strict=True))
-            ratios = f"{alone / shared:.2f} | {work / shared_work:.2f}"
+            alone, work, shared, shared_work, pair = map(min, zip(*samples, strict=True))
+            ratios = f"{alone / shared:.2f} | {work / shared_work:.2f} | {2 * alone / pair:.2f}"
             print(f"| {name} | {alone:.2f} | {shared:.2f} | {ratios} |", flush=True)
 
 

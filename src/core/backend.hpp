@@ -82,6 +82,9 @@ class Backend {
 
   /// Queues a plain copy to, from or within the device.
   virtual void transfer(const void* from, void* to, Index bytes);
+  /// Pinned memory through which to move `host`, or null if that is pinned itself or there is none.
+  virtual std::byte* staging_for(const void* /*host*/) { return nullptr; }
+  static constexpr Index staging_bytes = Index{32} << 20;
   /// Queues setting each of `bytes` of the device's memory to `value`.
   virtual void fill_bytes(void* memory, Index bytes, int value);
   virtual void synchronize() {}

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cstring>
 #include <exception>
 #include <system_error>
 #include <thread>
@@ -85,6 +86,15 @@ void parallel_for(int workers, Index tasks, const std::function<void(Index, int)
     work(team, omp_get_thread_num(), tasks, body);
   }
   if (team.failure) std::rethrow_exception(team.failure);
+}
+
+void copy_bytes(int workers, const void* from, void* to, Index bytes) {
+  constexpr Index piece = 128 * kib;
+  parallel_for(workers, ceil_div(bytes, piece), [&](Index task, int /*worker*/) {
+    const Index at = task * piece;
+    std::memcpy(static_cast<std::byte*>(to) + at, static_cast<const std::byte*>(from) + at,
+                std::min(piece, bytes - at));
+  });
 }
 
 void parallel_ranges(int workers, Index count, const std::function<void(Index, Index, int)>& body) {

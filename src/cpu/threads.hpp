@@ -38,4 +38,7 @@ class PerWorker {
   std::vector<std::unique_ptr<T>> objects_;
 };
 
+/// With ordinary stores, which leave a staging buffer in the cache, from where the bus takes it.
+void copy_bytes(int workers, const void* from, void* to, Index bytes);
+
 }  // namespace diatile::detail::cpu

@@ -39,6 +39,10 @@ void free_on(int device, void* memory, std::optional<Stream> stream = std::nullo
   });
 }
 
+void free_pinned(void* memory) noexcept {
+  clean_up([&] { discard(cudaFreeHost(memory)); });
+}
+
 bool is_captured(Stream stream) {
   cudaStreamCaptureStatus status{};
   check(cudaStreamIsCapturing(stream, &status), "asking whether the stream is being captured");
@@ -90,7 +94,7 @@ void* Gpu::mailbox() {
   const SetupScope setup;
   void* memory = nullptr;
   check(cudaHostAlloc(&memory, mailbox_bytes, cudaHostAllocMapped), "allocating pinned memory");
-  mailbox_.reset(memory, [](void* pinned) { clean_up([&] { discard(cudaFreeHost(pinned)); }); });
+  mailbox_.reset(memory, free_pinned);
   return memory;
 }
 
@@ -113,6 +117,21 @@ void Gpu::transfer(const void* from, void* to, Index bytes) {
   const DeviceScope on_device(device().index());
   check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, stream()),
         "copy");
+}
+
+std::byte* Gpu::staging_for(const void* host) {
+  const DeviceScope on_device(device().index());
+  const SetupScope setup;
+  cudaPointerAttributes pointer{};
+  check(cudaPointerGetAttributes(&pointer, host), "copy");
+  if (pointer.type != cudaMemoryTypeUnregistered) return nullptr;
+  if (!staging_) {
+    void* memory = nullptr;
+    const cudaError_t status = cudaHostAlloc(&memory, staging_bytes, cudaHostAllocDefault);
+    if (status == cudaSuccess) staging_.reset(memory, free_pinned);
+    discard(status);
+  }
+  return static_cast<std::byte*>(staging_.get());
 }
 
 void Gpu::synchronize() {

@@ -40,6 +40,7 @@ class Gpu final : public Backend {
 
   void fill_bytes(void* memory, Index bytes, int value) override;
   void transfer(const void* from, void* to, Index bytes) override;
+  std::byte* staging_for(const void* host) override;
   void synchronize() override;
   void check_reachable(std::string_view operation, std::string_view name,
                        const void* memory) override;
@@ -56,7 +57,7 @@ class Gpu final : public Backend {
   bool has_memory_pools_ = false;
   std::unique_ptr<Cublas> cublas_;
   std::unique_ptr<Cufft> cufft_;
-  std::shared_ptr<void> mailbox_;
+  std::shared_ptr<void> mailbox_, staging_;
   /// Tells the workspace's deleter that the stream may be gone.
   bool closing_ = false;
 };

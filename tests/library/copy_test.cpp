@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "harness/data.hpp"
 #include "harness/devices.hpp"
 #include "harness/errors.hpp"
@@ -43,6 +45,22 @@ void check_random_copies(Device device, int count, Index longest_axis) {
 TEST_P(Copy, QuickTourOfLayouts) { check_random_copies(device(), 12, 9); }
 
 TEST_P(Copy, AnyLayoutToAnyOther) { check_random_copies(device(), 240, 30); }
+
+// One thread leaves a copy to CUDA, so each direction is held against that.
+TEST_P(Copy, LargeArraysCrossInPieces) {
+  Context alone(device(), {.threads = 1}), several(device(), {.threads = 3});
+  for (const Index count : {Index{16} << 20, (Index{20} << 20) + 1001}) {
+    std::vector<std::int32_t> values(count), back;
+    std::iota(values.begin(), values.end(), 7);
+    for (const auto& [up, down] : {std::pair{&several, &alone}, {&alone, &several}}) {
+      const Array there = copy_to(*up, vector_view(Device::cpu(), values.data(), count), device());
+      back.assign(count + 1, -1);
+      copy(*down, there, vector_view(Device::cpu(), back.data(), count));
+      EXPECT_TRUE(std::equal(values.begin(), values.end(), back.begin()));
+      EXPECT_EQ(back.back(), -1);
+    }
+  }
+}
 
 TEST_P(Copy, IntegersOfEverySize) {
   Context context(device());

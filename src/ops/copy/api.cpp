@@ -2,6 +2,7 @@
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "core/operation.hpp"
+#include "cpu/threads.hpp"
 #include "diatile/copy.hpp"
 #include "ops/permute/problem.hpp"
 
@@ -21,6 +22,39 @@ bool same_bytes_in_order(const ConstView& from, const ConstView& to) {
   return is_dense(from, order) && is_dense(to, order) && from.is_conjugated() == to.is_conjugated();
 }
 
+// CUDA moves pageable memory through one thread, at a fifth of the bus's speed. Here all threads
+// fill or empty one half of a pinned buffer while the other half crosses the bus.
+void cross_bus(detail::Backend& gpu, const ConstView& from, const View& to) {
+  constexpr Index half = detail::Backend::staging_bytes / 2;
+  const bool is_upload = to.device().is_cuda();
+  const Index bytes = from.size() * from.dtype().size;
+  const bool is_large = bytes >= 4 * half && gpu.threads() > 1;
+  std::byte* const pinned =
+      is_large ? gpu.staging_for(is_upload ? from.data() : to.data()) : nullptr;
+  if (pinned == nullptr) return gpu.transfer(from.data(), to.data(), bytes);
+
+  // The target may be an array that was worked on in place, which half a copy would spoil.
+  const detail::Operation unbroken(gpu, detail::Operation::Place::in_place);
+  const auto* const source = static_cast<const std::byte*>(from.data());
+  auto* const target = static_cast<std::byte*>(to.data());
+  const auto buffer = [&](Index at) { return pinned + at % (2 * half); };
+  const auto length = [&](Index at) { return std::min(half, bytes - at); };
+  if (!is_upload) gpu.transfer(source, buffer(0), length(0));
+  gpu.synchronize();
+  for (Index at = 0; at < bytes; at += half) {
+    if (is_upload) {
+      detail::cpu::copy_bytes(gpu.threads(), source + at, buffer(at), length(at));
+      gpu.synchronize();
+      gpu.transfer(buffer(at), target + at, length(at));
+    } else {
+      const Index next = at + half;
+      if (next < bytes) gpu.transfer(source + next, buffer(next), length(next));
+      detail::cpu::copy_bytes(gpu.threads(), buffer(at), target + at, length(at));
+      gpu.synchronize();
+    }
+  }
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): at most two hops through packed copies.
 void run(Context& context, const ConstView& from, const View& to) {
   detail::Backend& backend = context.backend();
@@ -35,7 +69,7 @@ void run(Context& context, const ConstView& from, const View& to) {
     }
     backend.last_method = method;
   } else if (same_bytes_in_order(from, to)) {
-    backend.transfer(from.data(), to.data(), from.size() * from.dtype().size);
+    cross_bus(backend, from, to);
     backend.synchronize();
   } else {
     // Only packed bytes cross the bus: pack them first, or else unpack them after.

@@ -1,7 +1,6 @@
 #include "ops/streaming/ferry.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 
 #include "core/arithmetic.hpp"
@@ -25,14 +24,7 @@ BasicView<Void> without_repeats(BasicView<Void> view) {
 
 void Access::read(Context& host, const ConstView& part, const View& packed) {
   if (part.strides() != packed.strides()) return copy(host, part, packed);
-  // Ordinary stores leave a slab in the cache, from where the bus takes it.
-  constexpr Index piece = Index{128} << 10;
-  const Index bytes = part.size() * part.dtype().size;
-  cpu::parallel_for(host.threads(), ceil_div(bytes, piece), [&](Index task, int /*worker*/) {
-    const Index at = task * piece;
-    std::memcpy(static_cast<std::byte*>(packed.data()) + at,
-                static_cast<const std::byte*>(part.data()) + at, std::min(piece, bytes - at));
-  });
+  cpu::copy_bytes(host.threads(), part.data(), packed.data(), part.size() * part.dtype().size);
 }
 
 void Access::write(Context& host, const ConstView& packed, const View& part) {
