@@ -18,6 +18,7 @@ CASES = {
     "Sweep of 32×32, 240 rows": "pattern grid.csv --wavelength 0.8:1.2:40 --steer 0:60:6,30",
     "8,000 trials of 32×32": "pattern grid.csv --wavelength 1 --trials 8000 --phase-error 5",
     "5,000 q-ary bases of 64 rows": "lll bases.npy -o reduced.npy",
+    "600 of 128 rows": "lll large.npy -o reduced.npy",
 }
 
 
@@ -56,6 +57,7 @@ def main() -> None:
         layout = [program, "layout", "grid", "32x32", "-o", "grid.csv"]
         subprocess.check_output(layout, cwd=folder)
         np.save(Path(folder, "bases.npy"), qary_bases(5000, 64))
+        np.save(Path(folder, "large.npy"), qary_bases(600, 128))
         for name, arguments in CASES.items():
             command = [program, *arguments.split(), "--device", "cpu", "--threads", "1", "--json"]
             samples = [

@@ -16,7 +16,7 @@ CASES = [
     ("16×16", antenna.grid_layout(16, 16, 0.5), TAPERED, 0.1, 1000),
     ("32×32", antenna.grid_layout(32, 32, 0.5), TAPERED, 0, 1000),
     ("100×100", antenna.grid_layout(100, 100, 0.5), TAPERED, 0, 200),
-    ("Cylinder of 24×6", antenna.cylinder_layout(24, 6, 2, 0.5), CONFORMAL, 0, 500),
+    ("Cylinder of 24×6", antenna.cylinder_layout(24, 6, radius=2, spacing=0.5), CONFORMAL, 0, 500),
 ]
 LOOPED = 20
 

@@ -18,6 +18,26 @@ void print_to_standard_error(std::string_view text) {
   if (!is_silent) std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
+// A file's name may hold codes that a terminal would act on.
+std::string without_control_codes(std::string_view text) {
+  std::string shown;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool is_code = (byte < ' ' && c != '\n' && c != '\t') || byte == 0x7F;
+    shown += is_code ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+  }
+  return shown;
+}
+
+// It comes last, so a script must not take its failure for that of the job.
+void print_report(std::string_view text) {
+  try {
+    print_to_standard_output(text);
+  } catch (const io::DiskError& error) {
+    io::fail<io::DiskError>("{}; any result files were saved before that", error.what());
+  }
+}
+
 }  // namespace
 
 void keep_silent() { is_silent = true; }
@@ -29,10 +49,10 @@ void print_to_standard_output(std::string_view text) {
   }
 }
 
-void Console::progress(std::string step) {
+void Console::progress(std::string_view step) {
   if (is_silent || isatty(STDERR_FILENO) == 0) return;
   const std::scoped_lock lock(mutex_);
-  step_ = std::move(step);
+  step_ = without_control_codes(step);
   if (!ticker_.joinable()) ticker_ = std::thread([this] { show_progress(); });
 }
 
@@ -54,7 +74,7 @@ void Console::start_reading(const std::string& path) {
 void Console::note(std::string_view line) {
   const std::scoped_lock lock(mutex_);
   erase_progress();
-  print_to_standard_error(fmt::format("{}\n", line));
+  print_to_standard_error(fmt::format("{}\n", without_control_codes(line)));
 }
 
 void Console::show_progress() {
@@ -84,7 +104,7 @@ io::Warn Console::warner() {
 
 void Console::error(std::string_view message) {
   stop_progress();
-  print_to_standard_error(fmt::format("diatile: {}\n", message));
+  print_to_standard_error(fmt::format("diatile: {}\n", without_control_codes(message)));
 }
 
 std::string Console::describe_ranks() const {
@@ -93,7 +113,7 @@ std::string Console::describe_ranks() const {
 
 void Console::summary(std::string_view text, bool data_on_standard_output) {
   stop_progress();
-  data_on_standard_output ? print_to_standard_error(text) : print_to_standard_output(text);
+  (data_on_standard_output ? print_to_standard_error : print_report)(without_control_codes(text));
 }
 
 void Console::report(Json& object) {
@@ -101,7 +121,7 @@ void Console::report(Json& object) {
   if (ranks_ > 1) object["ranks"] = ranks_;
   object["warnings"] = warnings_;
   // File names and excerpts need not be UTF-8.
-  print_to_standard_output(object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
+  print_report(object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
 }  // namespace diatile::cli

@@ -30,7 +30,7 @@ class Console {
   ~Console() { stop_progress(); }
 
   /// Names the current step. It shows on a terminal once the job has passed a second.
-  void progress(std::string step);
+  void progress(std::string_view step);
   void stop_progress();
   /// Progress for an input, but none for standard input, where someone may be typing.
   void start_reading(const std::string& path);

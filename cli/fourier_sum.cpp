@@ -99,8 +99,10 @@ std::vector<Points> open_directions(Job& job, const Arguments& arguments,
          list.dimensions());
   }
   if (std::ssize(ranges) != wanted) {
-    fail("{} is {}-D, but --grid is given {}; give it for each coordinate", positions.describe(),
-         wanted, io::counted(std::ssize(ranges), "time"));
+    fail(
+        "{} is {}-D, but --grid is given {}; give it for each coordinate, or choose some with "
+        "--columns",
+        positions.describe(), wanted, io::counted(std::ssize(ranges), "time"));
   }
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     if (const auto& range = ranges[i]) {

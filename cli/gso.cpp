@@ -32,7 +32,7 @@ Several matrices in a row are a batch. Entries count as exact.)";
 constexpr int f64_bits = std::numeric_limits<double>::digits;
 
 struct Arguments {
-  std::string basis;
+  std::optional<std::string> basis;
   std::optional<std::string> output, plot, precision, accuracy;
   bool is_gram = false;
 };
@@ -181,7 +181,7 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
   Job job("gso", {{"-o", "output", arguments.output, false}}, settings, console,
           {.bits = fits_f64 ? 0 : options.accuracy});
 
-  const io::Bases bases = open_bases(arguments.basis, options.is_gram, {}, console);
+  const io::Bases bases = open_bases(arguments.basis.value_or("-"), options.is_gram, {}, console);
   if (!bases.remark.empty()) job.add_remark(describe_reading(bases));
   if (!bases.shape) job.set_mixed_shapes(describe_shape(bases));
   if (arguments.output) {
@@ -228,7 +228,9 @@ ExitStatus run(const Arguments& arguments, const Settings& settings, Console& co
 Command gso_command() {
   const auto arguments = std::make_shared<Arguments>();
   const std::vector<Option> options{
-      {"BASIS", "FILE", "A vector in each row, or a batch of such matrices", &arguments->basis},
+      {"BASIS", "FILE",
+       "A vector in each row, or a batch of such matrices (default: standard input)",
+       &arguments->basis},
       {"--gram", "", "BASIS is the Gram matrix of the vectors", &arguments->is_gram},
       {"--accuracy", "BITS", "The bits that must be right (default: 53)", &arguments->accuracy},
       {"--precision", "BITS", "The least working precision; all of its digits are then written",

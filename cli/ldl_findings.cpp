@@ -152,7 +152,7 @@ std::string LdlFindings::advice_on_symmetry(Index matrix) const {
   if (is_empty_above(own.transposed())) {
     return "; its lower triangle is empty, so try --triangle upper";
   }
-  return "";
+  return "; --triangle lower or upper reads one half alone";
 }
 
 void LdlFindings::check_input() const {

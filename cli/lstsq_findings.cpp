@@ -56,7 +56,7 @@ std::string LstsqFindings::refusal() const {
   }
   return fmt::format(
       "the model is rank deficient: {} is zero or a combination of the terms "
-      "before it, within rounding; leave it out, or use a larger --ridge{}",
+      "before it, within rounding; leave it out, or use --ridge, or a larger one{}",
       term,
       could_be_exact ? "; if the data are exact, --precision can tell close terms apart" : "");
 }

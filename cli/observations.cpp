@@ -186,7 +186,7 @@ class ObservationReader {
     job_.check_fits({memory_of_file(info, file.load_bytes() + converted)});
     constexpr double for_a_name = 100;
     const auto columns = static_cast<double>(rank == 1 ? 1 : info.shape[1]);
-    job_.check_limit({{"the names of the columns of " + info.name, for_a_name * columns}});
+    job_.check_fits({{"the names of the columns of " + info.name, for_a_name * columns}});
     if (!info.remark.empty()) remarks_.push_back(io::describe_reading(info));
     advice_ += info.advice;
     Variables all{info.name, file.load(), {}, is_text, rank == 1};

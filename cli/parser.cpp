@@ -101,8 +101,14 @@ std::string similar_options(const CLI::App& app, std::string_view typed) {
   for (const CLI::Option* option : app.get_options()) {
     names.insert(names.end(), option->get_lnames().begin(), option->get_lnames().end());
   }
+  std::vector<std::string> found = detail::similar_names(typed, names);
+  // The library's names are longer: --frequency, --pivoting, --memory-limit.
+  if (found.empty()) {
+    std::ranges::copy_if(names, std::back_inserter(found),
+                         [&](const std::string& name) { return typed.starts_with(name); });
+  }
   std::string similar;
-  for (const std::string& name : detail::similar_names(typed, names)) {
+  for (const std::string& name : found) {
     similar += (similar.empty() ? "--" : " or --") + name;
   }
   return similar;
@@ -136,6 +142,8 @@ std::string describe_extras(const CLI::App& app, std::vector<std::string> extras
         "; give one layout, and each option's value as one word, as in --freq 160MHz --steer 30,45";
   } else if (app.get_option_no_throw("--weights") != nullptr) {
     advice = "; if it holds weights, put --weights before it";
+  } else if (app.get_option_no_throw("--rhs") != nullptr) {
+    advice = "; if it holds right-hand sides, put --rhs before it";
   } else if (app.get_option_no_throw("--source") != nullptr) {
     advice = "; give one binary, sides as in 12x12, and --expect or --source before each of theirs";
   } else if (const CLI::Option* const grid = app.get_option_no_throw("--grid");

@@ -14,6 +14,7 @@
 #include "io/formats.hpp"
 #include "io/lines.hpp"
 #include "io/number.hpp"
+#include "io/skipped_lines.hpp"
 
 namespace diatile::cli {
 namespace {
@@ -71,7 +72,9 @@ std::vector<std::string> names_in(std::string_view line, io::Separator separator
   std::vector<std::string> names;
   for (const io::Cell& cell : cells) {
     const bool is_unit = cell.text.starts_with('(') || cell.text.starts_with('[');
-    if (!is_unit || names.empty()) names.emplace_back();
+    if (!is_unit || names.empty() || separator != io::Separator::blanks ||
+        names.back().find_first_of("([") == 0)
+      names.emplace_back();
     names.back() += cell.text;
   }
   return names;
@@ -106,6 +109,21 @@ std::size_t width_of_row(std::string_view line, const std::array<io::Separator, 
   return 0;
 }
 
+// From a line under the header, with a cell for each column.
+void take_units(DirectionColumns& found, const std::vector<std::string>& cells,
+                const std::string& file, const io::Line& line) {
+  if (found.columns.empty() || found.coordinates == Coordinates::uv) return;
+  const bool is_comment = !io::Lines(line.text).next_content();
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    const std::string& unit = cells[found.columns.places[axis]];
+    const std::optional<ColumnMeaning> meaning = meaning_of_name("theta" + unit);
+    if (meaning && !unit.empty()) found.scales[axis] = meaning->scale;
+    if (meaning || is_comment) continue;
+    io::fail_at(file, line.number, "{} stands under the name of an angle, but is not deg or rad",
+                io::excerpt(unit));
+  }
+}
+
 // The last line above the rows that names a pair and is as wide as they are. It may be a comment.
 DirectionColumns find_direction_columns(const io::InputFile& text) {
   constexpr std::array separators{io::Separator::semicolon, io::Separator::tab,
@@ -125,7 +143,13 @@ DirectionColumns find_direction_columns(const io::InputFile& text) {
     header.remove_prefix(std::min(header.size(), header.find_first_not_of("#%!/ ")));
     for (const io::Separator separator : separators) {
       const std::vector<std::string> names = names_in(header, separator);
-      if (names.size() == width) found = pair_among(names).value_or(found);
+      if (names.size() != width) continue;
+      if (const auto pair = pair_among(names)) {
+        found = *pair;
+      } else {
+        take_units(found, names, text.name, *line);
+      }
+      break;
     }
   }
   return found;
@@ -149,6 +173,7 @@ std::unique_ptr<io::MatrixFile> open_direction_table(const std::string& path, co
   if (io::is_npy(file)) return io::open_npy(file, warn);
   const io::InputFile text = io::as_text(file);
   if (io::is_matrix_market(text)) return io::open_matrix_market(text, warn);
+  io::check_lines_are_rows(text);
   chosen = find_direction_columns(text);
   return chosen.columns.empty() ? io::open_delimited(text, warn)
                                 : io::open_delimited_columns(text, chosen.columns, warn);

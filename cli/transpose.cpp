@@ -166,7 +166,7 @@ Moved move_to_new_memory(Job& job, Source& source, const Request& request) {
   const io::FileInfo& file = source.info();
   std::vector uses{memory_of_file(file, source.load_bytes(request.type))};
   if (!job.needs_slabs())
-    uses.push_back(memory_of_array("the result", request.type, request.shape));
+    uses.insert(uses.begin(), memory_of_array("the result", request.type, request.shape));
   job.check_fits(uses);
   const ConstView input = source.load(request.type);
   Array result = job.needs_slabs() ? job.result_in_slabs(request.type, request.shape,

@@ -69,6 +69,21 @@ void require_same_terms(std::string_view operation, const Operand& first, int fi
        to_string(second->shape()));
 }
 
+// It broadcasts as k vectors of weights, but was more likely meant as diag(d) itself.
+void warn_of_square_weights(std::string_view operation, const Operand* d,
+                            std::initializer_list<const Operand*> matrices) {
+  if (d == nullptr || d->shape().size() != 2 || d->shape()[0] != d->shape()[1] || d->shape()[0] < 2)
+    return;
+  for (const Operand* matrix : matrices) {
+    if (matrix != nullptr && matrix->shape().size() > 2) return;
+  }
+  const std::string message = fmt::format(
+      "{}: d is {}, so each row weights a product of its own; for a diagonal matrix give its "
+      "diagonal, or for a batch add a leading axis to a matrix",
+      operation, to_string(d->shape()));
+  if (PyErr_WarnEx(PyExc_RuntimeWarning, message.c_str(), 2) != 0) throw nb::python_error();
+}
+
 // Real weights stay real, which halves the work.
 void convert_weights(Operand* d, DType type) {
   if (d != nullptr) d->convert(is_complex(d->element()) ? type : type.real_part());
@@ -116,6 +131,7 @@ nb::object run_adb(nb::handle a_array, nb::handle d_array, nb::handle b_array, n
   const Extents batch = batch_shape("adb", {{&a, 2}, {d, 1}, {&b, 2}, {out, 2}});
   require_same_terms("adb", a, 1, d, 1);
   require_same_terms("adb", a, 1, &b, 2);
+  warn_of_square_weights("adb", d, {&a, &b, out});
   if (out == nullptr && has_list({a_array, d_array, b_array})) {
     admit_integer_lists({&a, d, &b}, extent_from_end(a, 1), alpha);
   }
@@ -148,6 +164,7 @@ nb::object run_gram(nb::handle x_array, nb::handle d_array, nb::handle out_array
 
   const Extents batch = batch_shape("gram", {{&x, 2}, {d, 1}, {out, 2}});
   require_same_terms("gram", x, 2, d, 1);
+  warn_of_square_weights("gram", d, {&x, out});
   if (out == nullptr && has_list({x_array, d_array})) {
     admit_integer_lists({&x, d, &x}, extent_from_end(x, 2), alpha);
   }

@@ -57,7 +57,7 @@ def _raise_for_fault(status: str, row: int, column: int, term: str, count: int) 
     if status == "rank_deficient":
         raise LinAlgError(
             f"lstsq: the model is rank deficient: {term} is zero or a combination of the terms "
-            "before it, within rounding; leave it out, or give a larger ridge"
+            "before it, within rounding; leave it out, or give a ridge, or a larger one"
         )
     if status == "out_of_range":
         raise LinAlgError(

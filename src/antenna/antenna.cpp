@@ -177,8 +177,10 @@ void arrange(Model& model) {
   model.aperture = aperture_of(model.offsets);
   for (Vector3& r : model.offsets) r = r - model.aperture.centre;
   if (model.offsets.size() > 1 && model.aperture.diameter < 0.02) {
-    model.remarks.push_back(fmt::format(
-        "the array is only {:.2g} wavelengths wide; check the units", model.aperture.diameter));
+    model.remarks.push_back(
+        fmt::format("the array is only {:.2g} wavelengths wide; check the units: a bare frequency "
+                    "is in Hz, and sound needs its speed",
+                    model.aperture.diameter));
   }
 }
 

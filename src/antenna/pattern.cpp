@@ -73,7 +73,10 @@ Index checked_count(const Sampling& sampling, const PatternOptions& options, boo
   }
   const double count = static_cast<double>(sampling.first.size()) *
                        (sampling.is_list ? 1 : static_cast<double>(sampling.second.size()));
-  const double bytes = count * c128.size * (is_polarised ? 2 : 1);
+  // A coordinate is held a few times over, with its sine and cosine.
+  const auto coordinates = static_cast<double>(sampling.first.size() + sampling.second.size());
+  const double bytes =
+      count * c128.size * (is_polarised ? 2 : 1) + (sampling.is_list ? 16 : 40) * coordinates;
   const auto limit = static_cast<double>(detail::host_memory_limit());
   if (bytes <= limit) return static_cast<Index>(count);
   fail<MemoryError>("pattern: {:.0f} directions need {}, but this process can have {}", count,

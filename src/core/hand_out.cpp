@@ -141,12 +141,14 @@ class Dealer {
     --busy_;
     has_failed_ = has_failed_ || results.message().empty();
     if (has_failed_) return;
-    Lot lot;
+    // The rank goes on while its results are stored.
     Index wanted = 1;
+    std::memcpy(&wanted, std::span(results.message()).last(sizeof(wanted)).data(), sizeof(wanted));
+    deal(rank, wanted);
     try {
+      Lot lot;
       results.take(lot);
       chores_.keep(lot.first, lot.end, results);
-      results.take(wanted);
       kept_ += lot.size();
       if (chores_.progress) {
         chores_.progress(static_cast<double>(kept_) / static_cast<double>(chores_.count));
@@ -155,7 +157,6 @@ class Dealer {
       error_ = std::current_exception();
       has_failed_ = true;
     }
-    deal(rank, wanted);
   }
 
   Team& team_;

@@ -1,6 +1,7 @@
 #include "core/host_memory.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/sysinfo.h>
 
 #include <algorithm>
@@ -40,14 +41,21 @@ Index control_group_limit() {
   return limit;
 }
 
+// That of `ulimit -v`.
+Index address_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0) return unlimited;
+  return static_cast<Index>(std::min<rlim_t>(limit.rlim_cur, unlimited));
+}
+
 }  // namespace
 
 Index host_memory_limit() {
-  static const Index group_limit = control_group_limit();
+  static const Index own_limit = std::min(control_group_limit(), address_limit());
   // Read afresh, because a virtual machine's memory can grow.
   struct sysinfo machine{};
-  if (sysinfo(&machine) != 0) return group_limit;
-  return std::min(group_limit,
+  if (sysinfo(&machine) != 0) return own_limit;
+  return std::min(own_limit,
                   static_cast<Index>((machine.totalram + machine.totalswap) * machine.mem_unit));
 }
 

@@ -6,7 +6,7 @@
 
 namespace diatile::detail {
 
-/// Bytes that this process can hope to hold: memory and swap, or its control group's limit.
+/// Bytes that this process can hope to hold: memory and swap, or its own or its group's limit.
 Index host_memory_limit();
 
 /// Of those, the bytes that Linux can still supply without swapping.

@@ -43,7 +43,8 @@ constexpr std::size_t mebibyte = std::size_t{1} << 20U;
     if (file.bytes.starts_with(start)) fail("{}: this is {}", name, what);
   }
   if (file.bytes.substr(0, mebibyte).find("__global__") != std::string_view::npos) {
-    fail("{}: this is source code; give the compiled file, and this one as its source", name);
+    fail("{}: this is source code; give the compiled file, and this one as its source (--source)",
+         name);
   }
   fail("{}: this is not a cubin, fatbin, PTX file, object, library or executable", name);
 }

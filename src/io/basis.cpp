@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 
+#include "core/host_memory.hpp"
 #include "diatile/convert.hpp"
 #include "io/elements.hpp"
 #include "io/exact_file.hpp"
@@ -28,6 +29,14 @@ Bases bases_from_npy(const InputFile& input, const Warn& warn, Numbers numbers) 
   if (info.shape.size() < 2 || info.dtype.is_complex()) {
     fail("{}: it is {} {}, but a basis is a real matrix with a vector in each row", info.name,
          to_string(info.shape), to_string(info.dtype));
+  }
+  // With no columns, a file of any size can promise any number of rows.
+  constexpr double for_a_row = 16;
+  const Extents rows = std::span(info.shape.begin(), info.shape.end() - 1);
+  if (for_a_row * array_bytes(dtype_of<std::uint8_t>, rows) >
+      static_cast<double>(detail::host_memory_limit())) {
+    fail<MemoryError>("{}: it is {}, which is more rows than memory holds", info.name,
+                      to_string(info.shape));
   }
   Array values = file->load();
   if (info.dtype.kind == Kind::real) {

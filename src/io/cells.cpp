@@ -58,4 +58,20 @@ std::size_t split_cells(std::string_view line, Separator separator, std::vector<
   return count;
 }
 
+std::optional<Separator> declared_separator(std::string_view line) {
+  const std::string_view text = unquoted(line).text;
+  if (text == "sep=,") return Separator::comma;
+  if (text == "sep=;") return Separator::semicolon;
+  return {};
+}
+
+bool has_open_quote(std::string_view line) {
+  for (std::size_t at = skip_spaces(line, 0); at < line.size();) {
+    const std::size_t end = skip_quoted(line, at);
+    if (line[at] == '"' && end == at) return true;
+    at = skip_spaces(line, std::min(line.find_first_of(",;\t", end), line.size()) + 1);
+  }
+  return false;
+}
+
 }  // namespace diatile::io

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -20,5 +21,11 @@ struct Cell {
 /// Replaces `cells` with those of `line`, less any absent ones at its end, and returns how many
 /// there were with those. Between `blanks`, a second tab marks an empty cell, and "1 + 2i" is one.
 std::size_t split_cells(std::string_view line, Separator separator, std::vector<Cell>& cells);
+
+/// What a line such as Excel's "sep=;" says.
+std::optional<Separator> declared_separator(std::string_view line);
+
+/// Whether a cell starts with a quote that the line does not close.
+bool has_open_quote(std::string_view line);
 
 }  // namespace diatile::io

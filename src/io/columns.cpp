@@ -8,6 +8,7 @@
 #include "io/formats.hpp"
 #include "io/lines.hpp"
 #include "io/number.hpp"
+#include "io/skipped_lines.hpp"
 
 namespace diatile::io {
 namespace {
@@ -118,7 +119,7 @@ class Extractor {
         pattern_(has_header_ ? find_header(file, columns.names)
                              : find_first_row(file, columns.places)) {}
 
-  std::string extract() {
+  std::string extract(const Warn& warn) {
     Lines lines(file_.bytes);
     while (const auto line = lines.next_content()) {
       const std::size_t width = split_cells(line->text, pattern_.separator, cells_);
@@ -134,6 +135,10 @@ class Extractor {
       }
     }
     if (rows_ == 0) fail_at(file_.name, pattern_.line.number, "there are no rows under the header");
+    if (std::ranges::count(pattern_.places, 0) == 0) {
+      warn_of_label_as_comment(file_, pattern_.separator, pattern_.cells.size(),
+                               has_header_ ? pattern_.line.number : 0, warn);
+    }
     return std::move(text_);
   }
 
@@ -263,7 +268,8 @@ Columns parse_columns(std::string_view flag, std::string_view text) {
 
 std::unique_ptr<MatrixFile> open_delimited_columns(const InputFile& text, const Columns& columns,
                                                    const Warn& warn) {
-  const std::string chosen = Extractor(text, columns).extract();
+  check_lines_are_rows(text);
+  const std::string chosen = Extractor(text, columns).extract(warn);
   return open_delimited({text.name, chosen, nullptr}, warn);
 }
 

@@ -20,6 +20,14 @@ bool is_cell_of_hashes(std::string_view line, std::size_t at) {
          (line[end] != '\t' || cell.size() > 2);
 }
 
+// As in "Ant #1,0,0", or within quotes.
+bool is_inside_label(std::string_view line, std::size_t at) {
+  const std::string_view before = trimmed(line.substr(0, at)), after = line.substr(at + 1);
+  if (std::ranges::count(before, '"') % 2 == 1 && after.find('"') != npos) return true;
+  return !before.empty() && before.back() >= 'A' && !after.empty() && is_digit(after.front()) &&
+         after.find_first_of(",;\t") != npos;
+}
+
 std::string_view without_comment(std::string_view line) {
   const std::string_view start = trimmed(line);
   if (start.starts_with('%') || start.starts_with('!') || start.starts_with("//") ||
@@ -29,7 +37,7 @@ std::string_view without_comment(std::string_view line) {
   for (std::size_t at = line.find('#'); at != npos; at = line.find('#', at + 1)) {
     // Inside a word, as in 1.#INF, it is no comment.
     if ((at == 0 || is_blank(line[at - 1])) && !starts_with_spreadsheet_error(line.substr(at)) &&
-        !is_cell_of_hashes(line, at)) {
+        !is_cell_of_hashes(line, at) && !is_inside_label(line, at)) {
       return line.substr(0, at);
     }
   }

@@ -32,7 +32,7 @@ bool is_same_value(std::string_view cell, std::string_view value) {
 
 MixedTable::MixedTable(InputFile text, const KnowsName& knows, Warn warn)
     : text_(std::move(text)), warn_(std::move(warn)) {
-  check_octave_comments(text_);
+  check_lines_are_rows(text_);
   survey_ = survey_table(text_, knows);
 }
 
@@ -219,6 +219,10 @@ Array MixedTable::read(const std::vector<std::size_t>& places) const {
       Lines(text_.bytes), survey_.example, survey_.separator, 0, survey_.contents.size(), 0, {}};
   layout.last_title_line = survey_.first_line - 1;
   warn_of_skipped_rows(text_, layout, warn_);
+  if (std::ranges::count(places, 0) == 0) {
+    warn_of_label_as_comment(text_, survey_.separator, survey_.contents.size(), survey_.header_line,
+                             warn_);
+  }
   return std::move(*numbers);
 }
 

@@ -88,6 +88,36 @@ void check_octave_comments(const InputFile& text) {
   }
 }
 
+void check_lines_are_rows(const InputFile& text) {
+  check_octave_comments(text);
+  if (text.bytes.find('"') == npos) return;
+  Lines lines(text.bytes);
+  while (const auto line = lines.next_content()) {
+    if (!has_open_quote(line->text)) continue;
+    fail_at(text.name, line->number,
+            "a quote is not closed on this line; if a cell holds a line break, remove that");
+  }
+}
+
+void warn_of_label_as_comment(const InputFile& text, Separator separator, std::size_t width,
+                              Index heading, const Warn& warn) {
+  if (separator == Separator::blanks) return;
+  std::vector<Cell> cells;
+  Lines lines(text.bytes);
+  while (const auto line = lines.next()) {
+    const std::string_view row = trimmed(line->text);
+    // A blank after the mark shows that a comment was meant.
+    if (line->number <= heading || row.size() < 2 || is_blank(row[1]) || Lines(row).next_content())
+      continue;
+    split_cells(row, separator, cells);
+    const auto is_number = [&](const Cell& cell) { return text.reading.takes(cell.text); };
+    if (cells.size() != width || std::ranges::none_of(cells, is_number)) continue;
+    warn(fmt::format("{}:{}: {} is skipped as a comment; if it is a row, put its label in quotes",
+                     text.name, line->number, excerpt(row)));
+    return;
+  }
+}
+
 void warn_of_skipped_rows(const InputFile& text, const TableLayout& layout, const Warn& warn) {
   warn_of_empty_row(text, layout, warn);
   warn_of_overflow(text, layout, warn);

@@ -35,13 +35,6 @@ bool is_mostly_numbers(const std::vector<Cell>& cells, const Reading& reading) {
   return 2 * numbers + (is_number(cells.front()) ? 1 : 0) > std::ssize(cells);
 }
 
-// Excel's "sep=;".
-std::optional<Separator> declared_separator(std::string_view line) {
-  if (line == "sep=,") return Separator::comma;
-  if (line == "sep=;") return Separator::semicolon;
-  return {};
-}
-
 Separator likely_separator(std::string_view line) {
   for (const Separator separator : {Separator::semicolon, Separator::tab, Separator::comma}) {
     if (holds(line, separator)) return separator;

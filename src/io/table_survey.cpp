@@ -53,9 +53,7 @@ std::vector<Line> sample_lines(const InputFile& text) {
 
 std::optional<Separator> separator_in_sep_line(const InputFile& text) {
   const auto first = Lines(text.bytes).next_content();
-  if (first && first->text == "sep=;") return Separator::semicolon;
-  if (first && first->text == "sep=,") return Separator::comma;
-  return {};
+  return first ? declared_separator(first->text) : std::nullopt;
 }
 
 // The kind of line that accounts for the most numbers, when split one way.
@@ -150,7 +148,7 @@ class Surveyor {
     find_header(above);
     for (const Line& line : above) {
       const auto content = Lines(line.text).next_content();
-      if (!content || line.number == survey_.header_line || line.text.starts_with("sep=") ||
+      if (!content || line.number == survey_.header_line || declared_separator(line.text) ||
           SplitLine(content->text, survey_.separator).cells.empty()) {
         continue;
       }
@@ -226,7 +224,7 @@ class Surveyor {
       for (auto line = above.rbegin(); line != above.rend(); ++line) {
         const auto content = Lines(line->text).next_content();
         if (content.has_value() == (sought == Sought::known_names_in_comment)) continue;
-        if (line->text.starts_with("sep=") || is_rule(line->text)) continue;
+        if (declared_separator(line->text) || is_rule(line->text)) continue;
         // In "Element #,x,y", the # starts no comment.
         if ((content && take_as_header({content->text, line->number}, must_be_known)) ||
             take_as_header({without_comment_mark(line->text), line->number}, must_be_known)) {

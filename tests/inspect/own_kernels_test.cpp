@@ -99,6 +99,7 @@ TEST_F(OwnKernels, DoNotSpillOnHopperUnlessListed) {
                               "block_tiles<double, true, true>",
                               "block_tiles<float, false, true>",
                               "block_tiles<float, true, true>",
+                              "each_item<diatile::detail::antenna::WriteSteering>",
                               "each_item<diatile::detail::ldl::Gather<float> >",
                               "find_ranges<true>",
                               "numbers_to_residues",

@@ -33,6 +33,13 @@ TEST_F(ChosenColumns, ByNameOrNumberWithAnySeparator) {
   EXPECT_EQ(warnings, "");
 }
 
+TEST_F(ChosenColumns, LabelsMayHoldAHash) {
+  EXPECT_EQ(chosen("x,y", "id,y,x\nAnt #1,4,0\n\"B # two\",-3,2.5\n"), points);
+  EXPECT_EQ(warnings, "");
+  EXPECT_EQ(chosen("x,y", "id,y,x\nA,4,0\n#2,1,1\nB,-3,2.5\n"), points);
+  EXPECT_TRUE(contains(warnings, "t:3: \"#2,1,1\" is skipped as a comment"));
+}
+
 TEST_F(ChosenColumns, OfOtherFormatsByNumber) {
   const std::string file = npy("<f4", "2, 3", bytes_of<float>({7, 7, 4, -3, 0, 2.5}), true);
   EXPECT_EQ(chosen("3,2", file), points);

@@ -97,3 +97,12 @@ def test_large_products_within_a_small_workspace(side, dtype):
         arrays = side.put(a), side.put(d), side.put(b)
         c = diatile.adb(*arrays, threads=2, workspace_limit=limit, **side.options)
         assert np.array_equal(side.get(c), (a * d) @ b)
+
+
+def test_a_diagonal_matrix_for_d_gets_a_warning():
+    x, d = np.ones((3, 2)), np.diag([1.0, 2, 3])
+    with pytest.warns(RuntimeWarning, match="give its diagonal"):
+        diatile.gram(x, d)
+    with pytest.warns(RuntimeWarning, match="give its diagonal"):
+        diatile.adb(x.T, d, x)
+    assert diatile.gram(x[None], d)[:, 0, 0].tolist() == [1, 2, 3]

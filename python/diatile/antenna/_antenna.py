@@ -26,7 +26,9 @@ from diatile.antenna._trials import run_trials
 
 
 def is_auto(steer: object) -> bool:
-    return isinstance(steer, str) and read.choice("steer", steer, ("auto",)) == 0
+    if isinstance(steer, str) and steer != "auto":
+        raise ValueError(f'steer is {steer!r}, but must be (θ, φ), θ, "auto" or None')
+    return isinstance(steer, str)
 
 
 def wave_options(frequency: Any, wavelength: Any, speed: Any, design: Any) -> dict[str, Any]:

@@ -42,7 +42,7 @@ def spiral_layout(count: Integer, radius: float) -> Layout:
 
 
 def cylinder_layout(
-    count_around: Integer, count_along: Integer, radius: float, spacing: float
+    count_around: Integer, count_along: Integer, *, radius: float, spacing: float
 ) -> Layout:
     """Make rings round the z axis, `spacing` apart, whose elements look outward."""
     counts = integer("count_around", count_around), integer("count_along", count_along)

@@ -134,6 +134,13 @@ class LayoutTableReader {
                                             io::counted(survey.title_lines, "line"),
                                             survey.first_line));
     }
+    const auto has = [names = column_names_of(table_)](ColumnRole role) {
+      return std::ranges::count(names, role, &ColumnName::role) > 0;
+    };
+    if (has(ColumnRole::imaginary) || has(ColumnRole::phase)) {
+      layout_.remarks.push_back(table_.name() +
+                                ": its weights are used only if it is given for the weights too");
+    }
     const auto axes = columns_.frame == NamedFrame::geodetic
                           ? std::array{"latitude", "longitude", "height"}
                           : std::array{"x", "y", "z"};

@@ -126,10 +126,26 @@ void append_pattern_cell(std::string& row, double value, char after) {
   row += after;
 }
 
+// A spreadsheet cuts a comment into cells too, so no text in it may put a formula after a
+// separator.
+std::string without_formulas(std::string_view json) {
+  std::string safe;
+  bool in_text = false;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    const char c = json[at];
+    const std::string_view next = io::trimmed(json.substr(at + 1));
+    const bool opens_formula = in_text && (c == ',' || c == ';') && next.find_first_of("=+-@") == 0;
+    safe += opens_formula ? fmt::format("\\u{:04x}", static_cast<int>(c)) : std::string(1, c);
+    if (c == '\\') safe += json[++at];
+    if (c == '"') in_text = !in_text;
+  }
+  return safe;
+}
+
 void write_pattern_text(io::OutputFile& file, const Pattern& pattern, char separator) {
   const PatternSettings settings = settings_of(pattern);
   for (const auto& item : settings.items()) {
-    file.write(fmt::format("# {}: {}\n", item.key(), as_ascii(item.value())));
+    file.write(fmt::format("# {}: {}\n", item.key(), without_formulas(as_ascii(item.value()))));
   }
   const Sampling& sampling = pattern.sampling;
   const CoordinateNames names = saved_names(sampling.coordinates);
