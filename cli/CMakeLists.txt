@@ -5,7 +5,7 @@ add_library(diatile_commands STATIC
   adb.cpp devices.cpp fourier_sum.cpp gram.cpp kernels.cpp kernels_text.cpp layout.cpp
   ratios.cpp transpose.cpp
   ldl.cpp ldl_findings.cpp
-  lstsq.cpp fit.cpp lstsq_findings.cpp observations.cpp
+  lstsq.cpp fit.cpp lstsq_findings.cpp observations.cpp column_choice.cpp
   bases.cpp gso.cpp good_digits.cpp profile_plot.cpp lll.cpp lll_arguments.cpp lll_outputs.cpp
   console.cpp executor.cpp fourier_work.cpp job.cpp operand.cpp options.cpp placement.cpp points.cpp
   synthesize.cpp synthesis_report.cpp

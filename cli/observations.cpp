@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
 
+#include "cli/column_choice.hpp"
 #include "core/layout.hpp"
 #include "diatile/copy.hpp"
 #include "io/columns.hpp"
@@ -16,59 +16,10 @@ namespace diatile::cli {
 namespace {
 
 using io::fail;
-using Places = std::vector<std::size_t>;
 
 std::string name_of(const std::vector<std::string>& header, std::size_t place) {
   const bool is_named = place < header.size() && !header[place].empty();
   return is_named ? header[place] : fmt::format("column {}", place + 1);
-}
-
-bool includes(const Places& places, std::size_t place) {
-  return std::ranges::find(places, place) != places.end();
-}
-
-// With `job`, for its slabs: columns that are side by side then stay where they are.
-Variables picked(const Variables& from, const Places& places, Job* job) {
-  const auto is_apart = [](std::size_t place, std::size_t next) { return next != place + 1; };
-  if (job != nullptr && !places.empty() &&
-      std::ranges::adjacent_find(places, is_apart) == places.end()) {
-    const auto first = static_cast<Index>(places[0]), end = first + std::ssize(places);
-    const ConstView part = from.values.view().sliced(1, first, end);
-    const View shared(part.device(), const_cast<void*>(part.data()), part.dtype(), part.shape(),
-                      part.strides());
-    return {from.file,
-            Array(shared, from.owner),
-            {from.names.begin() + first, from.names.begin() + end},
-            from.is_text,
-            places.size() == 1};
-  }
-  const DType type = from.values.dtype();
-  if (job != nullptr) {
-    MemoryUse use = memory_of_array("a copy of columns", type, {from.rows(), std::ssize(places)});
-    use.why_whole = "they are not side by side, so put the response and the weights first or last";
-    job->check_fits({use});
-  }
-  Variables some{from.file,
-                 Array(type, {from.rows(), std::ssize(places)}, Order::column_major),
-                 {},
-                 from.is_text,
-                 places.size() == 1};
-  Context host;
-  detail::streaming::Access in_memory;
-  detail::streaming::Access& access = job != nullptr ? job->access() : in_memory;
-  // A few rows at a time, which stay in the cache for all of the columns.
-  const Index step =
-      std::max<Index>((Index{1} << 20) / std::max<Index>(from.columns() * type.size, 1), 1);
-  for (Index first = 0; first < from.rows(); first += step) {
-    const Index end = std::min(first + step, from.rows());
-    for (Index k = 0; k < std::ssize(places); ++k) {
-      access.read(
-          host, from.values.view().selected(1, static_cast<Index>(places[k])).sliced(0, first, end),
-          some.values.view().selected(1, k).sliced(0, first, end));
-    }
-  }
-  for (const std::size_t place : places) some.names.push_back(from.names[place]);
-  return some;
 }
 
 void reshape(Variables& variables, const Extents& shape) {
@@ -81,56 +32,6 @@ void turn_row_into_column(Variables& variables) {
   variables.names = {name_of({}, 0)};
   variables.is_vector = true;
 }
-
-// The columns that --response, --columns and --weight-column name.
-struct Choice {
-  Places responses, predictors, weights;
-
-  // With no --columns, the predictors are those of `candidates` that have no other use.
-  template <class Find>
-  Choice(const ObservationFiles& files, const Places& candidates, const Find& place_of) {
-    const auto places_in = [&](std::string_view flag, const std::string& text) {
-      const io::Columns columns = io::parse_columns(flag, text);
-      Places places;
-      for (const std::string& name : columns.names) places.push_back(place_of(name));
-      for (const std::size_t place : columns.places) {
-        places.push_back(place_of(std::to_string(place + 1)));
-      }
-      return places;
-    };
-    responses = places_in("--response", *files.response);
-    predictors = files.columns ? places_in("--columns", *files.columns) : candidates;
-    const auto dropped =
-        std::erase_if(predictors, [&](std::size_t place) { return includes(responses, place); });
-    if (files.columns && dropped > 0) fail("--columns must leave out the response");
-    if (!files.weight_column) return;
-    weights = places_in("--weight-column", *files.weight_column);
-    if (weights.size() != 1)
-      fail("--weight-column names {} columns, but takes one", weights.size());
-    if (!files.columns) std::erase(predictors, weights[0]);
-  }
-
-  // In order, and each once.
-  [[nodiscard]] Places used() const {
-    std::set<std::size_t> all;
-    for (const Places* some : {&responses, &predictors, &weights})
-      all.insert(some->begin(), some->end());
-    return {all.begin(), all.end()};
-  }
-
-  // `table` has the columns `held`, which are in order.
-  [[nodiscard]] Observations taken_from(const Variables& table, const Places& held,
-                                        Job* job = nullptr) const {
-    const auto take = [&](Places places) {
-      for (std::size_t& place : places)
-        place = std::ranges::lower_bound(held, place) - held.begin();
-      return picked(table, places, job);
-    };
-    Observations all{take(predictors), take(responses), {}, {}};
-    if (!weights.empty()) all.weights = take(weights);
-    return all;
-  }
-};
 
 class ObservationReader {
  public:
@@ -238,7 +139,7 @@ class ObservationReader {
     all.values = Array(owner->view(), all.owner = owner);
     Places every(all.columns());
     std::iota(every.begin(), every.end(), 0);
-    const Choice choice(files_, every, [&](const std::string& column) -> std::size_t {
+    const ColumnChoice choice(files_, every, [&](const std::string& column) -> std::size_t {
       const auto number = io::parse_integer_bits(column, io::u64).value_or(0);
       if (number >= 1 && number <= every.size()) return number - 1;
       fail("{}: there is no column {}; its {} no names, so count them from 1", all.file,
@@ -257,8 +158,8 @@ class ObservationReader {
         [=](std::string_view name) { return needs_header && name.find_first_of("([") != 0; },
         warn_);
     const io::TableSurvey& survey = table.survey();
-    const Choice choice(files_, candidates_in(survey),
-                        [&](const std::string& column) { return table.place_of(column); });
+    const ColumnChoice choice(files_, candidates_in(survey),
+                              [&](const std::string& column) { return table.place_of(column); });
     for (const std::size_t place : choice.predictors) {
       if (files_.columns || survey.contents[place] == io::Content::number) continue;
       fail("{}: {} does not hold numbers; choose the predictors with --columns ({})", table.name(),

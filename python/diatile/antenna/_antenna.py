@@ -183,7 +183,7 @@ class Antenna:
         """Find the directivity, the peak, the beamwidths and the lobes.
 
         Args:
-            search_theta_deg: Lobes are sought up to this θ: 90°, or 180° for a beam below the horizon.
+            search_theta_deg: Lobes are sought up to this θ: 90°, or 180° for a downward beam.
             search_radius_deg: And no further from the beam than so many degrees.
             beam: Takes the lobe that holds this (θ, φ) for the beam.
             max_seconds: The most that the directivity, and the search, may each be estimated to

@@ -67,8 +67,8 @@ std::optional<LstsqSummary> fit_on_host(Context& context, const Problem& problem
   const double needed =
       big::least_squares_bytes(problem.x.extent(0), beta.extent(0) + beta.extent(1));
   if (needed > static_cast<double>(problem.slabs->bytes_on(host))) return {};
-  const LstsqSummary summary = big::least_squares(host, problem.x, problem.y, problem.weights, beta,
-                                                  problem.options, std::nullopt);
+  LstsqSummary summary = big::least_squares(host, problem.x, problem.y, problem.weights, beta,
+                                            problem.options, std::nullopt);
   context.backend().last_method = host.last_method();
   return summary;
 }
