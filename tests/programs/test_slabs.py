@@ -67,7 +67,7 @@ def test_a_result_past_the_limit_is_written_in_tiles(diatile):
     np.testing.assert_array_equal(run_within_limit(diatile, "gram x.npy --dtype f64"), wanted)
     found = run_within_limit(diatile, "adb x.npy x.npy --transpose-a --triangle upper")
     np.testing.assert_array_equal(found, np.triu(wanted))
-    assert "only .npy files" in diatile.refusal("gram x.npy --memory 48M -o out.csv", 3)
+    assert "only .npy files" in diatile.refusal("gram x.npy --dtype f64 --memory 48M -o out.csv", 3)
 
 
 def test_a_table_gives_its_columns_where_they_lie(diatile):
