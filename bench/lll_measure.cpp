@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "diatile/diatile.hpp"
@@ -42,7 +41,7 @@ ConstView first_of(const ConstView& bases, Index count) {
   return bases.sliced(0, 0, std::min(count, bases.extent(0)));
 }
 
-// ln ‖b*ᵢ‖ for each row of the bases that are graded.
+// log₂ ‖b*ᵢ‖ for each row of the bases that are graded.
 std::vector<double> profiles_of(Context& context, const ConstView& bases) {
   return gso(context, copy_to(context, first_of(bases, graded_bases), context.device())).profile();
 }
@@ -118,12 +117,12 @@ class Contest {
       const double volume = log_volume(profiles, first);
       // Any other sublattice has at least twice the volume.
       timing.is_right = timing.is_right && std::abs(volume - log_volume(profiles_, first)) < 1e-4;
-      timing.hermite += weight * std::exp((profiles[first] - volume / rows) / rows);
+      timing.hermite += weight * std::exp2((profiles[first] - volume / rows) / rows);
       double moment = 0;
       for (Index i = 0; i < n; ++i) {
         moment += (static_cast<double>(i) - (rows - 1) / 2) * profiles[first + i];
       }
-      timing.slope += weight * moment * 12 / (rows * (rows * rows - 1)) / std::numbers::ln2;
+      timing.slope += weight * moment * 12 / (rows * (rows * rows - 1));
     }
     timing.is_right = timing.is_right &&
                       (!must_be_reduced ||

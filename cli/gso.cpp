@@ -60,7 +60,7 @@ class Findings {
       Array norms = copy_to(context, result.squared_norms(), Device::cpu());
       divide_all(norms, scale);
       if (digits) norms = rounded_to(*digits, norms, ErrorIs::relative);
-      Profile profiles = profile_in_bits(result);
+      Profile profiles = result.profile();
       for (double& height : profiles) height -= shift;
       groups_.push_back({std::move(norms), std::move(profiles), result.ranks()});
 

@@ -279,7 +279,7 @@ class LllRun {
       const auto profile_of = [&](const ConstView& group, Index member) {
         constexpr int bits_for_a_pixel = 16;
         const Array basis = copy_to(context, io::matrix_at(group, member), context.device());
-        return profile_in_bits(gso(context, basis, {options_.is_gram, bits_for_a_pixel}));
+        return gso(context, basis, {options_.is_gram, bits_for_a_pixel}).profile();
       };
       for (const auto& [group, member] : std::span(bases_.places).first(count)) {
         sets[0].profiles.push_back(profile_of(bases_.groups[group], member));

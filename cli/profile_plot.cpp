@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <numbers>
 
 #include "antenna/files/outputs.hpp"
 #include "antenna/plot/axes.hpp"
@@ -79,12 +78,6 @@ std::vector<plot::LegendEntry> profile_legend(plot::Canvas& canvas,
 }
 
 }  // namespace
-
-Profile profile_in_bits(const GramSchmidt& result) {
-  Profile profile = result.profile();
-  for (double& height : profile) height /= std::numbers::ln2;
-  return profile;
-}
 
 void check_profile_path(const io::OutputPath& path) { detail::antenna::check_plot_path(path); }
 

@@ -4,16 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "diatile/gso.hpp"
 #include "io/output_file.hpp"
 
 namespace diatile::cli {
 
 /// log₂ ‖b*ᵢ‖ for each row, or −∞ if it is dependent.
 using Profile = std::vector<double>;
-
-/// For a batch, one basis's follows the other's.
-Profile profile_in_bits(const GramSchmidt& result);
 
 /// Profiles of one colour.
 struct ProfileSet {

@@ -50,7 +50,7 @@ class GramSchmidt {
 
   /// For each basis, its number of independent rows.
   [[nodiscard]] std::vector<Index> ranks() const;
-  /// For each row of each basis, ln ‖b*ᵢ‖, or −∞ if it is dependent.
+  /// For each row of each basis, log₂ ‖b*ᵢ‖, or −∞ if it is dependent.
   [[nodiscard]] std::vector<double> profile() const;
 
  private:

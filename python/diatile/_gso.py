@@ -51,7 +51,7 @@ class GramSchmidt:
             self._found
         )
         self._ranks = np.frombuffer(ranks, np.int64).reshape(shape[:-1])
-        shift = math.log(factor) / (2 if self._is_gram else 1)
+        shift = math.log2(factor) / (2 if self._is_gram else 1)
         self._profile = np.frombuffer(logs, np.float64).reshape(shape) - shift
         self._profile.flags.writeable = False
 
@@ -96,7 +96,7 @@ class GramSchmidt:
 
     @property
     def profile(self) -> NDArray[np.float64]:
-        """ln ‖b*ᵢ‖ as float64, of shape (..., n). It is -inf for a dependent row."""
+        """log₂ ‖b*ᵢ‖ as float64, of shape (..., n). It is -inf for a dependent row."""
         return self._profile
 
     @property

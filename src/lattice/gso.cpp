@@ -2,7 +2,6 @@
 #include "diatile/gso.hpp"
 
 #include <algorithm>
-#include <numbers>
 
 #include "core/fail.hpp"
 #include "core/operation.hpp"
@@ -187,8 +186,7 @@ class Orthogonaliser {
     big::assign(context_, state_.squared_norms, state_.work.diagonal());
     big::fill(context_, state_.squared_norms, 0, is_skipped_);
     for (std::size_t i = 0; i < pivots.size(); ++i) {
-      state_.profile.push_back(state_.is_dependent[i] != 0 ? -HUGE_VAL
-                                                           : pivots[i].log * std::numbers::ln2 / 2);
+      state_.profile.push_back(state_.is_dependent[i] != 0 ? -HUGE_VAL : pivots[i].log / 2);
     }
     state_.good_bits = static_cast<int>(good_bits);
     context_.synchronize();

@@ -127,7 +127,7 @@ TEST_P(Gso, MeetsAnyAccuracyAndTheLeastPrecision) {
   const GramSchmidt precise = gso(context, doubles, {.precision = 2048});
   EXPECT_EQ(precise.dtype(), mp::real(2048));
   expect_right(context, precise, wanted);
-  EXPECT_NEAR(precise.profile()[19], std::log(wanted.norms(0, 19).get_d()) / 2, 1e-12);
+  EXPECT_NEAR(precise.profile()[19], std::log2(wanted.norms(0, 19).get_d()) / 2, 1e-12);
   const Exact fractions{{0.5, 0x1p-900}, {0.25, 0x1p-901}, {0.5, 0x1p-899}};
   expect_right(context, gso(context, array_of(context, fractions, mp::real(128))),
                orthogonalised(fractions));

@@ -15,7 +15,7 @@ from diatile.mp import Array
 
 
 def log_of_root(value):
-    return (math.log(value.numerator) - math.log(value.denominator)) / 2 if value else -math.inf
+    return (math.log2(value.numerator) - math.log2(value.denominator)) / 2 if value else -math.inf
 
 
 def assert_right(found, basis, accuracy=53):

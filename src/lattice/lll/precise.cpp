@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "core/operation.hpp"
 #include "diatile/copy.hpp"
@@ -42,9 +41,7 @@ Precise::Precise(Context& context, const GramSchmidt& result)
       good_bits(result.good_bits()),
       mu_(copy_to(context, result.coefficients(), Device::cpu())),
       squared_norms_(copy_to(context, result.squared_norms(), Device::cpu())),
-      mu_grid_(big::only_matrix(mu_)) {
-  for (double& log : logs) log /= std::numbers::ln2;
-}
+      mu_grid_(big::only_matrix(mu_)) {}
 
 bool Precise::is_independent() const { return std::ranges::count(logs, -HUGE_VAL) == 0; }
 
