@@ -11,7 +11,8 @@ add_library(diatile_commands STATIC
   synthesize.cpp synthesis_report.cpp
   product_job.cpp signals.cpp slabs.cpp weights.cpp
   launcher.cpp ranks.cpp
-  antenna_options.cpp antenna_report.cpp pattern.cpp pattern_directions.cpp pattern_list.cpp
+  antenna_options.cpp antenna_report.cpp picture_options.cpp
+  pattern.cpp pattern_directions.cpp pattern_list.cpp
   pattern_single.cpp pattern_sweep.cpp pattern_table.cpp pattern_trials.cpp series.cpp)
 target_include_directories(diatile_commands PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(diatile_commands PUBLIC diatile_internal Threads::Threads

@@ -32,11 +32,6 @@ std::optional<double> read_pattern_tolerance(std::string_view text) {
   return fits ? tolerance : std::nullopt;
 }
 
-std::optional<double> read_co_polar(std::string_view text) {
-  const std::string name = io::lowercase(text);
-  return name == "x" ? 0 : name == "y" ? 90 : read_degrees(text);
-}
-
 std::optional<double> read_search_angle(std::string_view text) {
   const std::optional<double> angle = read_degrees(text);
   return angle && *angle > 0 && *angle <= 180 ? angle : std::nullopt;
@@ -65,8 +60,7 @@ antenna::PatternOptions parse_pattern_options(const PatternArguments& arguments)
   return {parse_with(read_pattern_tolerance, "--tolerance", arguments.tolerance,
                      fmt::format("at least {} and below 1", least_fourier_tolerance_c128))
               .value_or(defaults.tolerance),
-          parse_with(read_co_polar, "--co-polar", arguments.co_polar, "x, y, or φ in degrees")
-              .value_or(defaults.co_polar_deg)};
+          parse_picture(arguments.picture).co_polar_deg};
 }
 
 antenna::Steering parse_steering(const PatternArguments& arguments) {
@@ -79,18 +73,14 @@ antenna::Steering parse_steering(const PatternArguments& arguments) {
 
 ExitStatus run_pattern(const PatternArguments& arguments, const Settings& settings,
                        Console& console) {
-  PatternRequest request{
-      arguments,
-      AntennaRequest(arguments.antenna),
-      DirectionRequest(arguments.directions, arguments.plot.has_value()),
-      parse_figure_options(arguments),
-      parse_pattern_options(arguments),
-      parse_steering(arguments),
-      parse_with(read_positive, "--range-db", arguments.range_db, "a positive number, such as 50"),
-      parse_trials(arguments.trials)};
-  if (!arguments.plot && (arguments.range_db || arguments.title)) {
-    io::fail("{} is for the picture; add --plot FILE", arguments.title ? "--title" : "--range-db");
-  }
+  PatternRequest request{arguments,
+                         AntennaRequest(arguments.antenna),
+                         DirectionRequest(arguments.directions, arguments.picture),
+                         parse_figure_options(arguments),
+                         parse_pattern_options(arguments),
+                         parse_steering(arguments),
+                         parse_picture(arguments.picture),
+                         parse_trials(arguments.trials)};
   const AntennaArguments& files = arguments.antenna;
   const int piped = (files.layout == "-") + (files.weights == "-") + (files.element == "-") +
                     (arguments.directions.file == "-");
@@ -152,14 +142,12 @@ Command pattern_command() {
       {"-o,--output", "FILE", "The complex pattern, as .npz or .csv; a sweep, as .csv or .tsv",
        &arguments->output},
       {"--co-polar", "AXIS", "Ludwig-3 co-polar direction: x (the default), y, or φ in degrees",
-       &arguments->co_polar},
+       &arguments->picture.co_polar},
       {"--tolerance", "NUMBER", "The largest error in -o, over Σ|weights| (default: 1e-9)",
-       &arguments->tolerance},
-      {"--plot", "FILE", "A .png or .svg picture; --uv (default: 1024) and --zoom set its map",
-       &arguments->plot},
-      {"--range-db", "DB", "How far its scales reach below the peak (default: to suit)",
-       &arguments->range_db},
-      {"--title", "TEXT", "Its title (default: the layout's name)", &arguments->title},
+       &arguments->tolerance}};
+  const std::vector<Option> picture = arguments->picture.options(
+      "A .png or .svg picture; --uv (default: 1024) and --zoom set its map");
+  const std::vector<Option> figures{
       {"--search-theta", "DEGREES", "Seek lobes up to this θ (default: 90)",
        &arguments->search_theta},
       {"--search-radius", "DEGREES", "Seek lobes no further than this from the beam",
@@ -173,7 +161,8 @@ Command pattern_command() {
        &arguments->steering}};
   std::vector<Option> options = arguments->antenna.options();
   for (const std::vector<Option>& group :
-       {arguments->directions.options(), results, arguments->trials.options()}) {
+       {arguments->directions.options(arguments->picture), results, picture, figures,
+        arguments->trials.options()}) {
     options.insert(options.end(), group.begin(), group.end());
   }
   return {"pattern",

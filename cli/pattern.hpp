@@ -17,9 +17,9 @@ namespace diatile::cli {
 struct PatternArguments {
   AntennaArguments antenna;
   DirectionArguments directions;
+  PictureArguments picture;
   TrialArguments trials;
-  std::optional<std::string> output, tolerance, co_polar, steering;
-  std::optional<std::string> plot, range_db, title;
+  std::optional<std::string> output, tolerance, steering;
   std::optional<std::string> search_theta, search_radius, beam, max_seconds;
   bool no_figures = false;
 };
@@ -32,7 +32,7 @@ struct PatternRequest {
   antenna::FigureOptions figures;
   antenna::PatternOptions pattern;
   antenna::Steering steering;
-  std::optional<double> range_db;
+  antenna::PlotOptions picture;
   std::optional<TrialRequest> trials;
 };
 

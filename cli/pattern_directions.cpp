@@ -45,9 +45,11 @@ GridAxis parse_axis(std::string_view flag, const std::optional<std::string>& tex
                         "0,45,90")};
 }
 
-void refuse_conflicts(const DirectionArguments& given, bool has_plot) {
+void refuse_conflicts(const DirectionArguments& given, const PictureArguments& picture) {
   std::vector<std::string_view> choices;
-  if (!has_plot && (given.uv || given.zoom)) choices.emplace_back(given.uv ? "--uv" : "--zoom");
+  if (!picture.path && (picture.uv || picture.zoom)) {
+    choices.emplace_back(picture.uv ? "--uv" : "--zoom");
+  }
   if (!given.cuts.empty()) choices.emplace_back("--cut");
   if (given.phi || (given.theta && given.cuts.empty())) {
     choices.emplace_back(given.phi ? "--phi" : "--theta");
@@ -58,11 +60,6 @@ void refuse_conflicts(const DirectionArguments& given, bool has_plot) {
   if (given.file) choices.emplace_back("--directions");
   if (choices.size() < 2) return;
   io::fail("{} and {} each choose the directions; give one of them", choices[0], choices[1]);
-}
-
-std::optional<double> read_zoom(std::string_view text) {
-  const std::optional<double> zoom = read_finite(text);
-  return zoom && *zoom >= 1 ? zoom : std::nullopt;
 }
 
 // The greatest extent along an axis, in wavelengths. A sidelobe is about its inverse wide.
@@ -78,11 +75,11 @@ double extent_in_wavelengths(const antenna::Antenna& antenna) {
 
 }  // namespace
 
-std::vector<Option> DirectionArguments::options() {
+std::vector<Option> DirectionArguments::options(PictureArguments& picture) {
   return {
       {"--uv", "N", "N×N values of u = sin θ·cos φ and v = sin θ·sin φ (the default directions)",
-       &uv},
-      {"--zoom", "Z", "Keep u and v within ±1/Z of the beam", &zoom},
+       &picture.uv},
+      {"--zoom", "Z", "Keep u and v within ±1/Z of the beam", &picture.zoom},
       {"--theta", "DEGREES", "START:STOP:COUNT, START:STOP or a list (default: 0:180)", &theta},
       {"--phi", "DEGREES", "Likewise (default: 0:360)", &phi},
       {"--azimuth", "DEGREES", "Likewise (default: -180:180)", &azimuth},
@@ -92,11 +89,12 @@ std::vector<Option> DirectionArguments::options() {
       {"--directions", "FILE", "Rows of θ,φ; or by a header, of u,v or azimuth,elevation", &file}};
 }
 
-DirectionRequest::DirectionRequest(const DirectionArguments& arguments, bool has_plot)
-    : file_(arguments.file),
-      uv_count_(parse_whole("--uv", arguments.uv, 2, 1'000'000'000)),
-      zoom_(parse_with(read_zoom, "--zoom", arguments.zoom, "a number of at least 1").value_or(1)) {
-  refuse_conflicts(arguments, has_plot);
+DirectionRequest::DirectionRequest(const DirectionArguments& arguments,
+                                   const PictureArguments& picture)
+    : file_(arguments.file) {
+  const antenna::PlotOptions map = parse_picture(picture);
+  zoom_ = map.zoom;
+  refuse_conflicts(arguments, picture);
   if (!arguments.cuts.empty()) {
     coordinates_ = Coordinates::theta_phi;
     axes_[0] = parse_axis("--theta", arguments.theta, {-180, 180}, cut_step_deg);
@@ -111,9 +109,9 @@ DirectionRequest::DirectionRequest(const DirectionArguments& arguments, bool has
     axes_ = {parse_axis("--azimuth", arguments.azimuth, {-180, 180}, grid_step_deg),
              parse_axis("--elevation", arguments.elevation, {-90, 90}, grid_step_deg)};
   } else if (!file_) {
-    is_explicit_ = !has_plot && (arguments.uv || arguments.zoom);
-    const Range side{-1 / zoom_, 1 / zoom_, uv_count_.value_or(least_uv_count)};
-    axes_.fill({{{side}, false}, uv_count_ ? 0 : 2 / zoom_ / (least_uv_count - 1)});
+    is_explicit_ = !picture.path && (picture.uv || picture.zoom);
+    const Range side{-1 / zoom_, 1 / zoom_, picture.uv ? map.samples : least_uv_count};
+    axes_.fill({{{side}, false}, picture.uv ? 0 : 2 / zoom_ / (least_uv_count - 1)});
   }
 }
 

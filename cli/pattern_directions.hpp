@@ -7,16 +7,18 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/picture_options.hpp"
 #include "cli/series.hpp"
 #include "diatile/antenna/pattern.hpp"
 
 namespace diatile::cli {
 
 struct DirectionArguments {
-  std::optional<std::string> uv, zoom, theta, phi, azimuth, elevation, file;
+  std::optional<std::string> theta, phi, azimuth, elevation, file;
   std::vector<std::string> cuts;
 
-  std::vector<Option> options();
+  /// With --uv and --zoom, which are the picture's too.
+  std::vector<Option> options(PictureArguments& picture);
 };
 
 /// One coordinate of a grid.
@@ -29,14 +31,12 @@ struct GridAxis {
 class DirectionRequest {
  public:
   /// With a plot, --uv and --zoom are the plot's, and so go with any other directions.
-  DirectionRequest(const DirectionArguments& arguments, bool has_plot);
+  DirectionRequest(const DirectionArguments& arguments, const PictureArguments& picture);
 
   /// Whether the user asked for a pattern in these directions.
   [[nodiscard]] bool is_explicit() const { return is_explicit_; }
   /// Whether they lie round the beam.
   [[nodiscard]] bool follows_beam() const { return is_uv_grid() && zoom_ != 1; }
-  [[nodiscard]] std::optional<Index> uv_count() const { return uv_count_; }
-  [[nodiscard]] double zoom() const { return zoom_; }
   /// It grows with read_file and refine_for.
   [[nodiscard]] double count() const;
 
@@ -52,8 +52,7 @@ class DirectionRequest {
   }
 
   std::optional<std::string> file_;
-  std::optional<Index> uv_count_;
-  double zoom_;
+  double zoom_ = 1;
   bool is_explicit_ = true;
   antenna::Coordinates coordinates_ = antenna::Coordinates::uv;
   std::array<GridAxis, 2> axes_;

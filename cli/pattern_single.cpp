@@ -61,13 +61,13 @@ class Analysis {
   }
 
   [[nodiscard]] std::optional<io::OutputPath> checked_plot_path(const Settings& settings) const {
-    if (!arguments_.plot) return {};
-    io::OutputPath path = checked_output("--plot", *arguments_.plot, settings);
+    if (!arguments_.picture.path) return {};
+    io::OutputPath path = checked_output("--plot", *arguments_.picture.path, settings);
     if (pattern_path_ && pattern_path_->is_same_as(path)) {
       fail("both results would go to {}; give -o and --plot different files", path.name());
     }
     detail::antenna::check_plot_path(path);
-    detail::antenna::check_plot_options(plot_options());
+    detail::antenna::check_plot_options(request_.picture);
     return path;
   }
 
@@ -98,18 +98,12 @@ class Analysis {
     }
   }
 
-  [[nodiscard]] antenna::PlotOptions plot_options() const {
-    return {request_.directions.uv_count().value_or(antenna::PlotOptions{}.samples),
-            request_.directions.zoom(), request_.range_db, request_.pattern.co_polar_deg,
-            arguments_.title.value_or("")};
-  }
-
   [[nodiscard]] double pattern_directions() const {
     return pattern_path_ ? request_.directions.count() : 0;
   }
 
   [[nodiscard]] double plot_directions() const {
-    return plot_path_ ? std::pow(static_cast<double>(plot_options().samples), 2) : 0;
+    return plot_path_ ? std::pow(static_cast<double>(request_.picture.samples), 2) : 0;
   }
 
   [[nodiscard]] double trial_count() const {
@@ -194,7 +188,7 @@ class Analysis {
         const auto draw = [&](Context& context) {
           announce_writing(*plot_path_);
           detail::antenna::write_plot(context, plot_file.emplace(*plot_path_), *plot_path_, antenna,
-                                      *figures_, plot_options());
+                                      *figures_, request_.picture);
         };
         plot_seconds_ = executor_.run_on_host_data(draw).seconds;
         close(*plot_file);
@@ -229,8 +223,8 @@ class Analysis {
     if (pattern_) shape.push_back(pattern_->sampling.first.size());
     if (pattern_ && !pattern_->sampling.is_list) shape.push_back(pattern_->sampling.second.size());
     object["shape"] = shape;
-    object["plot"] = arguments_.plot ? Json(*arguments_.plot) : Json();
-    object["plot_seconds"] = arguments_.plot ? Json(plot_seconds_) : Json();
+    object["plot"] = arguments_.picture.path ? Json(*arguments_.picture.path) : Json();
+    object["plot_seconds"] = arguments_.picture.path ? Json(plot_seconds_) : Json();
     object["trials"] = trials_ ? trials_json(*request_.trials, *trials_) : Json();
     object["trials_output"] = arguments_.trials.output ? Json(*arguments_.trials.output) : Json();
     object["remarks"] = remarks_;

@@ -20,7 +20,7 @@ constexpr double bytes_for_a_row = 4096;
 
 void refuse_what_needs_one_antenna(const PatternRequest& request) {
   const PatternArguments& arguments = request.arguments;
-  const char* const wanted = arguments.plot                     ? "--plot needs"
+  const char* const wanted = arguments.picture.path             ? "--plot needs"
                              : request.trials                   ? "--trials needs"
                              : arguments.no_figures             ? "--no-figures needs"
                              : request.directions.is_explicit() ? "directions need"

@@ -30,8 +30,9 @@ constexpr std::size_t least_elements_for_a_gpu = 1000;
 
 struct SynthesizeArguments {
   AntennaArguments antenna;
+  PictureArguments picture;
   std::optional<std::string> main_lobe, mask, min_efficiency, amplitude_range, gap, max_seconds;
-  std::optional<std::string> output, plot, range_db, title;
+  std::optional<std::string> output;
   bool phase_only = false, flat_phase = false;
 };
 
@@ -124,15 +125,12 @@ class SynthesisJob {
 
  private:
   void check_plot(const Settings& settings) {
-    if (!arguments_.plot) {
-      if (!arguments_.range_db && !arguments_.title) return;
-      io::fail("{} is for the picture; add --plot FILE",
-               arguments_.title ? "--title" : "--range-db");
-    }
-    plot_options_.title = arguments_.title.value_or("");
-    plot_options_.range_db = parse_with(read_positive, "--range-db", arguments_.range_db,
-                                        "a positive number, such as 50");
-    plot_path_ = checked_output("--plot", *arguments_.plot, settings);
+    const PictureArguments& picture = arguments_.picture;
+    refuse_without_picture(picture, "--uv", picture.uv);
+    refuse_without_picture(picture, "--zoom", picture.zoom);
+    plot_options_ = parse_picture(picture);
+    if (!picture.path) return;
+    plot_path_ = checked_output("--plot", *picture.path, settings);
     if (weights_path_ && weights_path_->is_same_as(*plot_path_)) {
       io::fail("both results would go to {}; give -o and --plot different files",
                plot_path_->name());
@@ -151,7 +149,7 @@ class SynthesisJob {
     if (plot_path_) {
       executor_.run_on_host_data([&](Context& context) {
         console_.progress("writing " + plot_path_->name());
-        antenna::save_plot(context, *arguments_.plot, result, plot_options_);
+        antenna::save_plot(context, *arguments_.picture.path, result, plot_options_);
       });
     }
     const std::vector<std::string>& remarks = result.antenna.remarks();
@@ -168,7 +166,7 @@ class SynthesisJob {
     object["wavelength"] = result.antenna.wavelength();
     add_synthesis(object, result);
     object["output"] = output_ ? Json(*output_) : Json();
-    object["plot"] = arguments_.plot ? Json(*arguments_.plot) : Json();
+    object["plot"] = arguments_.picture.path ? Json(*arguments_.picture.path) : Json();
     object["remarks"] = inputs_.remarks;
     console_.report(object);
   }
@@ -234,14 +232,16 @@ Command synthesize_command() {
       {"--max-seconds", "S", "Or once the work is estimated at this long (default: 600)",
        &arguments->max_seconds},
       {"-o,--output", "FILE", "The weights: .npy, or .csv, .tsv or .txt with the positions",
-       &arguments->output},
-      {"--plot", "FILE", "A .png or .svg picture of the pattern against the mask",
-       &arguments->plot},
-      {"--range-db", "DB", "How far its scales reach below the peak (default: to suit)",
-       &arguments->range_db},
-      {"--title", "TEXT", "Its title (default: the layout's name)", &arguments->title}};
+       &arguments->output}};
+  PictureArguments& picture = arguments->picture;
+  const std::vector<Option> map{
+      {"--uv", "N", "The samples along each side of its map (default: 1024)", &picture.uv},
+      {"--zoom", "Z", "Keep its map within ±1/Z of the beam", &picture.zoom}};
   std::vector<Option> options = antenna_options_for_synthesis(arguments->antenna);
-  options.insert(options.end(), own.begin(), own.end());
+  for (const std::vector<Option>& group :
+       {own, picture.options("A .png or .svg picture of the pattern against the mask"), map}) {
+    options.insert(options.end(), group.begin(), group.end());
+  }
   return {"synthesize", "An array's weights, for the lowest sidelobes or to meet a mask",
           std::string(synthesize_examples) + angle_convention, options,
           [arguments](const Settings& settings, Console& console) {

@@ -76,6 +76,16 @@ def test_a_mask_passes_or_fails_and_the_files_are_written_either_way(diatile):
     assert level == pytest.approx(worst["level_db"], abs=1e-3)
 
 
+def test_each_option_reaches_the_picture(diatile):
+    diatile.run("layout grid 4x4 -o grid.csv")
+    command = "synthesize grid.csv --wavelength 1 --main-lobe 0.6 --plot p.svg"
+    pictures = set()
+    for options in ("--uv 32", "--uv 48", "--uv 32 --zoom 3", "--uv 32 --range-db 17"):
+        diatile.run(f"{command} {options}")
+        pictures.add((diatile.folder / "p.svg").read_text())
+    assert len(pictures) == 4
+
+
 def test_each_option_reaches_the_search(diatile):
     def report(options):
         return diatile.report(f"{ON_LINE} {options}")
@@ -120,6 +130,8 @@ def test_progress_shows_and_ctrl_c_leaves_nothing(diatile):
         ("--mask m.json --design 1", "there is no option --design"),
         ("--mask m.json --taper hann", "goes only with --phase-only"),
         ("--mask m.json --title T", "add --plot FILE"),
+        ("--mask m.json --zoom 4", "--zoom is for the picture"),
+        ("--mask m.json --plot p.svg --uv 5000", "5000"),
         ("--mask m.json -o w.xlsx", "the extension picks the format"),
         ("--mask m.json -o none/w.csv", "none/w.csv"),
         ("--mask m.json -o - --json", "--json keeps standard output"),

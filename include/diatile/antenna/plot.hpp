@@ -24,7 +24,8 @@ struct PlotOptions {
 void save_plot(Context& context, const std::string& path, const Antenna& antenna,
                const Figures& figures, const PlotOptions& options = {});
 
-/// The same for a synthesised pattern against its mask. Levels are 20·log₁₀|R|.
+/// The same for a synthesised pattern against its mask. Levels are 20·log₁₀|R| of the total
+/// field, so `co_polar_deg` has no effect.
 void save_plot(Context& context, const std::string& path, const Synthesis& synthesis,
                const PlotOptions& options = {});
 

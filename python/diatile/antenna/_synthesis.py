@@ -110,13 +110,12 @@ class Synthesis:
         uv: Integer = 1024,
         zoom: float = 1,
         range_db: float | None = None,
-        co_polar: Literal["x", "y"] | float = "x",
         title: str | None = None,
         device: object = None,
         threads: Integer | None = None,
     ) -> None:
         """Draw the pattern against the mask, with the formats and options of `Antenna.plot`."""
-        options = plot_options(uv, zoom, range_db, co_polar, title)
+        options = plot_options(uv, zoom, range_db, "x", title)
         _core.save_synthesis_plot(creatable(path), self._handle, options, (device, threads, None))
 
 
