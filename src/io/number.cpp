@@ -189,6 +189,9 @@ std::string why_not_a_number(std::string_view text) {
     return holds + "; write a negative number as -3, and a complex one as 1+2j";
   }
   if (text.starts_with('[') || text.ends_with(']')) return holds + "; leave out the brackets";
+  if (text.find('|') != std::string_view::npos) {
+    return holds + "; separate the columns with commas, semicolons, tabs or spaces, not with |";
+  }
   return holds + ", which is not a number";
 }
 

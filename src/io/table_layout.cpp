@@ -74,7 +74,7 @@ std::optional<TableLayout> layout_starting_at(const Lines& place, const Line& li
           file.reading.why_not(bad->text),
           unnamed_index ? "; if that column holds row labels, as pandas and R write them, save "
                           "the table without them"
-          : bad->text.empty() || is_hashes(bad->text) ||
+          : bad->text.empty() || is_hashes(bad->text) || bad->text.find('|') != npos ||
                   (!file.reading.remedy.empty() && exact_spelling(bad->text))
               ? ""
               : advice);

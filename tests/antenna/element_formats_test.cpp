@@ -247,6 +247,8 @@ TEST_F(ElementFormats, TablesWithoutPolarisation) {
   EXPECT_TRUE(has(round, {0, 355}, 10));
   EXPECT_TRUE(has(round, {90, 45}, 0));
 
+  EXPECT_TRUE(has(parse("theta\tfield\n10\t0,5\n").at(0), {10, 20}, 0.5));
+  EXPECT_TRUE(has(parse("theta,\tfield\n10,\t5\n").at(0), {10, 20}, 5));
   EXPECT_TRUE(has(parse("theta,phi,field\n10,20,-3\n").at(0), {10, 20}, -3));
   EXPECT_TRUE(has(parse("theta,phi,gain,note\n10,20,9,ok\n").at(0), {10, 20}, 3));
   EXPECT_TRUE(contains(warnings, "ratio of powers"));

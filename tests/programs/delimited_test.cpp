@@ -152,6 +152,7 @@ TEST_F(Delimited, NamesTheLineAndCauseOfWhatIsAmbiguous) {
           {"1 2\n3 1.#INF\n", "holds \"1.#INF\""},
           {"1,2\n3,\x1B[0m\n", "holds \"\\x1b[0m\""},
           {"1,2\n3,(4)\n", "write a negative number as -3"},
+          {"sep=|\n1|2\n3|4\n", "t.csv:2: column 1 holds \"1|2\"; separate the columns with"},
           {"[[1 2]\n [3 4]]\n", "leave out the brackets"},
           {"1,2\n3,1e999\n", "t.csv:2: column 2 holds \"1e999\", which is outside the range"},
           {"1,2\n#N/A,4\n", "t.csv:2: column 1 holds \"#N/A\", a missing value"},

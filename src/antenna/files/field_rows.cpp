@@ -73,7 +73,9 @@ io::Separator field_separator(std::string_view row, std::size_t width) {
   if (row.find(';') != io::npos) return io::Separator::semicolon;
   std::vector<io::Cell> cells;
   io::split_cells(row, io::Separator::comma, cells);
-  if (cells.size() == width) return io::Separator::comma;
+  // A tab within a cell shows that the comma is a decimal mark.
+  const auto has_tab = [](const io::Cell& cell) { return cell.text.find('\t') != io::npos; };
+  if (cells.size() == width && std::ranges::none_of(cells, has_tab)) return io::Separator::comma;
   const bool has_commas = cells.size() > 1;
   if (row.find('\t') != io::npos) {
     io::split_cells(row, io::Separator::tab, cells);
