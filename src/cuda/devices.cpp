@@ -40,6 +40,12 @@ int count_gpus(std::string& problem) {
   return 0;
 }
 
+bool is_ptx_forced() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the library never changes the environment.
+  const char* value = std::getenv("CUDA_FORCE_PTX_JIT");
+  return value != nullptr && std::string_view(value) == "1";
+}
+
 int attribute(cudaDeviceAttr which, int device) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, which, device), "reading a GPU's limits");
@@ -58,7 +64,7 @@ Limits usable_limits(int device) {
   const Limits limits{10 * attribute(cudaDevAttrComputeCapabilityMajor, device) +
                           attribute(cudaDevAttrComputeCapabilityMinor, device),
                       attribute(cudaDevAttrMultiProcessorCount, device),
-                      attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device)};
+                      attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device), is_ptx_forced()};
   if (limits.architecture < oldest_architecture) {
     fail<DeviceError>("cuda:{} is an sm_{} GPU, but CUDA 13 needs sm_{} or later", device,
                       limits.architecture, oldest_architecture);

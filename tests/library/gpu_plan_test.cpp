@@ -125,6 +125,16 @@ TEST(KernelPlan, FusesWhereFusingWins) {
   EXPECT_EQ(chosen(adb_of(f64, 4096, 4096, 4096)), Method::cublas);
 }
 
+TEST(KernelPlan, ForcedPtxRulesOutHoppersKernels) {
+  cuda::Limits limits = hopper;
+  limits.is_ptx_forced = true;
+  for (const Product& p :
+       {adb_of(f32, 40, 24, 136), gram_of(f64, 4'000'000, 50), adb_of(f32, 8192, 8192, 8192)}) {
+    const Method method = chosen(p, limits);
+    EXPECT_TRUE(method == Method::portable || method == Method::cublas);
+  }
+}
+
 TEST(KernelPlan, SmallProductsTakeOneLaunchAndNoWorkspace) {
   for (const Product& p : {gram_of(f32, 32, 16), gram_of(f32, 1000, 32), gram_of(f64, 2000, 16),
                            adb_of(f32, 32, 32, 200), adb_of(f64, 64, 64, 64)}) {

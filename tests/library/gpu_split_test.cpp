@@ -23,7 +23,7 @@ class GpuSplit : public GpuTest {
   void SetUp() override {
     GpuTest::SetUp();
     if (IsSkipped() || HasFailure()) return;
-    if (first_gpu().architecture != "sm_90") GTEST_SKIP() << "split-fp16 needs sm_90";
+    if (!runs_hopper_kernels()) GTEST_SKIP() << "split-fp16 needs sm_90";
   }
 
   static Outcome multiply(const Entry& a_entry, const std::function<double(Index)>& weight,

@@ -31,11 +31,16 @@ void require_gpu() {
 
 const DeviceInfo& first_gpu() { return device_list().usable.at(1); }
 
+bool runs_hopper_kernels() {
+  const char* forced = std::getenv("CUDA_FORCE_PTX_JIT");  // NOLINT(concurrency-mt-unsafe)
+  return first_gpu().architecture == "sm_90" && (forced == nullptr || *forced != '1');
+}
+
 std::vector<std::string_view> methods_of(Device device) {
   namespace cpu = detail::cpu;
   namespace gpu = detail::gpu;
   if (!device.is_cuda()) return {cpu::method_names.begin(), cpu::method_names.end()};
-  if (first_gpu().architecture != "sm_90") return {"portable", "cublas"};
+  if (!runs_hopper_kernels()) return {"portable", "cublas"};
   return {gpu::method_names.begin(), gpu::method_names.end()};
 }
 

@@ -23,6 +23,9 @@ void require_gpu();
 /// The first usable GPU. Only after require_gpu().
 const DeviceInfo& first_gpu();
 
+/// Whether that is an sm_90 whose driver is not told to ignore machine code.
+bool runs_hopper_kernels();
+
 /// For tests of the GPU alone.
 class GpuTest : public testing::Test {
  protected:

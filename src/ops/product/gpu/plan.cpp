@@ -48,7 +48,7 @@ class Planner {
     }
     if (p_.k == 0) return std::nullopt;
     if (method_ == Method::cublas) return cublas();
-    if (limits().architecture != 90) return std::nullopt;
+    if (!limits().runs_hopper_kernels()) return std::nullopt;
     if (method_ == Method::warp_16) return tiled(real_tiles(p_, 16, 16), warp_depth);
     if (method_ == Method::warp_32) return tiled(real_tiles(p_, 32, 32), warp_depth);
     if (!can_stage(p_)) return std::nullopt;
@@ -216,7 +216,7 @@ class Planner {
         whole->is_rank_k() && vendor_slabs() < 2 ? cublas_panels(*whole) : std::nullopt;
     if (rank_k && rank_k->panels.rows < side) rank_k = std::nullopt;
     // Hopper's own kernels beat the halves at every size.
-    if (limits().architecture == 90 && (rank_k || environment_.forced != method_)) return rank_k;
+    if (limits().runs_hopper_kernels() && (rank_k || environment_.forced != method_)) return rank_k;
 
     const TriangleHalves halves(p_);
     const double seconds = choose_plan(halves.rectangle, environment_).seconds +

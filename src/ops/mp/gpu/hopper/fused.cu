@@ -141,7 +141,7 @@ std::optional<cuda::Launch> launch_for(Context& context, const char* name, Index
   const Index bytes = 8 * words_of_a_warp;
   const Index blocks = ceil_div(entries, block_warps * warp_entries);
   const bool is_worth = bytes <= 32 * kib || (bytes <= 64 * kib && blocks > 4 * gpu.processors());
-  if (gpu.limits().architecture != 90 || !is_worth || gpu.forced_method == "mp-passes") {
+  if (!gpu.limits().runs_hopper_kernels() || !is_worth || gpu.forced_method == "mp-passes") {
     return std::nullopt;
   }
   return cuda::Launch{name, blocks, 32 * block_warps, static_cast<int>(block_warps * bytes)};
