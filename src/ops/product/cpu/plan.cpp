@@ -19,7 +19,6 @@ constexpr Index block_terms = 128;
 static_assert(2 * block_terms <= Lookahead::overrun * Lookahead::terms_in_step);
 constexpr Index blocks_in_run = 32;
 constexpr Index blas_run_terms = 8192;
-constexpr Index blas_panel_terms = 1024;
 constexpr Index packed_row_bytes = 2 * kib;  // So that a block of b fills half of L2.
 constexpr Index least_worker_bytes = 128 * kib;
 constexpr double least_worker_cycles = 30'000;  // Several times the cost of waking a thread.
@@ -77,7 +76,7 @@ bool prefers_blas(const Product& p, const Limits& limits) {
 }
 
 // The lengths of slabs, runs, panels and packed blocks along k.
-void cut_terms(Plan& plan, const Product& p) {
+void cut_terms(Plan& plan, const Product& p, const Limits& limits) {
   // A large c is worth visiting half as often, once there are enough blocks for errors to cancel.
   const bool large = std::min(p.m, p.n) * parts(p) >= 256 && p.k * parts(p) >= 8 * block_terms;
   const Index block = (large ? 2 : 1) * block_terms / parts(p);
@@ -89,8 +88,10 @@ void cut_terms(Plan& plan, const Product& p) {
   if (plan.method != Method::blas) return;
 
   plan.copies_panel = p.d.data != nullptr || !blas_takes_a(p.transposed());
+  // With AVX-512, on an Ice Lake, a real GEMM is so quick that the panel must stay in the cache.
+  const Index panel_terms = limits.vector_bytes == 64 && !p.type.is_complex() ? 384 : 1024;
   // The panel shrinks with the tile, so that a small workspace can hold it.
-  const Index copied = std::min(blas_panel_terms, 4 * std::max(plan.tile_rows, plan.tile_columns));
+  const Index copied = std::min(panel_terms, 4 * std::max(plan.tile_rows, plan.tile_columns));
   // A GEMM cannot be interrupted, so it gets no more work than 4096×4096×256 in f64.
   const Index brief =
       (Index{1} << 35U) / (plan.tile_rows * plan.tile_columns * p.type.size * parts(p));
@@ -179,7 +180,7 @@ void cut(Plan& plan, const Product& p, const Limits& limits) {
 
   for (;;) {
     if (!is_balanced(plan, p) && shrink(32)) continue;
-    cut_terms(plan, p);
+    cut_terms(plan, p, limits);
     choose_packing(plan, p, limits);
     lay_out_workspace(plan, p);
     if (plan.workspace <= limits.workspace) return;
