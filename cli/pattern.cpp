@@ -55,12 +55,13 @@ antenna::FigureOptions parse_figure_options(const PatternArguments& arguments) {
   return options;
 }
 
-antenna::PatternOptions parse_pattern_options(const PatternArguments& arguments) {
+antenna::PatternOptions parse_pattern_options(const PatternArguments& arguments,
+                                              double co_polar_deg) {
   const antenna::PatternOptions defaults;
   return {parse_with(read_pattern_tolerance, "--tolerance", arguments.tolerance,
                      fmt::format("at least {} and below 1", least_fourier_tolerance_c128))
               .value_or(defaults.tolerance),
-          parse_picture(arguments.picture).co_polar_deg};
+          co_polar_deg};
 }
 
 antenna::Steering parse_steering(const PatternArguments& arguments) {
@@ -73,13 +74,14 @@ antenna::Steering parse_steering(const PatternArguments& arguments) {
 
 ExitStatus run_pattern(const PatternArguments& arguments, const Settings& settings,
                        Console& console) {
+  const antenna::PlotOptions picture = parse_picture(arguments.picture);
   PatternRequest request{arguments,
                          AntennaRequest(arguments.antenna),
-                         DirectionRequest(arguments.directions, arguments.picture),
+                         DirectionRequest(arguments.directions, arguments.picture, picture),
                          parse_figure_options(arguments),
-                         parse_pattern_options(arguments),
+                         parse_pattern_options(arguments, picture.co_polar_deg),
                          parse_steering(arguments),
-                         parse_picture(arguments.picture),
+                         picture,
                          parse_trials(arguments.trials)};
   const AntennaArguments& files = arguments.antenna;
   const int piped = (files.layout == "-") + (files.weights == "-") + (files.element == "-") +

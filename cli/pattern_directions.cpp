@@ -90,10 +90,8 @@ std::vector<Option> DirectionArguments::options(PictureArguments& picture) {
 }
 
 DirectionRequest::DirectionRequest(const DirectionArguments& arguments,
-                                   const PictureArguments& picture)
-    : file_(arguments.file) {
-  const antenna::PlotOptions map = parse_picture(picture);
-  zoom_ = map.zoom;
+                                   const PictureArguments& picture, const antenna::PlotOptions& map)
+    : file_(arguments.file), zoom_(map.zoom) {
   refuse_conflicts(arguments, picture);
   if (!arguments.cuts.empty()) {
     coordinates_ = Coordinates::theta_phi;

@@ -31,7 +31,9 @@ struct GridAxis {
 class DirectionRequest {
  public:
   /// With a plot, --uv and --zoom are the plot's, and so go with any other directions.
-  DirectionRequest(const DirectionArguments& arguments, const PictureArguments& picture);
+  /// `map` is `picture`, parsed.
+  DirectionRequest(const DirectionArguments& arguments, const PictureArguments& picture,
+                   const antenna::PlotOptions& map);
 
   /// Whether the user asked for a pattern in these directions.
   [[nodiscard]] bool is_explicit() const { return is_explicit_; }
@@ -52,7 +54,7 @@ class DirectionRequest {
   }
 
   std::optional<std::string> file_;
-  double zoom_ = 1;
+  double zoom_;
   bool is_explicit_ = true;
   antenna::Coordinates coordinates_ = antenna::Coordinates::uv;
   std::array<GridAxis, 2> axes_;
