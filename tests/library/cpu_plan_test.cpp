@@ -72,6 +72,17 @@ TEST(CpuPlan, LargeProductsGoToBlasWithTheSmallerOperandScaled) {
   EXPECT_TRUE(make_plan(adb_of(f64, 1000, 4000, 3000), eight_cores).transposed);
 }
 
+TEST(CpuPlan, WithAvx512BlasTakesOnlyTheSmallestAndTheLargest) {
+  Limits limits = eight_cores;
+  limits.vector_bytes = 64;
+  const auto method = [&](const Product& p) { return make_plan(p, limits).method; };
+  EXPECT_EQ(method(adb_of(f64, 31, 320, 25)), Method::blas);
+  EXPECT_EQ(method(adb_of(f64, 4096, 4096, 4096)), Method::blas);
+  EXPECT_EQ(method(adb_of(f64, 31, 320, 25, 100)), Method::fused);
+  EXPECT_EQ(method(adb_of(f64, 1024, 1024, 1024)), Method::fused);
+  EXPECT_EQ(method(adb_of(c64, 4096, 4096, 4096)), Method::fused);
+}
+
 TEST(CpuPlan, BlasCopiesNothingWithoutWeights) {
   Product p = adb_of(f64, 2000, 2000, 2000);
   p.d = {};

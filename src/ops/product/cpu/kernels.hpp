@@ -14,7 +14,7 @@
 
 namespace diatile::detail::cpu {
 
-/// The kernel keeps this many rows of c, two vectors wide, in registers.
+/// The kernel keeps this many rows of c, one strip wide or two, in registers.
 inline constexpr int kernel_rows = 6;
 inline constexpr int strip_vectors = 2;
 

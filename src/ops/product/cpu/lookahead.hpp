@@ -21,7 +21,7 @@ class Lookahead {
   static constexpr int fraction_bits = 12;
   static constexpr Index capacity = 2048;
   /// The most steps that the kernel takes between looks at the end of the list.
-  static constexpr Index overrun = 64;
+  static constexpr Index overrun = 128;
   static constexpr Index bytes = (capacity + overrun) * sizeof(void*);
 
   explicit Lookahead(std::byte* memory) : spans(reinterpret_cast<const std::byte**>(memory)) {

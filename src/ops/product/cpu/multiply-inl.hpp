@@ -63,24 +63,27 @@ struct Sums {
   Vector<Real> v[Rows][Vectors];
 
   HWY_INLINE Sums() {
-#pragma GCC unroll 12
+#pragma GCC unroll 24
     for (int i = 0; i < Rows * Vectors; ++i) v[i / Vectors][i % Vectors] = hn::Zero(tag);
   }
 
-  HWY_INLINE void add_term(const RowCursor<Real, Rows>& a, const Real* b) {
+  HWY_INLINE void add_term(const RowCursor<Real, Rows>& a, const Real* b, Index next_strip) {
     Vector<Real> right[Vectors];
-#pragma GCC unroll 2
-    for (int j = 0; j < Vectors; ++j) right[j] = hn::Load(tag, b + j * lanes<Real>);
+#pragma GCC unroll 4
+    for (int j = 0; j < Vectors; ++j) {
+      right[j] =
+          hn::Load(tag, b + j / strip_vectors * next_strip + j % strip_vectors * lanes<Real>);
+    }
 #pragma GCC unroll 6
     for (int i = 0; i < Rows; ++i) {
       const auto left = hn::Set(tag, a[i]);
-#pragma GCC unroll 2
+#pragma GCC unroll 4
       for (int j = 0; j < Vectors; ++j) add_product<Real>(left, right[j], v[i][j]);
     }
   }
 
   HWY_INLINE void add(const Sums& other) {
-#pragma GCC unroll 12
+#pragma GCC unroll 24
     for (int i = 0; i < Rows * Vectors; ++i) {
       auto& sum = v[i / Vectors][i % Vectors];
       sum = hn::Add(sum, other.v[i / Vectors][i % Vectors]);
@@ -89,7 +92,7 @@ struct Sums {
 
   // to = alpha·sums + beta·to.
   HWY_INLINE void store(Real alpha, Real beta, Real* to, Index row_stride) const {
-#pragma GCC unroll 12
+#pragma GCC unroll 24
     for (int i = 0; i < Rows * Vectors; ++i) {
       Real* const at = to + i / Vectors * row_stride + i % Vectors * lanes<Real>;
       auto sum = scaled(v[i / Vectors][i % Vectors], alpha);
@@ -134,7 +137,17 @@ HWY_NOINLINE void add_tile(const RowsJob& job, const Real* sums, Index column, I
   }
 }
 
-// One strip of b. `lane` counts real numbers along a row of c.
+template <class Real, int Rows, int Vectors>
+HWY_INLINE bool stores_vectors(const RowsJob& job, Index lane) {
+  const int shift = job.is_complex ? 1 : 0;
+  const Index column = lane >> shift;
+  const Index width = (Vectors * lanes<Real>) >> shift;
+  return job.stores_vectors && (job.c_is_padded || column + width <= job.columns) &&
+         (job.spoils_off_band || job.band.from(0, column).covers(Rows, width));
+}
+
+// One strip of b, or two that can be stored as vectors. `lane` counts real numbers along a row of
+// c.
 template <class Real, int Rows, int Vectors>
 HWY_INLINE void multiply_strip(const RowsJob& job, Index lane) {
   const int shift = job.is_complex ? 1 : 0;
@@ -144,6 +157,8 @@ HWY_INLINE void multiply_strip(const RowsJob& job, Index lane) {
   const Index to_even = 2 * job.a.k_stride * size - to_odd;
   RowCursor<Real, Rows> a(job.a.data, job.a.outer_stride * (size << shift));
   const auto* b = reinterpret_cast<const Real*>(job.packed_b) + lane * terms;
+  const Index next_strip = strip_lanes<Real> * terms;
+  constexpr int strips = (Vectors + 1) / strip_vectors;
 
   // A small tile keeps several sums going, or each term would wait for the one before.
   constexpr int chains = Rows * Vectors <= 2 ? 4 : Rows * Vectors <= 6 ? 2 : 1;
@@ -153,35 +168,37 @@ HWY_INLINE void multiply_strip(const RowsJob& job, Index lane) {
   const Index steps = terms / Lookahead::terms_in_step;
   const Index pace = ahead.position < ahead.end ? ahead.pace : 0;
   Index position = pace != 0 ? ahead.position : 0;
-  ahead.position += pace * steps;
-  for (const Real* const end = b + steps * Lookahead::terms_in_step * strip_lanes<Real>; b != end;
-       position += pace) {
-    const std::byte* const span = ahead.spans[position >> Lookahead::fraction_bits];
-    __builtin_prefetch(span, 0, 2);
-    __builtin_prefetch(span + Lookahead::line_bytes, 0, 2);
+  ahead.position += pace * steps * strips;
+  for (const Real* const end = b + steps * Lookahead::terms_in_step * strip_lanes<Real>;
+       b != end;) {
+#pragma GCC unroll 2
+    for (int strip = 0; strip < strips; ++strip, position += pace) {
+      const std::byte* const span = ahead.spans[position >> Lookahead::fraction_bits];
+      __builtin_prefetch(span, 0, 2);
+      __builtin_prefetch(span + Lookahead::line_bytes, 0, 2);
+    }
 #pragma GCC unroll 4
     for (int term = 0; term < Lookahead::terms_in_step; ++term, b += strip_lanes<Real>) {
-      chain[term % chains].add_term(a, b);
+      chain[term % chains].add_term(a, b, next_strip);
       a.advance(term % 2 == 0 ? to_odd : to_even);
     }
   }
 #pragma GCC unroll 1
   for (Index term = steps * Lookahead::terms_in_step; term < terms;
        ++term, b += strip_lanes<Real>) {
-    sums.add_term(a, b);
+    sums.add_term(a, b, next_strip);
     a.advance(term % 2 == 0 ? to_odd : to_even);
   }
 #pragma GCC unroll 4
   for (int i = 1; i < chains; ++i) sums.add(chain[i]);
 
-  const Index column = lane >> shift;
-  const Index width = (Vectors * lanes<Real>) >> shift;
-  if (job.stores_vectors && (job.c_is_padded || column + width <= job.columns) &&
-      (job.spoils_off_band || job.band.from(0, column).covers(Rows, width))) {
+  if (strips > 1 || stores_vectors<Real, Rows, Vectors>(job, lane)) {
     sums.store(static_cast<Real>(job.alpha.real()), static_cast<Real>(job.beta.real()),
                reinterpret_cast<Real*>(job.c.data) + lane, job.c.row_stride * (1 + shift));
     return;
   }
+  const Index column = lane >> shift;
+  const Index width = (Vectors * lanes<Real>) >> shift;
   HWY_ALIGN Real tile[Rows * strip_lanes<Real>];
   sums.store(1, 0, tile, strip_lanes<Real>);
   add_tile<Real, Rows>(job, tile, column, std::min(width, job.columns - column));
@@ -193,6 +210,14 @@ void multiply(const RowsJob& job) {
   const Index end = job.band.end(Rows - 1, job.columns) * parts;
   Index lane = job.band.begin(0) * parts / strip_lanes<Real> * strip_lanes<Real>;
   for (; lane + lanes<Real> < end; lane += strip_lanes<Real>) {
+    // AVX-512 has the registers for two strips, which then share their loads of a.
+    if constexpr (Rows >= 4 && lanes<Real> * sizeof(Real) == 64) {
+      if (lane + 3 * lanes<Real> < end && stores_vectors<Real, Rows, 4>(job, lane)) {
+        multiply_strip<Real, Rows, 4>(job, lane);
+        lane += strip_lanes<Real>;
+        continue;
+      }
+    }
     multiply_strip<Real, Rows, 2>(job, lane);
   }
   if (lane < end) multiply_strip<Real, Rows, 1>(job, lane);

@@ -16,7 +16,7 @@ namespace {
 
 // Real terms summed in one register. 128 random positive ones stay within 16 roundoffs.
 constexpr Index block_terms = 128;
-static_assert(2 * block_terms <= Lookahead::overrun * Lookahead::terms_in_step);
+static_assert(4 * block_terms <= Lookahead::overrun * Lookahead::terms_in_step);
 constexpr Index blocks_in_run = 32;
 constexpr Index blas_run_terms = 8192;
 constexpr Index packed_row_bytes = 2 * kib;  // So that a block of b fills half of L2.
@@ -59,15 +59,28 @@ std::optional<bool> blas_orientation(const Product& p) {
   return straight || transposed ? std::optional(transposed) : std::nullopt;
 }
 
+// With AVX-512, OpenBLAS has kernels for small real products that pack nothing. The library's own
+// small products are unweighted, and keep out: they come from threads that would queue for BLAS.
+bool suits_small_blas(const Product& p, const Limits& limits) {
+  const double work = real(p.m) * real(p.n) * real(p.k);
+  const bool has_short_dots = p.a.k_stride == 1 && p.b.k_stride == 1 && p.k < block_terms;
+  return limits.vector_bytes == 64 && !limits.blas_is_outdated && !p.type.is_complex() &&
+         p.batch == 1 && p.part == Part::full && p.d.data != nullptr && !has_short_dots &&
+         work >= 3e4 && work <= 1e6;
+}
+
 bool prefers_blas(const Product& p, const Limits& limits) {
   const Index side = std::min(p.m, p.n);
   if (limits.vector_bytes < 16) return side >= 8 && p.k >= 8;  // Our kernels would be scalar.
+  if (suits_small_blas(p, limits)) return true;
   if (limits.blas_is_outdated || p.k * parts(p) < block_terms ||
       limits.threads > limits.blas_callers || limits.workspace / limits.threads < 2 * mib) {
     return false;
   }
-  // GEMM cannot stop at the diagonal, which on AVX2 always costs more than its kernels gain.
-  if (p.part != Part::full) return limits.vector_bytes != 32 && side * parts(p) >= 1024;
+  // GEMM cannot stop at the diagonal, which on x86 always costs more than its kernels gain.
+  if (p.part != Part::full) return limits.vector_bytes < 32 && side * parts(p) >= 1024;
+  // On an Ice Lake our kernels are the quicker, but for the largest f64.
+  if (limits.vector_bytes == 64) return p.type == f64 && side >= 2048;
   if (side * parts(p) >= 320) return true;
   // Scaling a much smaller operand is free, and our kernels would have to pack the larger one too.
   const Factor& larger = p.m > p.n ? p.a : p.b;
@@ -88,8 +101,8 @@ void cut_terms(Plan& plan, const Product& p, const Limits& limits) {
   if (plan.method != Method::blas) return;
 
   plan.copies_panel = p.d.data != nullptr || !blas_takes_a(p.transposed());
-  // With AVX-512, on an Ice Lake, a real GEMM is so quick that the panel must stay in the cache.
-  const Index panel_terms = limits.vector_bytes == 64 && !p.type.is_complex() ? 384 : 1024;
+  // With AVX-512, GEMM is so quick that the panel must stay in the cache.
+  const Index panel_terms = limits.vector_bytes == 64 ? 384 : 1024;
   // The panel shrinks with the tile, so that a small workspace can hold it.
   const Index copied = std::min(panel_terms, 4 * std::max(plan.tile_rows, plan.tile_columns));
   // A GEMM cannot be interrupted, so it gets no more work than 4096×4096×256 in f64.
