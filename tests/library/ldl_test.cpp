@@ -5,6 +5,8 @@
 #include "harness/devices.hpp"
 #include "harness/errors.hpp"
 #include "harness/factors.hpp"
+#include "harness/gpus.hpp"
+#include "ops/ldl/gpu/plan.hpp"
 
 namespace diatile::test {
 namespace {
@@ -99,7 +101,7 @@ TEST_P(Ldl, ReadsEitherTriangleInAnyLayout) {
   for (int trial = 0; trial < 72; ++trial) {
     const Symmetry symmetry = symmetries.at(trial % 6);
     const auto triangle = random.one_of({Triangle::both, Triangle::lower, Triangle::upper});
-    const auto n = random.one_of<Index>({7, 40, 67});
+    const auto n = random.one_of<Index>({7, 40, 67, 259});
     Placed placed(context, symmetry.type, {2, 2, n, n}, 2, random_layout(random, false),
                   nan_filler);
     SCOPED_TRACE(placed.describe());
@@ -190,6 +192,43 @@ TEST_P(Ldl, RefusesMisuse) {
 }
 
 class GpuLdl : public GpuTest {};
+
+TEST_F(GpuLdl, FactorsTheLargestMatricesThatSharedMemoryHolds) {
+  Context context(first_gpu().device);
+  support::Random random(7);
+  for (const Symmetry symmetry : symmetries) {
+    Index n = detail::ldl::TrianglePlan::most_threads;
+    const auto& limits = first_gpu().architecture == "sm_90" ? hopper : turing;
+    while (!detail::ldl::plan_triangle(limits, symmetry.type.size, 1, n)) --n;
+    expect_factored(context, one_of_each(random, symmetry, n));
+    const LdlFactor factor(context, stacked(context, one_of_each(random, symmetry, n)));
+    EXPECT_EQ(context.last_method(), "shared");
+  }
+}
+
+TEST_F(GpuLdl, ACrowdInSharedMemoryGetsTheBitsOfOneMatrixAlone) {
+  Context context(first_gpu().device);
+  support::Random random(8);
+  for (const auto& [type, n] : {std::pair{c128, 33}, {f64, 70}, {f32, 101}}) {
+    const SymmetricMatrix k = make_symmetric(random, Family::graded, {type}, n);
+    const std::vector alone = download(context, ldl(context, stacked(context, {k})));
+    const Array crowd = stacked(context, std::vector(700, k));
+    EXPECT_TRUE(download(context, ldl(context, crowd)) == std::vector(700, alone.front()));
+  }
+}
+
+TEST_F(GpuLdl, FactorsSmallMatricesByPanelsToo) {
+  Context context(first_gpu().device);
+  context.backend().forced_method = "panels";
+  support::Random random = test_random();
+  for (Index n = 65; n <= 135; ++n) {
+    expect_factored(context, {make_symmetric(random, Family::pairs, {f64}, n),
+                              make_symmetric(random, Family::zero_diagonal, {f64}, n)});
+  }
+  for (const Symmetry symmetry : symmetries) {
+    expect_factored(context, one_of_each(random, symmetry, 67));
+  }
+}
 
 // As on a GPU with little shared memory, or for a matrix of very many rows.
 TEST_F(GpuLdl, KeepsAPanelInGlobalMemory) {

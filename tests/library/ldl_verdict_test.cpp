@@ -28,7 +28,7 @@ void scale_wildly(support::Random& random, SymmetricMatrix& k, int most) {
 TEST_P(LdlVerdict, ScalingDoesNotChangeTheInertia) {
   support::Random random(1);
   for (const Symmetry symmetry : {Symmetry{f32}, {f64}, {c128}}) {
-    for (const Index n : {6, 31, 60, 200}) {
+    for (const Index n : {6, 31, 60, 110, 200}) {
       for (const Family family : {Family::kkt, Family::deficient, Family::quasi_definite}) {
         SymmetricMatrix k = make_symmetric(random, family, symmetry, n);
         scale_wildly(random, k, symmetry.type == f32 ? 20 : 200);
@@ -53,7 +53,7 @@ TEST_P(LdlVerdict, ScalingDoesNotFoolItWhereRowsLeanOnOneColumn) {
 TEST_P(LdlVerdict, QuickMatchingServesEveryMethod) {
   Context context(device());
   for (const DType type : {f32, f64, c64, c128}) {
-    for (const Index n : {3, 32, 33, 64, 100}) {
+    for (const Index n : {3, 32, 33, 64, 100, 180}) {
       std::vector matrices(3, SymmetricMatrix{{type}, n, std::vector<support::Number>(n * n)});
       for (Index i = 0; i < n; ++i) {
         for (Index j = 0; j < i; ++j) {
@@ -127,7 +127,7 @@ TEST_P(LdlVerdict, TheToleranceDecidesWhatIsZero) {
 TEST_P(LdlVerdict, QuickBatchHasAStatusForEachMatrix) {
   Context context(device());
   support::Random random(2);
-  for (const Index n : {9, 50, 280}) {
+  for (const Index n : {9, 50, 90, 280}) {
     std::vector matrices(6, make_symmetric(random, Family::kkt, {f64}, n));
     matrices[1].set(7, 2, std::numeric_limits<double>::quiet_NaN());
     matrices[2].set(4, 4, std::numeric_limits<double>::infinity());
@@ -161,7 +161,7 @@ TEST_P(LdlVerdict, QuickBatchHasAStatusForEachMatrix) {
 TEST_P(LdlVerdict, EqualMatricesOfABatchGetEqualVerdicts) {
   Context context(device());
   support::Random random(5);
-  for (const Index n : {40, 260}) {
+  for (const Index n : {40, 80, 260}) {
     const SymmetricMatrix k = make_symmetric(random, Family::graded, {f64}, n);
     const LdlFactor alone(context, stacked(context, {k}));
     const LdlSummary expected = alone.summaries(context)[0];
@@ -181,7 +181,7 @@ TEST_P(LdlVerdict, EqualMatricesOfABatchGetEqualVerdicts) {
 
 TEST_P(LdlVerdict, TellsHermitianFromSymmetric) {
   support::Random random(3);
-  for (const Index n : {5, 100}) {
+  for (const Index n : {5, 100, 190}) {
     for (const bool conjugate : {false, true}) {
       const SymmetricMatrix k = make_symmetric(random, Family::kkt, {c128, conjugate}, n);
       EXPECT_EQ(summary_of(device(), k, {.conjugate = !conjugate}).status, LdlStatus::unsymmetric);
@@ -192,7 +192,7 @@ TEST_P(LdlVerdict, TellsHermitianFromSymmetric) {
 TEST_P(LdlVerdict, WithoutPivotsReportsBreakdownAndGrowth) {
   support::Random random(4);
   const LdlOptions none{.pivoting = Pivoting::none};
-  for (const Index n : {4, 40, 200}) {
+  for (const Index n : {4, 40, 120, 200}) {
     SymmetricMatrix k = make_symmetric(random, Family::definite, {f64}, n);
     EXPECT_LT(summary_of(device(), k, none).growth, 2);
     const Index weak = n / 2;
@@ -221,7 +221,7 @@ TEST_P(LdlVerdict, RefinementRepairsGrowth) {
 TEST_P(LdlVerdict, EstimatesTheCondition) {
   Context context(device());
   for (const Symmetry symmetry : symmetries) {
-    for (const Index n : {9, 99}) {
+    for (const Index n : {9, 99, 189}) {
       SymmetricMatrix k{symmetry, n, std::vector<support::Number>(n * n)};
       const bool is_turned = symmetry.type.is_complex();
       const support::Number turn = is_turned ? std::polar(1.0, 0.7) : 1;

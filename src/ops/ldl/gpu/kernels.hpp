@@ -12,6 +12,11 @@ namespace diatile::detail::ldl {
 template <class T>
 void factor_small(cuda::Gpu& gpu, const Source<T>& source, const Factors<T>& factors);
 
+/// All of the work, with pivoting, for matrices that fit in shared memory.
+template <class T>
+void factor_in_shared(cuda::Gpu& gpu, const Source<T>& source, const Factors<T>& factors,
+                      const TrianglePlan& plan);
+
 /// Copies K to its two places, and starts with no pivots and no scaling.
 template <class T>
 void load_matrices(cuda::Gpu& gpu, const Source<T>& source, const Factors<T>& factors);

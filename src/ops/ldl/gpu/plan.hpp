@@ -1,6 +1,7 @@
 // How a GPU factors a matrix. These are pure functions, so they are tested without one.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cuda/limits.hpp"
@@ -10,6 +11,19 @@ namespace diatile::detail::ldl {
 
 /// The most columns whose entries a thread holds in its registers.
 constexpr int register_columns(int element_bytes) { return element_bytes <= 8 ? 64 : 32; }
+
+/// One launch, in which each block has a whole matrix in shared memory.
+struct TrianglePlan {
+  static constexpr int most_threads = 256;
+  static constexpr int spare_bytes = 32;  ///< For each row.
+
+  int threads = 0;  ///< At least one for each row.
+  int bytes = 0;    ///< The triangle, the spare bytes, and two ints for each row.
+};
+
+/// Empty if the matrices do not fit, or if panels are quicker.
+std::optional<TrianglePlan> plan_triangle(const cuda::Limits& limits, int element_bytes,
+                                          Index count, Index rows);
 
 /// One launch that chooses and eliminates the pivots of some columns.
 struct PanelPlan {

@@ -97,15 +97,36 @@ void factor_pivoted(Context& context, const Factors<T>& f) {
   }
 }
 
+// Returns the method's name.
+template <class T>
+std::string_view factor_part(Context& context, const Source<T>& source, const Factors<T>& f,
+                             const std::optional<TrianglePlan>& triangle) {
+  cuda::Gpu& gpu = cuda::Gpu::of(context.backend());
+  if (f.n <= register_columns(sizeof(T))) {
+    factor_small(gpu, source, f);
+    return "registers";
+  }
+  if (triangle) {
+    factor_in_shared(gpu, source, f, *triangle);
+    return "shared";
+  }
+  load_matrices(gpu, source, f);
+  f.pivots ? factor_pivoted(context, f) : factor_unpivoted(context, f, 0, f.n);
+  return f.pivots ? "panels" : "halves";
+}
+
 }  // namespace
 
 template <class T>
 void factor_on_gpu(Context& context, const Source<T>& source, const Factors<T>& factors) {
   cuda::Gpu& gpu = cuda::Gpu::of(context.backend());
   const cuda::DeviceScope on_device(gpu.device().index());
-  const bool is_small = factors.n <= register_columns(sizeof(T));
+  const bool wants_panels = gpu.forced_method == "panels" || gpu.forced_method == "spill";
+  const auto triangle = factors.pivots && !wants_panels
+                            ? plan_triangle(gpu.limits(), sizeof(T), factors.count, factors.n)
+                            : std::nullopt;
   // This bounds both a launch's blocks and the panels' scratch memory.
-  const Index most = is_small
+  const Index most = triangle || factors.n <= register_columns(sizeof(T))
                          ? Index{1} << 30
                          : std::max<Index>((Index{1} << 21) / factors.n / Index{sizeof(T)} * 2, 1);
   for (Index first = 0; first < factors.count; first += most) {
@@ -113,18 +134,8 @@ void factor_on_gpu(Context& context, const Source<T>& source, const Factors<T>& 
     part.count = std::min(part.count, most);
     Source<T> given = source;
     given.data += first * source.matrix_stride;
-    if (is_small) {
-      factor_small(gpu, given, part);
-      continue;
-    }
-    load_matrices(gpu, given, part);
-    if (factors.pivots) {
-      factor_pivoted(context, part);
-    } else {
-      factor_unpivoted(context, part, 0, part.n);
-    }
+    gpu.last_method = factor_part(context, given, part, triangle);
   }
-  gpu.last_method = is_small ? "registers" : factors.pivots ? "panels" : "halves";
 }
 
 #define DIATILE_INSTANTIATE(T) \
