@@ -157,6 +157,8 @@ TEST(GpuMovePlan, ChoosesByShapeAndAlignment) {
   EXPECT_EQ(method(transposition(4, 16384, 16384)), "tiles");
   EXPECT_EQ(method(transposition(1, 16384, 16384)), "runs");
   EXPECT_EQ(method(transposition(4, 10007, 19997)), "runs");
+  EXPECT_EQ(method(transposition(8, 555, 917)), "tiles");
+  EXPECT_EQ(method(transposition(4, 81'389, 2)), "runs");
   EXPECT_EQ(method(transposition(4, 50'000'000, 3)), "runs");
   EXPECT_EQ(to_string(plan_move(transposition(8, 5, 3), hopper, "tiles")),
             "tiles: 1 of 5×3, 8 bytes an element");

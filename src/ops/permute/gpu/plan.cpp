@@ -63,10 +63,13 @@ std::optional<Matrices> as_matrices(const Traffic& traffic) {
                    to.strides[batch] / size}};
 }
 
-// Tiles need less arithmetic than boxes, but must be nearly full and aligned.
+// Tiles need less arithmetic than boxes, but must be nearly full and aligned. Or else they must be
+// so few that they are done in the time that the host would take to plan boxes.
 bool suits_tiles(const Matrices& a, const BoxRules& rules) {
   const TileShape shape = tile_shape(a.element_bytes);
   const Index covered = round_up(a.rows, shape.rows) * round_up(a.columns, shape.columns);
+  const Index few_bytes = 4 * a.rows * a.columns >= 3 * covered ? 32 * mib : 10 * mib;
+  if (covered * a.batch.extent <= few_bytes / a.element_bytes) return true;
   const Index bits = address(a.from) | address(a.to) |
                      (a.from_stride | a.to_stride | a.batch.from | a.batch.to) * a.element_bytes;
   const Index down = ceil_div(a.rows, shape.rows);
