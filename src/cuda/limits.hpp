@@ -9,6 +9,8 @@ struct Limits {
   int shared_per_block = 0;    ///< Bytes, after opting in.
   bool is_ptx_forced = false;  ///< The driver ignores all machine code.
 
+  bool operator==(const Limits&) const = default;
+
   /// They are built for sm_90a, and have no PTX.
   [[nodiscard]] bool runs_hopper_kernels() const { return architecture == 90 && !is_ptx_forced; }
 };

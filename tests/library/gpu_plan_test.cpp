@@ -113,6 +113,24 @@ TEST(KernelPlan, FitsTheDeviceAndTheWorkspace) {
   }
 }
 
+TEST(KernelPlan, ARecalledPlanIsTheOneThatASearchFinds) {
+  support::Random random = test::test_random();
+  // So few kinds that many come again while they are remembered.
+  for (int trial = 0; trial < 3000; ++trial) {
+    const Index k = 64 << (trial / 300);
+    Product p = random.chance(0.5) ? gram_of(f32, k, 200) : adb_of(f32, 3000, 200, k);
+    p.b.data += random.one_of({0, 4, 4096});
+    if (p.is_gram()) p.a = p.b;
+    if (random.chance(0.2)) p.d = {};
+    Environment environment{hopper, random.one_of({mib, 256 * mib})};
+    if (random.chance(0.3)) environment.forced = Method::block_64;
+    const Plan recalled = recall_plan(p, environment);
+    const Plan found = choose_plan(p, environment);
+    ASSERT_EQ(to_string(recalled), to_string(found));
+    ASSERT_EQ(recalled.staging.b.chunk, found.staging.b.chunk);
+  }
+}
+
 TEST(KernelPlan, FusesWhereFusingWins) {
   EXPECT_EQ(chosen(gram_of(f32, 10'000'000, 16)), Method::gram_slabs);
   EXPECT_EQ(chosen(gram_of(f64, 2'000'000, 128)), Method::gram_slabs);
@@ -121,7 +139,7 @@ TEST(KernelPlan, FusesWhereFusingWins) {
   EXPECT_EQ(chosen(adb_of(f32, 8192, 8192, 8192)), Method::split_fp16);
   EXPECT_EQ(chosen(gram_of(c64, 50'000, 4096)), Method::split_fp16);
   EXPECT_EQ(chosen(gram_of(f64, 500'000, 512)), Method::gram_stairs);
-  EXPECT_EQ(chosen(gram_of(f64, 50'000, 4096)), Method::cublas);
+  EXPECT_EQ(chosen(gram_of(c128, 50'000, 4096)), Method::cublas);
   EXPECT_EQ(chosen(adb_of(f64, 4096, 4096, 4096)), Method::cublas);
 }
 

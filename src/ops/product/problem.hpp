@@ -27,6 +27,8 @@ struct Factor {
   Index outer_stride = 0;
   Index k_stride = 0;
   bool conjugated = false;
+
+  bool operator==(const Factor&) const = default;
 };
 
 struct Weights {
@@ -35,6 +37,8 @@ struct Weights {
   Index stride = 0;
   bool is_complex = false;
   bool conjugated = false;
+
+  bool operator==(const Weights&) const = default;
 };
 
 struct Output {
@@ -42,6 +46,8 @@ struct Output {
   Index batch_stride = 0;
   Index row_stride = 0;
   Index column_stride = 0;
+
+  bool operator==(const Output&) const = default;
 };
 
 /// What is computed of c. All but `full` compute, and read, only entries with row ≥ column.
@@ -68,6 +74,8 @@ struct Product {
   std::complex<double> alpha = 1;  ///< Already rounded to `type`, like beta.
   std::complex<double> beta = 0;
   Part part = Part::full;
+
+  bool operator==(const Product&) const = default;
 
   /// If so, a and b are the same memory with the same strides.
   [[nodiscard]] bool is_gram() const { return part == Part::symmetric || part == Part::hermitian; }

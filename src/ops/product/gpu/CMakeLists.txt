@@ -1,5 +1,5 @@
 # Plans are plain C++, and are built and tested with or without CUDA.
-target_sources(diatile PRIVATE cost.cpp panels.cpp plan.cpp staging.cpp)
+target_sources(diatile PRIVATE cost.cpp panels.cpp plan.cpp recall.cpp staging.cpp)
 if(NOT DIATILE_HAS_CUDA)
   target_sources(diatile PRIVATE stub.cpp)
   return()

@@ -18,27 +18,65 @@ struct Pace {
   double bandwidth;   // Share of memory_rate.
   double occupancy;   // With fewer items than this on a multiprocessor, they finish no sooner.
   double start;       // Microseconds.
+  double ragged;      // More overhead, if rows of c do not start on sectors of the cache.
+  double mirror;      // More overhead, if the kernel writes a second triangle.
 };
 
-// For each Method, f32 and then f64. Fitted to diatile-bench with each method forced, on 180
-// shapes, on an H100 80GB HBM3.
-constexpr std::array<std::array<Pace, 2>, method_names.size()> paces{{
-    {{{0.21, 12, 0.59, 2, 4.2}, {0.11, 1, 0.57, 2, 3.5}}},      // portable
-    {{{0.86, 43, 0.74, 1, 9.4}, {1.11, 76, 1.03, 1, 8}}},       // cublas
-    {{{0.39, 8, 0.81, 9.3, 4.8}, {0.24, 2, 0.87, 7, 4.9}}},     // warp-16
-    {{{0.63, 13, 0.87, 6.5, 5.5}, {0.47, 6, 0.97, 3.4, 4.5}}},  // warp-32
-    {{{0.8, 19, 1.05, 1.5, 5.7}, {0.68, 6, 1.01, 1.4, 5.5}}},   // block-64
-    {{{0.96, 18, 0.86, 1, 5.3}, {0.88, 5, 1, 1, 7.6}}},         // block-128
-    {{{1.01, 570, 0.92, 1, 1.9}, {1.09, 500, 0.98, 1, 4.3}}},   // gram-slabs
-    {},                               // gram-stairs, which is the sum of its parts
-    {{{4.8, 360, 0.85, 1, 17}, {}}},  // split-fp16
+// For each Method and type. Fitted to diatile-bench with each method forced, on 1600
+// random shapes, on an H100 80GB HBM3 and an H200. The types are f32, f64, c64 and c128.
+constexpr std::array<std::array<Pace, 4>, method_names.size()> paces{{
+    // portable
+    {{{0.21, 12, 0.59, 2, 4.2, 0, 0},
+      {0.11, 1, 0.57, 2, 3.5, 0, 0},
+      {0.21, 12, 0.59, 2, 4.2, 0, 0},
+      {0.11, 1, 0.57, 2, 3.5, 0, 0}}},
+    // cublas
+    {{{0.74, 14, 0.68, 1, 12.7, 0, 0},
+      {0.97, 89, 1.2, 1, 10.3, 5, 0},
+      {0.8, 5, 0.58, 1, 7.9, 0, 0},
+      {1.18, 56, 1.02, 1, 9.2, 3, 0}}},
+    // warp-16
+    {{{0.36, 0, 0.8, 9.9, 4.9, 2, 3},
+      {0.23, 0, 0.95, 7.2, 5, 0, 11},
+      {0.34, 11, 0.85, 2.6, 5.1, 0, 0},
+      {0.25, 0, 0.87, 13.4, 4.8, 0, 0}}},
+    // warp-32
+    {{{0.64, 14, 1.29, 7.3, 6.5, 3, 0},
+      {0.44, 0, 1.05, 3.8, 8.2, 0, 6},
+      {0.59, 21, 0.99, 7, 6.6, 6, 0},
+      {0.46, 1, 0.96, 8.1, 6.3, 12, 4}}},
+    // block-64
+    {{{0.78, 19, 1.24, 1.5, 9.1, 10, 0},
+      {0.68, 2, 1.05, 1.4, 11.2, 0, 0},
+      {0.75, 33, 1.3, 1.5, 6.9, 3, 0},
+      {0.74, 17, 0.97, 1.4, 6.9, 15, 0}}},
+    // block-128
+    {{{1.05, 28, 0.87, 1, 6.8, 33, 32},
+      {0.85, 4, 0.97, 1, 12.7, 3, 7},
+      {1.04, 49, 1, 1, 7.7, 2, 33},
+      {0.95, 32, 1.25, 1, 8.7, 15, 21}}},
+    // gram-slabs
+    {{{1.04, 425, 0.91, 1, 5.9, 0, 0},
+      {1.06, 380, 1.01, 1, 5, 0, 0},
+      {0.95, 450, 0.91, 1, 2.2, 0, 0},
+      {1.17, 395, 1.09, 1, 6, 0, 0}}},
+    // gram-stairs, which is the sum of its parts
+    {},
+    // split-fp16
+    {{{4.91, 443, 0.92, 1, 19.8, 8, 0}, {}, {5.14, 315, 0.95, 1, 20.2, 45, 0}, {}}},
 }};
 
 const Pace& pace_of(Method method, DType type) {
-  return paces.at(static_cast<std::size_t>(method)).at(type.real_part() == f32 ? 0 : 1);
+  return paces.at(static_cast<std::size_t>(method))
+      .at((type.real_part() == f32 ? 0 : 1) + (type.is_complex() ? 2 : 0));
 }
 
 double real(Index count) { return static_cast<double>(count); }
+
+double overhead_of(const Product& p, const Pace& pace) {
+  const bool is_ragged = p.c.row_stride * p.type.size % 32 != 0;
+  return pace.overhead + (is_ragged ? pace.ragged : 0) + (p.is_gram() ? pace.mirror : 0);
+}
 
 // Arithmetic and memory traffic overlap well, but not perfectly.
 double overlapped(double first, double second) {
@@ -82,7 +120,7 @@ double Cost::summing(const Schedule& schedule) const {
   if (method_ == Method::portable) area = (parts == 1 ? 32 : 16) * (rows + columns);
   if (method_ == Method::split_fp16 && rows == columns) area *= 1.1;
 
-  const double terms = real(round_up(ceil_div(p_.k, schedule.slabs), 16)) + pace.overhead;
+  const double terms = real(round_up(ceil_div(p_.k, schedule.slabs), 16)) + overhead_of(p_, pace);
   const double turns = real(ceil_div(schedule.items, limits_.multiprocessors));
   return std::max(turns, pace.occupancy) * terms * area / (tensor_rate * pace.efficiency);
 }
@@ -120,7 +158,7 @@ double Cost::of_gemm(Index copied_bytes) const {
     const Index tiles = Schedule(p_, 64 / parts, 64 / parts).tiles;
     entries = 1.1 * 64 * 64 * real(round_up(tiles, limits_.multiprocessors));
   }
-  const double summing = entries * (real(p_.k) + pace.overhead) /
+  const double summing = entries * (real(p_.k) + overhead_of(p_, pace)) /
                          (tensor_rate * pace.efficiency * limits_.multiprocessors);
   const double copying =
       copied_bytes == 0

@@ -260,6 +260,7 @@ Plan choose_plan(const Product& product, const Environment& environment) {
   for (const Method method :
        {Method::warp_16, Method::warp_32, Method::block_64, Method::gram_slabs, Method::block_128,
         Method::portable, Method::cublas, Method::gram_stairs, Method::split_fp16}) {
+    if (best && method == Method::portable) continue;  // Hopper's own kernels are quicker.
     if (best && best->seconds <= Cost(product, method, environment.limits).least()) continue;
     best = faster(best, Planner(product, environment, method).plan());
   }

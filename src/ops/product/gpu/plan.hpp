@@ -18,6 +18,8 @@ struct Environment {
   Index workspace_limit = 0;
   bool has_cublas = true;
   std::optional<Method> forced = std::nullopt;  ///< Chosen if it can do the problem.
+
+  bool operator==(const Environment&) const = default;
 };
 
 struct Plan {
@@ -33,6 +35,9 @@ struct Plan {
 };
 
 Plan choose_plan(const Product& product, const Environment& environment);
+/// The same, without the search if this thread has lately planned a product that differs only in
+/// where it lies. A search takes the host as long as a small product takes the GPU.
+Plan recall_plan(const Product& product, const Environment& environment);
 
 /// Tiles for one panel of a split-fp16 plan.
 Schedule split_schedule(const Product& panel, const Plan& plan);

@@ -70,10 +70,10 @@ Product with_rows_adjacent(const Product& p) {
 // NOLINTNEXTLINE(misc-no-recursion): a triangle is run as smaller parts.
 Method run(cuda::Gpu& gpu, const Product& given, Environment environment) {
   const Product product = with_rows_adjacent(given);
-  Plan plan = choose_plan(product, environment);
+  Plan plan = recall_plan(product, environment);
   if (plan.method == Method::cublas && gpu.cublas() == nullptr) {
     environment.has_cublas = false;
-    plan = choose_plan(product, environment);
+    plan = recall_plan(product, environment);
   }
   if (plan.method == Method::gram_stairs) {
     run_by_stairs(gpu, product, plan, environment);
