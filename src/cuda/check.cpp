@@ -27,8 +27,8 @@ DeviceScope::~DeviceScope() {
   if (outer_ != device_) discard(cudaSetDevice(outer_));
 }
 
-SetupScope::SetupScope() {
-  check(cudaThreadExchangeStreamCaptureMode(&mode_), "relaxing the capture mode");
+SetupScope::SetupScope(std::string_view action) {
+  check(cudaThreadExchangeStreamCaptureMode(&mode_), action);
 }
 
 SetupScope::~SetupScope() { discard(cudaThreadExchangeStreamCaptureMode(&mode_)); }

@@ -30,7 +30,8 @@ class DeviceScope {
 /// Allows, for a scope, set-up calls that CUDA forbids while any stream is being captured.
 class SetupScope {
  public:
-  SetupScope();
+  /// As a thread's first call it starts the GPU, so it can fail for that `action`'s reasons.
+  explicit SetupScope(std::string_view action = "starting the GPU");
   SetupScope(const SetupScope&) = delete;
   SetupScope& operator=(const SetupScope&) = delete;
   ~SetupScope();

@@ -38,9 +38,20 @@ const FftFunctions& fft() {
   return functions;
 }
 
+// cuFFT calls it an internal error when there is no room to load its kernels.
+bool is_memory_short() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  const cudaError_t status = cudaMemGetInfo(&free, &total);
+  discard(status);
+  return status == cudaSuccess && free < (std::size_t{128} << 20U);
+}
+
 void check_fft(cufftResult status, std::string_view action) {
   if (status == CUFFT_SUCCESS) return;
-  if (status == CUFFT_ALLOC_FAILED) fail<MemoryError>("{}: GPU memory is full", action);
+  if (status == CUFFT_ALLOC_FAILED || (status == CUFFT_INTERNAL_ERROR && is_memory_short())) {
+    fail<MemoryError>("{}: GPU memory is full", action);
+  }
   fail<DeviceError>("{}: cuFFT gave status {} (see cufftResult in cufft.h)", action,
                     static_cast<int>(status));
 }

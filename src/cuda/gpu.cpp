@@ -53,8 +53,9 @@ bool is_captured(Stream stream) {
 
 Gpu::Gpu(Device device, const ContextOptions& options)
     : Backend(device, options), limits_(usable_limits(device.index())) {
-  const SetupScope setup;
-  check(cudaInitDevice(device.index(), 0, 0), "starting " + to_string(device));
+  const std::string starting = "starting " + to_string(device);
+  const SetupScope setup(starting);
+  check(cudaInitDevice(device.index(), 0, 0), starting);
   int pools = 0;
   check(cudaDeviceGetAttribute(&pools, cudaDevAttrMemoryPoolsSupported, device.index()),
         "reading a GPU's limits");
@@ -79,6 +80,7 @@ Gpu::~Gpu() {
 }
 
 Cublas* Gpu::cublas() {
+  if (limits_.is_ptx_forced) return nullptr;  // It does not start from PTX alone.
   if (!cublas_ && Cublas::is_installed()) cublas_ = std::make_unique<Cublas>();
   return cublas_.get();
 }

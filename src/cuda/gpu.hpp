@@ -22,7 +22,7 @@ class Gpu final : public Backend {
 
   [[nodiscard]] const Limits& limits() const { return limits_; }
 
-  /// Loads cuBLAS on first use. Null if it is not installed.
+  /// Loads cuBLAS on first use. Null if it is not installed, or cannot run.
   Cublas* cublas();
 
   /// Loads cuFFT on first use. Null if it is not installed.

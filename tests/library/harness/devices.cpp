@@ -31,15 +31,18 @@ void require_gpu() {
 
 const DeviceInfo& first_gpu() { return device_list().usable.at(1); }
 
-bool runs_hopper_kernels() {
+static bool is_ptx_forced() {
   const char* forced = std::getenv("CUDA_FORCE_PTX_JIT");  // NOLINT(concurrency-mt-unsafe)
-  return first_gpu().architecture == "sm_90" && (forced == nullptr || *forced != '1');
+  return forced != nullptr && *forced == '1';
 }
+
+bool runs_hopper_kernels() { return first_gpu().architecture == "sm_90" && !is_ptx_forced(); }
 
 std::vector<std::string_view> methods_of(Device device) {
   namespace cpu = detail::cpu;
   namespace gpu = detail::gpu;
   if (!device.is_cuda()) return {cpu::method_names.begin(), cpu::method_names.end()};
+  if (is_ptx_forced()) return {"portable"};
   if (!runs_hopper_kernels()) return {"portable", "cublas"};
   return {gpu::method_names.begin(), gpu::method_names.end()};
 }
