@@ -25,7 +25,7 @@ struct Windows {
   static constexpr int lanes = hn::MaxLanes(Tag{});
   static constexpr int vectors = Width / lanes;
 
-  alignas(64) std::array<std::array<double, Width>, batch> down;
+  alignas(64) std::array<std::array<double, Width>, batch> down, deep;
   // A vector of zeros lies before and after each window.
   alignas(64) std::array<double, std::size_t{batch} * (Width + lanes) + lanes> padded;
 
@@ -56,6 +56,20 @@ struct Windows {
       if (sorted.is_line) down[i][0] = 1;
     }
   }
+
+  HWY_INLINE void make_deep(const Sorted& sorted, const Taps& taps, Index first, int count) {
+    const Tag tag;
+    for (int i = 0; i < count; ++i) {
+      const auto depth = hn::Set(tag, sorted.depths[first + i]);
+      for (int v = 0; v < Width; v += lanes) {
+        auto value = hn::LoadU(tag, &taps.coefficients[0][v]);
+        for (int term = 1; term < taps.terms; ++term) {
+          value = hn::MulAdd(value, depth, hn::LoadU(tag, &taps.coefficients[term][v]));
+        }
+        hn::StoreU(value, tag, &deep[i][v]);
+      }
+    }
+  }
 };
 
 // Points are sorted and their values are not, so each would miss the cache.
@@ -76,19 +90,20 @@ HWY_INLINE void add_point(Tag tag, Wide value, const double* across, const doubl
     re[v] = hn::Mul(hn::LoadU(tag, across), hn::Set(tag, value.re));
     im[v] = hn::Mul(hn::LoadU(tag, across), hn::Set(tag, value.im));
   }
-  for (int row = 0; row < height; ++row, at += Patch::side) {
+  for (int row = 0; row < height; ++row, at += Patch::pitch) {
     const auto tap = hn::Set(tag, down[row]);
     for (int v = 0; v < Vectors; ++v) {
-      const int cell = at + v * lanes;
-      hn::Store(hn::MulAdd(re[v], tap, hn::Load(tag, &patch.re[cell])), tag, &patch.re[cell]);
-      hn::Store(hn::MulAdd(im[v], tap, hn::Load(tag, &patch.im[cell])), tag, &patch.im[cell]);
+      double* const real = &patch.parts[at + v * lanes];
+      double* const imaginary = real + Patch::side;
+      hn::Store(hn::MulAdd(re[v], tap, hn::Load(tag, real)), tag, real);
+      hn::Store(hn::MulAdd(im[v], tap, hn::Load(tag, imaginary)), tag, imaginary);
     }
   }
 }
 
 template <int Width>
 HWY_FLATTEN void spread_points(const Gridding& job, const Taps& taps, Index first, Index end,
-                               Patch& patch) {
+                               Patch* const* patches) {
   using Batch = Windows<Width>;
   const typename Batch::Tag tag;
   const int height = job.sorted.is_line ? 1 : taps.width;
@@ -99,33 +114,39 @@ HWY_FLATTEN void spread_points(const Gridding& job, const Taps& taps, Index firs
     const auto count = static_cast<int>(std::min<Index>(Batch::batch, end - first));
     for (int i = 0; i < count; ++i) {
       prefetch_value(job, first + i + Batch::batch);
-      values[i] = job.value(first + i);
+      values[i] = job.whole_value(first + i);
     }
     windows.make(job.sorted, taps, first, count);
-    for (int i = 0; i < count; ++i) {
-      const Sorted::Cell cell = Sorted::within_bin(job.sorted.keys[first + i]);
-      const int shift = cell.column % Batch::lanes;
-      const double* const across = windows.across(i) - shift;
-      const double* const down = windows.down[i].data();
-      const int at = cell.row * Patch::side + cell.column - shift;
-      if (overhangs) {
-        add_point<Batch::vectors + 1>(tag, values[i], across, down, height, at, patch);
-      } else {
-        add_point<Batch::vectors>(tag, values[i], across, down, height, at, patch);
+    if (job.depths > 1) windows.make_deep(job.sorted, taps, first, count);
+    for (int depth = 0; depth < job.depths; ++depth) {
+      if (patches[depth] == nullptr) continue;
+      Patch& patch = *patches[depth];
+      for (int i = 0; i < count; ++i) {
+        const Wide value = job.depths > 1 ? values[i] * windows.deep[i][depth] : values[i];
+        const Sorted::Cell cell = Sorted::within_bin(job.sorted.keys[first + i]);
+        const int shift = cell.column % Batch::lanes;
+        const double* const across = windows.across(i) - shift;
+        const double* const down = windows.down[i].data();
+        const int at = cell.row * Patch::pitch + cell.column - shift;
+        if (overhangs) {
+          add_point<Batch::vectors + 1>(tag, value, across, down, height, at, patch);
+        } else {
+          add_point<Batch::vectors>(tag, value, across, down, height, at, patch);
+        }
       }
     }
   }
 }
 
-void spread(const Gridding& job, const Taps& taps, Index first, Index end, Patch& patch) {
-  with_width(taps, [&]<int Width>() { spread_points<Width>(job, taps, first, end, patch); });
+void spread(const Gridding& job, const Taps& taps, Index first, Index end, Patch* const* patches) {
+  with_width(taps, [&]<int Width>() { spread_points<Width>(job, taps, first, end, patches); });
 }
 
 template <class Real>
 HWY_INLINE void add_cells(Real* HWY_RESTRICT to, const Patch& patch, int first, int count) {
   for (Index k = 0; k < count; ++k) {
-    to[2 * k] += static_cast<Real>(patch.re[first + k]);
-    to[2 * k + 1] += static_cast<Real>(patch.im[first + k]);
+    to[2 * k] += static_cast<Real>(patch.parts[first + k]);
+    to[2 * k + 1] += static_cast<Real>(patch.parts[first + Patch::side + k]);
   }
 }
 
@@ -137,11 +158,11 @@ void add_patch_as(const Gridding& job, const Taps& taps, int bin, const Patch& p
   const Gridding::Rows rows = job.rows_from(bin / sorted.bin_columns * bin_side);
   for (int row = 0; row < rows_reached(job, taps); ++row) {
     auto* const cells = job.plane.row<Real>(rows[row]) + sorted.first_column;
-    add_cells(&cells[column * bin_side].re, patch, row * Patch::side, bin_side);
+    add_cells(&cells[column * bin_side].re, patch, row * Patch::pitch, bin_side);
     if (taps.width <= bin_side / 2) {
-      add_cells(&cells[next * bin_side].re, patch, row * Patch::side + bin_side, bin_side / 2);
+      add_cells(&cells[next * bin_side].re, patch, row * Patch::pitch + bin_side, bin_side / 2);
     } else {
-      add_cells(&cells[next * bin_side].re, patch, row * Patch::side + bin_side, bin_side);
+      add_cells(&cells[next * bin_side].re, patch, row * Patch::pitch + bin_side, bin_side);
     }
   }
 }

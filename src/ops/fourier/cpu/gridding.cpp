@@ -19,22 +19,18 @@ struct Colour {
   int operator[](Index i) const { return first + 2 * static_cast<int>(i); }
 };
 
-// A sum of many points and patches. Sums start afresh every chunk's worth of points, and every 32
-// of those, which keeps their rounding small.
+// A sum of many points and patches. Sums start afresh after at most a chunk's worth of points, and
+// every 32 of those, which keeps their rounding small.
 class PatchSum {
  public:
-  PatchSum(const Loops& loops, const Taps& taps, int rows)
-      : loops_(loops), taps_(taps), rows_(rows) {}
+  explicit PatchSum(int rows) : rows_(rows) {}
 
-  void add_points(const Gridding& job, Index first, Index end) {
-    while (first < end) {
-      if (counts_[0] == chunk_points) carry();
-      if (counts_[0] == 0) levels_[0].clear(rows_);
-      const Index count = std::min(end - first, chunk_points - counts_[0]);
-      loops_.spread(job, taps_, first, first + count, levels_[0]);
-      counts_[0] += count;
-      first += count;
-    }
+  /// Where to add so many points, which are no more than a chunk.
+  Patch* room_for(Index points) {
+    if (counts_[0] + points > chunk_points) carry();
+    if (counts_[0] == 0) levels_[0].clear(rows_);
+    counts_[0] += points;
+    return levels_.data();
   }
 
   void add_patch(const Patch& patch) {
@@ -45,7 +41,7 @@ class PatchSum {
     add(patch, 1);
   }
 
-  /// Null if nothing was added.
+  /// Null if nothing was added. The next sum starts from zero.
   const Patch* finish() {
     const Patch* total = nullptr;
     for (int level = 0; level < 3; ++level) {
@@ -53,6 +49,7 @@ class PatchSum {
       if (total != nullptr) add(*total, level);
       total = &levels_[level];
     }
+    counts_ = {};
     return total;
   }
 
@@ -66,64 +63,97 @@ class PatchSum {
   void add(const Patch& part, int level) {
     Patch& total = levels_[level];
     if (counts_[level]++ == 0) total.clear(rows_);
-    for (int i = 0; i < rows_ * Patch::side; ++i) total.re[i] += part.re[i];
-    for (int i = 0; i < rows_ * Patch::side; ++i) total.im[i] += part.im[i];
+    for (int i = 0; i < rows_ * Patch::pitch; ++i) total.parts[i] += part.parts[i];
   }
 
-  const Loops& loops_;
-  const Taps& taps_;
   int rows_;
   std::array<Index, 3> counts_{};
   std::array<Patch, 3> levels_;
 };
 
-// A bin takes the points of its own layer and, at greater depths, of the layers before.
 class Spreader {
  public:
-  Spreader(const Gridding& job, const Taps& taps)
-      : jobs_(job.at_each_depth(taps)),
+  Spreader(const Gridding& job, const Taps& taps, int workers)
+      : job_(job),
         sorted_(job.sorted),
         taps_(taps),
         loops_(loops()),
         rows_(rows_reached(job, taps)),
-        patches_(reinterpret_cast<Patch*>(job.sorted.patches)) {}
+        patches_(reinterpret_cast<Patch*>(job.sorted.patches)) {
+    const Index sums = has_layers() ? Index{workers} * job.depths : 0;
+    sums_.reserve(sums);
+    for (Index i = 0; i < sums; ++i) sums_.emplace_back(rows_);
+  }
+
+  [[nodiscard]] bool has_layers() const { return job_.depths > 1; }
 
   /// Without layers, the chunks of a crowded bin are summed apart first, so that threads share it.
   [[nodiscard]] Index chunks() const { return has_layers() ? 0 : sorted_.count / chunk_points; }
 
   void spread_chunk(Index chunk) const {
     if (!sorted_.is_whole(chunk)) return;
-    patches_[chunk].clear(rows_);
-    loops_.spread(jobs_[0], taps_, chunk * chunk_points, (chunk + 1) * chunk_points,
-                  patches_[chunk]);
+    Patch* const patch = &patches_[chunk];
+    patch->clear(rows_);
+    loops_.spread(job_, taps_, chunk * chunk_points, (chunk + 1) * chunk_points, &patch);
   }
 
   void spread_bin(int bin) const {
-    PatchSum sum(loops_, taps_, rows_);
-    int source = bin;
-    for (const Gridding& job : jobs_) {
-      const auto [begin, head, tail, end] = sorted_.parts_of(source);
-      sum.add_points(job, begin, has_layers() ? tail : head);
-      sum.add_points(job, tail, end);
-      for (Index chunk = head / chunk_points; chunk < std::min(tail / chunk_points, chunks());
-           ++chunk) {
-        sum.add_patch(patches_[chunk]);
-      }
-      source -= sorted_.layer_bin_rows() * sorted_.bin_columns;
-      if (source < 0) source += sorted_.bins();
+    PatchSum sum(rows_);
+    const auto [begin, head, tail, end] = sorted_.parts_of(bin);
+    add_points(begin, head, {&sum});
+    add_points(tail, end, {&sum});
+    for (Index chunk = head / chunk_points; chunk < std::min(tail / chunk_points, chunks());
+         ++chunk) {
+      sum.add_patch(patches_[chunk]);
     }
-    if (const Patch* total = sum.finish()) loops_.add_patch(jobs_[0], taps_, bin, *total);
+    finish(sum, bin);
+  }
+
+  /// The bins at one place of some layers. Each takes the points of its own layer and, at greater
+  /// depths, of the layers before. A point's windows are made once for all of them.
+  void spread_stack(int place, int first_layer, int end_layer, int worker) {
+    const int depths = job_.depths;
+    const int in_layer = sorted_.layer_bin_rows() * sorted_.bin_columns;
+    const int layers = sorted_.bin_rows / sorted_.layer_bin_rows();
+    const auto sum_of = [&](int layer) { return &sums_[worker * depths + layer % depths]; };
+    for (int source = first_layer - depths + 1; source < end_layer; ++source) {
+      Sums sums{};
+      for (int layer = std::max(source, first_layer); layer < std::min(source + depths, end_layer);
+           ++layer) {
+        sums[layer - source] = sum_of(layer);
+      }
+      const int bin = (source + depths * layers) % layers * in_layer + place;
+      const auto [begin, head, tail, end] = sorted_.parts_of(bin);
+      add_points(begin, end, sums);
+      if (source >= first_layer) finish(*sum_of(source), bin);
+    }
   }
 
  private:
-  [[nodiscard]] bool has_layers() const { return jobs_.size() > 1; }
+  using Sums = std::array<PatchSum*, widest>;  // For each depth, or null.
 
-  std::vector<Gridding> jobs_;
+  void add_points(Index first, Index end, const Sums& sums) const {
+    for (; first < end; first += chunk_points) {
+      const Index count = std::min<Index>(end - first, chunk_points);
+      std::array<Patch*, widest> patches{};
+      for (int depth = 0; depth < job_.depths; ++depth) {
+        if (sums[depth] != nullptr) patches[depth] = sums[depth]->room_for(count);
+      }
+      loops_.spread(job_, taps_, first, first + count, patches.data());
+    }
+  }
+
+  void finish(PatchSum& sum, int bin) const {
+    if (const Patch* total = sum.finish()) loops_.add_patch(job_, taps_, bin, *total);
+  }
+
+  const Gridding& job_;
   const Sorted& sorted_;
   const Taps& taps_;
   Loops loops_;
   int rows_;
   Patch* patches_;
+  std::vector<PatchSum> sums_;
 };
 
 // Fewer where waking them would take longer than the work.
@@ -147,24 +177,33 @@ void clear_bins(Context& context, const Gridding& job) {
 void CpuKernels::spread(Context& context, const Gridding& job, const Taps& taps) const {
   const Sorted& sorted = job.sorted;
   clear_bins(context, job);
-  const Spreader spreader(job, taps);
-  const int workers = workers_for(context, sorted.count);
+  const int workers = std::max(workers_for(context, sorted.count), 1);
+  Spreader spreader(job, taps, workers);
   cpu::parallel_for(workers, spreader.chunks(),
                     [&](Index chunk, int /*worker*/) { spreader.spread_chunk(chunk); });
 
-  // A task is a run of bins in one row. It also writes to the next run, and to the row below.
-  const int run = sorted.bin_rows >= 64 ? sorted.bin_columns : sorted.is_line ? 256 : 8;
+  // A task is a run of bins in one row, through a stack of layers. It also writes to the next run,
+  // and to the row below.
+  const int flat_run = sorted.bin_rows >= 64 ? sorted.bin_columns : sorted.is_line ? 256 : 8;
+  const int run = spreader.has_layers() ? 1 : flat_run;
   const int ring = sorted.layer_bin_rows();
+  const int layers = sorted.bin_rows / ring;
+  constexpr int stack = 16;
   for (int colour = 0; colour < 9; ++colour) {
     const Colour rows(colour / 3, ring);
     const Colour runs(colour % 3, ceil_div(sorted.bin_columns, run));
-    const Index tasks = Index{sorted.bin_rows} / ring * rows.count * runs.count;
-    cpu::parallel_for(workers, tasks, [&](Index task, int /*worker*/) {
-      const auto [layer, row, piece] = unravel(task, rows.count, runs.count);
-      const int bin_row = static_cast<int>(layer) * ring + rows[row];
+    const Index tasks = Index{ceil_div(layers, stack)} * rows.count * runs.count;
+    cpu::parallel_for(workers, tasks, [&](Index task, int worker) {
+      const auto [level, row, piece] = unravel(task, rows.count, runs.count);
       const int first = runs[piece] * run;
+      const int layer = static_cast<int>(level) * stack;
       for (int column = first; column < std::min(first + run, sorted.bin_columns); ++column) {
-        spreader.spread_bin(bin_row * sorted.bin_columns + column);
+        const int place = rows[row] * sorted.bin_columns + column;
+        if (spreader.has_layers()) {
+          spreader.spread_stack(place, layer, std::min(layer + stack, layers), worker);
+        } else {
+          spreader.spread_bin(place);
+        }
       }
     });
   }

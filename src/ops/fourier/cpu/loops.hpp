@@ -9,13 +9,12 @@ namespace diatile::detail::fourier {
 /// What some points of one bin give to it and to the three bins after it.
 struct alignas(64) Patch {
   static constexpr int side = 2 * bin_side;
-  using Part = std::array<double, std::size_t{side} * side>;
-  Part re, im;
+  /// A row has its real parts and then its imaginary ones. Were they a multiple of 4 KiB apart, an
+  /// Intel core would hold each load of one until the store of the other is done.
+  static constexpr int pitch = 2 * side;
+  std::array<double, std::size_t{pitch} * side> parts;
 
-  void clear(int rows) {
-    std::fill_n(re.begin(), rows * side, 0);
-    std::fill_n(im.begin(), rows * side, 0);
-  }
+  void clear(int rows) { std::fill_n(parts.begin(), rows * pitch, 0); }
 };
 static_assert(sizeof(Patch) == patch_cells * sizeof(Wide));
 
@@ -25,8 +24,10 @@ struct Loops {
   /// As sum_on_cpu's `add`.
   void (*add_waves)(const Waves& waves, Tier tier, summation::Range points, summation::Range terms,
                     double* sums);
-  /// Adds sorted points [first, end) to the rows of `patch` that a window can reach.
-  void (*spread)(const Gridding& job, const Taps& taps, Index first, Index end, Patch& patch);
+  /// Adds sorted points [first, end) to the rows that a window can reach, of a patch for each
+  /// depth. Null ones are left out.
+  void (*spread)(const Gridding& job, const Taps& taps, Index first, Index end,
+                 Patch* const* patches);
   /// Adds those rows to a bin of the plane and its neighbours.
   void (*add_patch)(const Gridding& job, const Taps& taps, int bin, const Patch& patch);
   void (*interpolate)(const Gridding& job, const Taps& taps, Index first, Index end);

@@ -294,9 +294,11 @@ struct Gridding {
     return {start < plane.rows ? start : start - static_cast<int>(plane.rows), row % count, count};
   }
 
-  [[nodiscard]] DIATILE_HOST_DEVICE Wide value(Index i) const {
-    return field[sorted.order[i]] * gain.down() * sorted.factors[i] * share(i);
+  /// What the depths share.
+  [[nodiscard]] DIATILE_HOST_DEVICE Wide whole_value(Index i) const {
+    return field[sorted.order[i]] * gain.down() * sorted.factors[i];
   }
+  [[nodiscard]] DIATILE_HOST_DEVICE Wide value(Index i) const { return whole_value(i) * share(i); }
   DIATILE_HOST_DEVICE void set_value(Index i, Wide sum) const {
     sum = depth == 0 ? sum * share(i) : sum * share(i) + sorted.values[i];
     if (depth + 1 < depths) {
