@@ -25,15 +25,10 @@ struct Windows {
   static constexpr int lanes = hn::MaxLanes(Tag{});
   static constexpr int vectors = Width / lanes;
 
-  alignas(64) std::array<std::array<double, Width>, batch> down, deep;
-  // A vector of zeros lies before and after each window.
-  alignas(64) std::array<double, std::size_t{batch} * (Width + lanes) + lanes> padded;
-
-  double* across(int i) { return &padded[i * (Width + lanes) + lanes]; }
+  alignas(64) std::array<std::array<double, Width>, batch> down, across, deep;
 
   HWY_INLINE void make(const Sorted& sorted, const Taps& taps, Index first, int count) {
     const Tag tag;
-    hn::Store(hn::Zero(tag), tag, padded.data());
     for (int i = 0; i < count; ++i) {
       const auto row = hn::Set(tag, sorted.offsets[first + i].row);
       const auto column = hn::Set(tag, sorted.offsets[first + i].column);
@@ -50,9 +45,8 @@ struct Windows {
       }
       for (int v = 0; v < vectors; ++v) {
         hn::StoreU(values[0][v], tag, &down[i][v * lanes]);
-        hn::StoreU(values[1][v], tag, across(i) + v * lanes);
+        hn::StoreU(values[1][v], tag, &across[i][v * lanes]);
       }
-      hn::Store(hn::Zero(tag), tag, across(i) + Width);
       if (sorted.is_line) down[i][0] = 1;
     }
   }
@@ -78,25 +72,56 @@ HWY_INLINE void prefetch_value(const Gridding& job, Index i) {
   __builtin_prefetch(job.field.data + job.field.offset(job.sorted.order[i]));
 }
 
+using PatchTag = hn::CappedTag<double, 8>;
+constexpr int patch_lanes = hn::MaxLanes(PatchTag{});
+constexpr int cells_in_vector = std::max(patch_lanes / 2, 1);
+
+// The vectors of a patch's row that a window can touch.
+constexpr int vectors_reached(int width) {
+  return ceil_div(2 * (width + cells_in_vector - 1), patch_lanes);
+}
+
+// The windows across with each tap twice, for both parts of a cell, and zeros between them.
+template <int Width>
+struct PairedTaps {
+  static constexpr int gap = 8;
+  static constexpr int pitch = 2 * Width + gap;
+
+  alignas(64) std::array<double, std::size_t{Windows<Width>::batch} * pitch + gap> taps;
+
+  [[nodiscard]] const double* of(int i) const { return &taps[i * pitch + gap]; }
+
+  HWY_INLINE void make(const Windows<Width>& windows, int count) {
+    std::fill_n(taps.begin(), gap, 0);
+    for (int i = 0; i < count; ++i) {
+      const double* HWY_RESTRICT from = windows.across[i].data();
+      double* HWY_RESTRICT to = &taps[i * pitch + gap];
+      for (int k = 0; k < Width; ++k) to[2 * k] = to[2 * k + 1] = from[k];
+      std::fill_n(to + 2 * Width, gap, 0);
+    }
+  }
+};
+
 // Adds one point. Its window is shifted to whole vectors of the patch, since a load that straddles
 // two recent stores would wait for both.
-template <int Vectors, class Tag>
-HWY_INLINE void add_point(Tag tag, Wide value, const double* across, const double* down, int height,
-                          int at, Patch& patch) {
-  constexpr int lanes = hn::MaxLanes(Tag{});
-  hn::Vec<Tag> re[Vectors];  // NOLINT(modernize-avoid-c-arrays): of vectors.
-  hn::Vec<Tag> im[Vectors];  // NOLINT(modernize-avoid-c-arrays)
-  for (int v = 0; v < Vectors; ++v, across += lanes) {
-    re[v] = hn::Mul(hn::LoadU(tag, across), hn::Set(tag, value.re));
-    im[v] = hn::Mul(hn::LoadU(tag, across), hn::Set(tag, value.im));
+template <int Vectors>
+HWY_INLINE void add_point(const Wide& value, double share, const double* across, const double* down,
+                          int height, double* cells) {
+  const PatchTag tag;
+  hn::Vec<PatchTag> row[Vectors];  // NOLINT(modernize-avoid-c-arrays): of vectors.
+  for (int v = 0; v < Vectors; ++v) {
+#if HWY_TARGET == HWY_SCALAR
+    const auto parts = hn::Set(tag, v % 2 == 0 ? value.re : value.im);
+#else
+    const auto parts = hn::LoadDup128(tag, &value.re);
+#endif
+    row[v] = hn::Mul(hn::LoadU(tag, across + v * patch_lanes), hn::Mul(parts, hn::Set(tag, share)));
   }
-  for (int row = 0; row < height; ++row, at += Patch::pitch) {
-    const auto tap = hn::Set(tag, down[row]);
+  for (int i = 0; i < height; ++i, cells += Patch::pitch) {
+    const auto tap = hn::Set(tag, down[i]);
     for (int v = 0; v < Vectors; ++v) {
-      double* const real = &patch.parts[at + v * lanes];
-      double* const imaginary = real + Patch::side;
-      hn::Store(hn::MulAdd(re[v], tap, hn::Load(tag, real)), tag, real);
-      hn::Store(hn::MulAdd(im[v], tap, hn::Load(tag, imaginary)), tag, imaginary);
+      double* const to = cells + v * patch_lanes;
+      hn::Store(hn::MulAdd(row[v], tap, hn::Load(tag, to)), tag, to);
     }
   }
 }
@@ -105,11 +130,12 @@ template <int Width>
 HWY_FLATTEN void spread_points(const Gridding& job, const Taps& taps, Index first, Index end,
                                Patch* const* patches) {
   using Batch = Windows<Width>;
-  const typename Batch::Tag tag;
+  constexpr int most_vectors = vectors_reached(Width);
   const int height = job.sorted.is_line ? 1 : taps.width;
-  const bool overhangs = taps.width + Batch::lanes - 1 > Width;
+  const bool takes_most = vectors_reached(taps.width) == most_vectors;
   Batch windows;
-  std::array<Wide, Batch::batch> values;
+  PairedTaps<Width> pairs;
+  alignas(64) std::array<Wide, Batch::batch> values;
   for (; first < end; first += Batch::batch) {
     const auto count = static_cast<int>(std::min<Index>(Batch::batch, end - first));
     for (int i = 0; i < count; ++i) {
@@ -117,21 +143,22 @@ HWY_FLATTEN void spread_points(const Gridding& job, const Taps& taps, Index firs
       values[i] = job.whole_value(first + i);
     }
     windows.make(job.sorted, taps, first, count);
+    pairs.make(windows, count);
     if (job.depths > 1) windows.make_deep(job.sorted, taps, first, count);
     for (int depth = 0; depth < job.depths; ++depth) {
       if (patches[depth] == nullptr) continue;
       Patch& patch = *patches[depth];
       for (int i = 0; i < count; ++i) {
-        const Wide value = job.depths > 1 ? values[i] * windows.deep[i][depth] : values[i];
+        const double share = job.depths > 1 ? windows.deep[i][depth] : 1;
         const Sorted::Cell cell = Sorted::within_bin(job.sorted.keys[first + i]);
-        const int shift = cell.column % Batch::lanes;
-        const double* const across = windows.across(i) - shift;
+        const int shift = cell.column % cells_in_vector;
+        const double* const across = pairs.of(i) - 2 * shift;
         const double* const down = windows.down[i].data();
-        const int at = cell.row * Patch::pitch + cell.column - shift;
-        if (overhangs) {
-          add_point<Batch::vectors + 1>(tag, value, across, down, height, at, patch);
+        double* const cells = &patch.parts[cell.row * Patch::pitch + 2 * (cell.column - shift)];
+        if (takes_most) {
+          add_point<most_vectors>(values[i], share, across, down, height, cells);
         } else {
-          add_point<Batch::vectors>(tag, value, across, down, height, at, patch);
+          add_point<most_vectors - 1>(values[i], share, across, down, height, cells);
         }
       }
     }
@@ -144,10 +171,7 @@ void spread(const Gridding& job, const Taps& taps, Index first, Index end, Patch
 
 template <class Real>
 HWY_INLINE void add_cells(Real* HWY_RESTRICT to, const Patch& patch, int first, int count) {
-  for (Index k = 0; k < count; ++k) {
-    to[2 * k] += static_cast<Real>(patch.parts[first + k]);
-    to[2 * k + 1] += static_cast<Real>(patch.parts[first + Patch::side + k]);
-  }
+  for (int k = 0; k < 2 * count; ++k) to[k] += static_cast<Real>(patch.parts[first + k]);
 }
 
 template <class Real>
@@ -160,9 +184,9 @@ void add_patch_as(const Gridding& job, const Taps& taps, int bin, const Patch& p
     auto* const cells = job.plane.row<Real>(rows[row]) + sorted.first_column;
     add_cells(&cells[column * bin_side].re, patch, row * Patch::pitch, bin_side);
     if (taps.width <= bin_side / 2) {
-      add_cells(&cells[next * bin_side].re, patch, row * Patch::pitch + bin_side, bin_side / 2);
+      add_cells(&cells[next * bin_side].re, patch, row * Patch::pitch + 2 * bin_side, bin_side / 2);
     } else {
-      add_cells(&cells[next * bin_side].re, patch, row * Patch::pitch + bin_side, bin_side);
+      add_cells(&cells[next * bin_side].re, patch, row * Patch::pitch + 2 * bin_side, bin_side);
     }
   }
 }
@@ -211,7 +235,7 @@ HWY_FLATTEN void interpolate_points(const Gridding& job, const Taps& taps, Index
     for (int i = 0; i < count; ++i) {
       Wide total{};
       for (int k = 0; k < taps.width; ++k) {
-        total = total + Wide{columns[i][2 * k], columns[i][2 * k + 1]} * windows.across(i)[k];
+        total = total + Wide{columns[i][2 * k], columns[i][2 * k + 1]} * windows.across[i][k];
       }
       job.set_value(first + i, total);
     }

@@ -9,9 +9,7 @@ namespace diatile::detail::fourier {
 /// What some points of one bin give to it and to the three bins after it.
 struct alignas(64) Patch {
   static constexpr int side = 2 * bin_side;
-  /// A row has its real parts and then its imaginary ones. Were they a multiple of 4 KiB apart, an
-  /// Intel core would hold each load of one until the store of the other is done.
-  static constexpr int pitch = 2 * side;
+  static constexpr int pitch = 2 * side;  ///< A cell is a real part and an imaginary one.
   std::array<double, std::size_t{pitch} * side> parts;
 
   void clear(int rows) { std::fill_n(parts.begin(), rows * pitch, 0); }
