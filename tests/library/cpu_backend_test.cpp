@@ -10,14 +10,11 @@
 #include <vector>
 
 #include "core/backend.hpp"
-#include "cpu/simd.hpp"
 #include "cpu/threads.hpp"
 #include "harness/checker.hpp"
 #include "harness/devices.hpp"
+#include "harness/instruction_sets.hpp"
 #include "harness/trial.hpp"
-
-// After cpu/simd.hpp, which chooses the targets.
-#include <hwy/targets.h>
 
 namespace diatile::test {
 namespace {
@@ -42,18 +39,15 @@ void with_threaded_trials(Body body) {
 TEST(CpuBackend, EveryInstructionSetIsRight) {
   Random random = test_random();
   std::vector<std::string_view> names;
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
+  with_each_instruction_set([&] {
     names.push_back(detail::cpu::simd_name());
-    SCOPED_TRACE(names.back());
     Checker checker(Device::cpu());
     for (int i = 0; i < 150; ++i) {
       checker.check(varied_case(
-          random, {random.between(1, 40), random.between(1, 70), random.between(1, 140)}));
+          random, {random.between(1, 40), random.between(1, 150), random.between(1, 140)}));
     }
     for (int i = 0; i < 8; ++i) checker.check(varied_case(random, {7, 19, 9001}));
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  });
   ASSERT_FALSE(names.empty());
   EXPECT_EQ(detail::describe_cpu().architecture, names.front());
 }

@@ -5,14 +5,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "cpu/simd.hpp"
 #include "diatile/ldl.hpp"
 #include "harness/devices.hpp"
+#include "harness/instruction_sets.hpp"
 #include "support/elements.hpp"
 #include "support/random.hpp"
-
-// After cpu/simd.hpp, which chooses the targets.
-#include <hwy/targets.h>
 
 namespace diatile::test {
 namespace {
@@ -105,14 +102,11 @@ void check_cpu_ldl(support::Random& random, Index count, Index n, int threads) {
 
 TEST(CpuLdl, EveryInstructionSetIsRightAtTheEdgesOfBlocks) {
   support::Random random = test_random();
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
-    SCOPED_TRACE(detail::cpu::simd_name());
+  with_each_instruction_set([&] {
     for (const Index n : {1, 2, 3, 4, 5, 8, 9, 16, 17, 31, 32, 33, 48, 49, 64, 65, 96, 97, 131}) {
       check_cpu_ldl(random, 1, n, 1);
     }
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  });
 }
 
 TEST(CpuLdl, ThreadsShareAMatrixOrABatch) {

@@ -12,14 +12,11 @@
 #include <vector>
 
 #include "core/backend.hpp"
-#include "cpu/simd.hpp"
 #include "harness/devices.hpp"
+#include "harness/instruction_sets.hpp"
 #include "harness/movement_checker.hpp"
 #include "ops/permute/cpu/plan.hpp"
 #include "ops/ratios/cpu/run.hpp"
-
-// After cpu/simd.hpp, which chooses the targets.
-#include <hwy/targets.h>
 
 namespace diatile::test {
 namespace {
@@ -27,16 +24,6 @@ namespace {
 namespace tiles = detail::cpu::tiles;
 using detail::Permutation;
 using support::Random;
-
-template <class Body>
-void with_each_instruction_set(Body body) {
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
-    SCOPED_TRACE(detail::cpu::simd_name());
-    body();
-  }
-  hwy::SetSupportedTargetsForTest(0);
-}
 
 // Arrays of any size are streamed, and shared out.
 tiles::Limits eager_limits(Random& random) {

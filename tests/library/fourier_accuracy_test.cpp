@@ -3,6 +3,7 @@
 
 #include "core/backend.hpp"
 #include "harness/devices.hpp"
+#include "harness/instruction_sets.hpp"
 #include "harness/waves.hpp"
 
 namespace diatile::test {
@@ -238,6 +239,26 @@ TEST_P(FourierAccuracy, LargeSums) {
       expect_kept(context, *scene, in, is_adjoint, {is_adjoint ? 1e-11 : 1e-7, nufft});
     }
   }
+}
+
+// The crowd puts several chunks of points in one bin.
+TEST(CpuFourier, EveryInstructionSetSpreadsEveryWidthOfWindow) {
+  Context context(Device::cpu(), {.threads = 3});
+  support::Random random(12);
+  const Coordinates cube = lattice(Box(3, {0, 1}), {33, 9, 17});
+  const std::array scenes{
+      Scene{scatter(random, {{0, 900}}, 1500), lattice({{0, 1}}, {257}), true},
+      Scene{scatter(random, Box(2, {0, 15}), 1500), lattice(Box(2, {0, 1}), {33, 65}), true},
+      Scene{scatter(random, Box(3, {2, 8}), 2500), cube, true},
+      Scene{scatter(random, Box(3, {1, 0.2}), 2500), cube, true}};
+  with_each_instruction_set([&] {
+    for (const Scene& scene : scenes) {
+      const Numbers in = random_numbers(random, scene.count(true));
+      for (const double tolerance : {1e-2, 1e-4, 1e-6, 1e-8, 1e-10, 1e-12}) {
+        expect_kept(context, scene, in, false, {tolerance, nufft});
+      }
+    }
+  });
 }
 
 class HugeFourierOnGpu : public GpuTest {};
