@@ -197,23 +197,12 @@ TEST_F(GpuLdl, FactorsTheLargestMatricesThatSharedMemoryHolds) {
   Context context(first_gpu().device);
   support::Random random(7);
   for (const Symmetry symmetry : symmetries) {
-    Index n = detail::ldl::TrianglePlan::most_threads;
+    Index n = detail::ldl::TrianglePlan::most_rows;
     const auto& limits = first_gpu().architecture == "sm_90" ? hopper : turing;
-    while (!detail::ldl::plan_triangle(limits, symmetry.type.size, 1, n)) --n;
+    while (!detail::ldl::plan_triangle(limits, symmetry.type.size, n)) --n;
     expect_factored(context, one_of_each(random, symmetry, n));
     const LdlFactor factor(context, stacked(context, one_of_each(random, symmetry, n)));
     EXPECT_EQ(context.last_method(), "shared");
-  }
-}
-
-TEST_F(GpuLdl, ACrowdInSharedMemoryGetsTheBitsOfOneMatrixAlone) {
-  Context context(first_gpu().device);
-  support::Random random(8);
-  for (const auto& [type, n] : {std::pair{c128, 33}, {f64, 70}, {f32, 101}}) {
-    const SymmetricMatrix k = make_symmetric(random, Family::graded, {type}, n);
-    const std::vector alone = download(context, ldl(context, stacked(context, {k})));
-    const Array crowd = stacked(context, std::vector(700, k));
-    EXPECT_TRUE(download(context, ldl(context, crowd)) == std::vector(700, alone.front()));
   }
 }
 

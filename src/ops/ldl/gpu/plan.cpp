@@ -9,18 +9,14 @@
 namespace diatile::detail::ldl {
 
 std::optional<TrianglePlan> plan_triangle(const cuda::Limits& limits, int element_bytes,
-                                          Index count, Index rows) {
+                                          Index rows) {
   // Measured on an H100. Past here, the products of panels are worth their launches.
-  constexpr Index most_rows = 176;
-  static_assert(most_rows <= TrianglePlan::most_threads);
+  constexpr Index most_rows = 160;
+  static_assert(most_rows <= TrianglePlan::most_rows);
   const Index bytes = rows * (rows + 1) / 2 * element_bytes +
-                      rows * (TrianglePlan::spare_bytes + 2 * Index{sizeof(int)});
+                      rows * (TrianglePlan::spare_bytes(element_bytes) + 2 * Index{sizeof(int)});
   if (rows > most_rows || bytes + kib > limits.shared_per_block) return std::nullopt;
-  // Fewer threads take longer over each matrix, but let more of them share a multiprocessor.
-  const bool is_crowded = count > Index{4} * limits.multiprocessors && rows <= 112;
-  const int threads = !is_crowded ? TrianglePlan::most_threads : rows <= 72 ? 0 : 128;
-  return TrianglePlan{std::max(threads, round_up(static_cast<int>(rows), 32)),
-                      static_cast<int>(bytes)};
+  return TrianglePlan{static_cast<int>(bytes)};
 }
 
 PanelPlan plan_panel(const cuda::Limits& limits, int element_bytes, Index count, Index rows) {

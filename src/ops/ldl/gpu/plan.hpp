@@ -1,6 +1,7 @@
 // How a GPU factors a matrix. These are pure functions, so they are tested without one.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -14,16 +15,16 @@ constexpr int register_columns(int element_bytes) { return element_bytes <= 8 ? 
 
 /// One launch, in which each block has a whole matrix in shared memory.
 struct TrianglePlan {
-  static constexpr int most_threads = 256;
-  static constexpr int spare_bytes = 32;  ///< For each row.
+  static constexpr int most_rows = 256;
+  /// For each row, beside the triangle: four elements, or a line of the matching.
+  static constexpr int spare_bytes(int element_bytes) { return std::max(4 * element_bytes, 32); }
 
-  int threads = 0;  ///< At least one for each row.
-  int bytes = 0;    ///< The triangle, the spare bytes, and two ints for each row.
+  int bytes = 0;  ///< The triangle, the spare bytes, and two ints for each row.
 };
 
 /// Empty if the matrices do not fit, or if panels are quicker.
 std::optional<TrianglePlan> plan_triangle(const cuda::Limits& limits, int element_bytes,
-                                          Index count, Index rows);
+                                          Index rows);
 
 /// One launch that chooses and eliminates the pivots of some columns.
 struct PanelPlan {

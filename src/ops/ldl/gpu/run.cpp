@@ -123,7 +123,7 @@ void factor_on_gpu(Context& context, const Source<T>& source, const Factors<T>& 
   const cuda::DeviceScope on_device(gpu.device().index());
   const bool wants_panels = gpu.forced_method == "panels" || gpu.forced_method == "spill";
   const auto triangle = factors.pivots && !wants_panels
-                            ? plan_triangle(gpu.limits(), sizeof(T), factors.count, factors.n)
+                            ? plan_triangle(gpu.limits(), sizeof(T), factors.n)
                             : std::nullopt;
   // This bounds both a launch's blocks and the panels' scratch memory.
   const Index most = triangle || factors.n <= register_columns(sizeof(T))

@@ -1,5 +1,6 @@
-// A block for each matrix, which keeps the lower triangle in shared memory, column after column.
-// Every warp looks for the pivot by itself, so a search needs no barrier.
+// A block for each matrix, which keeps the lower triangle in shared memory, column after column,
+// and a thread for each row. A column is brought up to date only when it is looked at, so each
+// entry is rounded at its own size just once.
 #include "cuda/launch.hpp"
 #include "ops/ldl/gpu/kernels.hpp"
 #include "ops/ldl/gpu/sizes.cuh"
@@ -9,22 +10,31 @@
 namespace diatile::detail::ldl {
 namespace {
 
+constexpr int most_warps = TrianglePlan::most_rows / 32;
+
+struct OfWarps {
+  BlockTeam::Slot sums[most_warps];
+  unsigned keys[most_warps];
+};
+
 template <class T>
 class SharedTriangle {
  public:
   // In the order that TrianglePlan::bytes counts.
-  __device__ SharedTriangle(const Factors<T>& all, std::byte* memory, BlockTeam team)
+  __device__ SharedTriangle(const Factors<T>& all, std::byte* memory, OfWarps& of_warps)
       : f_(all.from(blockIdx.x)),
         n_(static_cast<int>(all.n)),
-        team_(team),
+        team_{of_warps.sums},
+        keys_(of_warps.keys),
         entries_(reinterpret_cast<T*>(memory)),
         w_(entries_ + n_ * (n_ + 1) / 2),
+        subdiagonal_(w_ + n_),
+        columns_(subdiagonal_ + n_),
         lines_(reinterpret_cast<MatchedLine<int>*>(w_)),
         order_(reinterpret_cast<int*>(reinterpret_cast<std::byte*>(w_) +
-                                      n_ * TrianglePlan::spare_bytes)),
+                                      n_ * TrianglePlan::spare_bytes(sizeof(T)))),
         exponents_(order_ + n_) {
-    static_assert(2 * sizeof(T) <= TrianglePlan::spare_bytes);
-    static_assert(sizeof(MatchedLine<int>) <= TrianglePlan::spare_bytes);
+    static_assert(sizeof(MatchedLine<int>) <= TrianglePlan::spare_bytes(sizeof(T)));
   }
 
   // Neighbouring threads read neighbouring entries, whichever way the matrix lies.
@@ -64,7 +74,7 @@ class SharedTriangle {
     team_.each(n_, [&](int i) { exponents_[i] = 0; });
     const ExponentRange range =
         team_.sum(n_, [&](int i) { return ExponentRange::of(largest_exponent(i)); });
-    const int own = min(static_cast<int>(threadIdx.x), n_ - 1);
+    const int own = min(own_, n_ - 1);
     if (__syncthreads_and(range.is_content_with(entry(own, own))) == 0) {
       for (int round = 0; range.needs_scaling<T>() && round < scaling_rounds; ++round) {
         const int exponent = rescaled(exponents_[own], largest_exponent(own));
@@ -84,29 +94,26 @@ class SharedTriangle {
   }
 
   __device__ __forceinline__ void eliminate() {
-    for (int done = 0; done < n_;) {
-      Column first = look_at(done, done);
+    while (done_ < n_) {
+      Column first = look_at(done_, 0);
       Column second = first;
       Choice choice = stands_alone(first.sizes, f_.least_pivot()) ? Choice::first : Choice::go_on;
       while (choice == Choice::go_on) {
-        second = look_at(first.largest_row, done);
+        second = look_at(first.largest_row, n_ - first.start);
         choice = choose(first.sizes, second.sizes);
         if (choice == Choice::go_on || choice == Choice::second) first = second;
       }
+      choice == Choice::both ? take_pair(first, second) : take_one(first);
       __syncthreads();
-      exchange(done, first.index);
-      if (choice == Choice::both) {
-        exchange(done + 1, second.index == done ? first.index : second.index);
-        take_pivot<2>(done);
-      } else {
-        take_pivot<1>(done);
-      }
-      done += choice == Choice::both ? 2 : 1;
     }
   }
 
   __device__ __forceinline__ void store() const {
-    if (threadIdx.x < n_) f_.order[threadIdx.x] = order_[threadIdx.x];
+    if (own_ < n_) {
+      f_.order[own_] = order_[own_];
+      f_.diagonal[own_] = at(own_, own_);
+      f_.subdiagonal[own_] = subdiagonal_[own_];
+    }
     for (int i = warp(); i < n_; i += warps()) {
       for (int j = lane(); j < i; j += 32) f_.lower[i * f_.pitch + j] = at(i, j);
     }
@@ -115,6 +122,7 @@ class SharedTriangle {
  private:
   struct Column {
     int index;
+    int start;  // In columns_.
     ColumnSizes sizes;
     int largest_row;
   };
@@ -139,25 +147,56 @@ class SharedTriangle {
     return largest < no_exponent / 2 ? no_exponent : largest;
   }
 
-  // A key has the row in its last bits, so that the first of equals wins.
-  __device__ __forceinline__ Column look_at(int index, int done) const {
-    constexpr unsigned rows = TrianglePlan::most_threads - 1;
-    unsigned key = 0;
+  __device__ T in(const Column& column, int row) const { return columns_[column.start + row]; }
+
+  // Entry (i, j) of L·D.
+  __device__ T weighted(int i, int j) const {
+    T sum = at(i, j) * at(j, j);
+    if (j + 1 < done_) sum = sum + at(i, j + 1) * subdiagonal_[j];
+    if (j > 0) sum = sum + at(i, j - 1) * f_.mirrored(subdiagonal_[j - 1]);
+    return sum;
+  }
+
+  // What the pivots so far take from this thread's entry of the column that w_ belongs to.
+  __device__ __forceinline__ T loss() const {
+    T sums[4]{};
+    const T* l = entries_ + own_;
+    int j = 0;
 #pragma unroll 2
-    for (int i = done + lane(); i < n_; i += 32) {
-      const unsigned size = key_of(at(max(i, index), min(i, index))) & ~rows;
-      if (i != index) key = max(key, size | (rows - i));
+    for (; j + 4 <= done_; j += 4) {
+#pragma unroll
+      for (int e = 0; e < 4; l += n_ - 1 - j - e, ++e)
+        sums[e] = less_product(sums[e], *l, w_[j + e]);
+    }
+    for (; j < done_; l += n_ - 1 - j, ++j) sums[0] = less_product(sums[0], *l, w_[j]);
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  }
+
+  // A key has the row in its last bits, so that the first of equals wins.
+  __device__ __forceinline__ Column look_at(int index, int start) const {
+    constexpr unsigned rows = TrianglePlan::most_rows - 1;
+    if (own_ < done_) w_[own_] = f_.mirrored(weighted(index, own_));
+    __syncthreads();
+    unsigned key = 0;
+    if (own_ >= done_ && own_ < n_) {
+      const T value = real_if(f_.is_hermitian && own_ == index, entry(own_, index) + loss());
+      columns_[start + own_] = value;
+      if (own_ != index) key = (key_of(value) & ~rows) | (rows - own_);
     }
     key = largest_in_warp(key);
+    if (lane() == 0) keys_[warp()] = key;
+    __syncthreads();
+    key = largest_in_warp(lane() < warps() ? keys_[lane()] : 0);
     return {index,
-            {size_of(entry(index, index)), size_from(key & ~rows)},
+            start,
+            {size_of(columns_[start + index]), size_from(key & ~rows)},
             static_cast<int>(~key & rows)};
   }
 
   // Both rows and both columns, L's part included. `low` ≤ `high`.
   __device__ __forceinline__ void exchange(int low, int high) const {
     if (low == high) return;
-    const int j = threadIdx.x;
+    const int j = own_;
     if (j == low) {
       const T diagonal = at(low, low);
       at(low, low) = at(high, high);
@@ -175,76 +214,63 @@ class SharedTriangle {
     __syncthreads();
   }
 
-  template <int Size>
-  __device__ __forceinline__ void take_pivot(int k) const {
-    const T first = entry(k, k);
-    const T off = Size == 2 ? at(k + 1, k) : T{};
-    const T last = entry(k + Size - 1, k + Size - 1);
-    if (const int i = k + Size + threadIdx.x; i < n_) {
-      const T w = at(i, k);
-      w_[Size * i] = f_.mirrored(w);
-      if constexpr (Size == 2) {
-        const PairInverse<T> inverse(first, off, last, f_.is_hermitian);
-        const T next_w = at(i, k + 1);
-        w_[2 * i + 1] = f_.mirrored(next_w);
-        at(i, k) = w * inverse.top + next_w * inverse.below;
-        at(i, k + 1) = w * inverse.above + next_w * inverse.bottom;
-      } else {
-        at(i, k) = w * inverse_of(first, f_.least_pivot());
-      }
-    }
-    __syncthreads();
-    if (threadIdx.x < Size) {
-      f_.diagonal[k + threadIdx.x] = threadIdx.x == 0 ? first : last;
-      f_.subdiagonal[k + threadIdx.x] = threadIdx.x == 0 ? off : T{};
-      if (threadIdx.x == 1) at(k + 1, k) = T{};
-    }
-    subtract<Size>(k);
-    __syncthreads();
+  __device__ static int exchanged(int row, int low, int high) {
+    return row == low ? high : row == high ? low : row;
   }
 
-  // Strips of 32 rows, from the bottom up. The warps take turns with a few columns each.
-  template <int Size>
-  __device__ __forceinline__ void subtract(int k) const {
-    constexpr int together = 4;
-    const int start = k + Size;
-    for (int end = n_; end > start; end -= 32) {
-      const int i = end - 32 + lane();
-      if (i < start) continue;
-      const T l = at(i, k);
-      const T next_l = at(i, start - 1);
-      for (int j = start + together * warp(); j <= i; j += together * warps()) {
-        T values[together];
-#pragma unroll
-        for (int e = 0; e < together; ++e) {
-          if (j + e > i) continue;
-          values[e] = less_product(at(i, j + e), l, w_[Size * (j + e)]);
-          if (Size == 2) values[e] = less_product(values[e], next_l, w_[2 * (j + e) + 1]);
-        }
-#pragma unroll
-        for (int e = 0; e < together; ++e) {
-          if (j + e <= i) at(i, j + e) = values[e];
-        }
-      }
+  __device__ __forceinline__ void take_one(const Column& column) {
+    const int k = done_++;
+    exchange(k, column.index);
+    if (own_ < k || own_ >= n_) return;
+    const T w = in(column, exchanged(own_, k, column.index));
+    at(own_, k) = own_ == k ? w : w * inverse_of(in(column, column.index), f_.least_pivot());
+    if (own_ == k) subdiagonal_[k] = T{};
+  }
+
+  __device__ __forceinline__ void take_pair(const Column& first, const Column& second) {
+    const int k = done_;
+    done_ += 2;
+    const int moved = exchanged(second.index, k, first.index);
+    exchange(k, first.index);
+    exchange(k + 1, moved);
+    if (own_ < k || own_ >= n_) return;
+    const int row = exchanged(exchanged(own_, k + 1, moved), k, first.index);
+    const T w = in(first, row);
+    const T next_w = in(second, row);
+    const T off = in(first, second.index);
+    if (own_ < done_) {
+      at(own_, own_) = own_ == k ? w : next_w;
+      subdiagonal_[own_] = own_ == k ? off : T{};
+      if (own_ > k) at(own_, k) = T{};
+      return;
     }
+    const PairInverse<T> inverse(in(first, first.index), off, in(second, second.index),
+                                 f_.is_hermitian);
+    at(own_, k) = w * inverse.top + next_w * inverse.below;
+    at(own_, k + 1) = w * inverse.above + next_w * inverse.bottom;
   }
 
   const Factors<T> f_;
   const int n_;
+  const int own_ = static_cast<int>(threadIdx.x);
+  int done_ = 0;
   const BlockTeam team_;
-  T* const entries_;
-  T* const w_;                     // The pivot's columns before their division, mirrored.
-  MatchedLine<int>* const lines_;  // In the same place.
+  unsigned* const keys_;
+  T* const entries_;  // L and D's diagonal in the columns that are done, and K in the rest.
+  T* const w_;        // The row of L·D for the column that is being looked at, mirrored.
+  T* const subdiagonal_;
+  T* const columns_;               // The last two that were looked at.
+  MatchedLine<int>* const lines_;  // In the place of those three, before they are needed.
   int* const order_;
   int* const exponents_;
 };
 
 template <class T>
-__global__ void __launch_bounds__(TrianglePlan::most_threads, sizeof(T) == 16 ? 2 : 3)
+__global__ void __launch_bounds__(TrianglePlan::most_rows, sizeof(T) == 16 ? 2 : 3)
     ldl_triangle(const __grid_constant__ Source<T> source, const __grid_constant__ Factors<T> all) {
   extern __shared__ __align__(16) std::byte triangle_memory[];
-  __shared__ BlockTeam::Slot of_warps[TrianglePlan::most_threads / 32];
-  SharedTriangle<T> matrix(all, triangle_memory, {of_warps});
+  __shared__ OfWarps of_warps;
+  SharedTriangle<T> matrix(all, triangle_memory, of_warps);
   matrix.load(source);
   matrix.scale();
   matrix.eliminate();
@@ -256,9 +282,10 @@ __global__ void __launch_bounds__(TrianglePlan::most_threads, sizeof(T) == 16 ? 
 template <class T>
 void factor_in_shared(cuda::Gpu& gpu, const Source<T>& source, const Factors<T>& factors,
                       const TrianglePlan& plan) {
-  cuda::launch(gpu,
-               {"ldl_triangle", factors.count, static_cast<unsigned>(plan.threads), plan.bytes},
-               ldl_triangle<T>, source, factors);
+  cuda::launch(
+      gpu,
+      {"ldl_triangle", factors.count, static_cast<unsigned>(round_up(factors.n, 32)), plan.bytes},
+      ldl_triangle<T>, source, factors);
 }
 
 #define DIATILE_INSTANTIATE(T)                                                    \
