@@ -16,7 +16,7 @@ class Ring {
   __device__ void init(int filling_threads, int draining_warps) const {
     for (Ring at = *this; at.lap_ == 0; at.advance()) {
       at.filled().init(filling_threads);
-      at.drained().init(draining_warps);
+      at.drained().init(32 * draining_warps);
     }
   }
 
@@ -26,11 +26,9 @@ class Ring {
   __device__ void wait_until_free() const { drained().wait(lap_ ^ 1); }
   __device__ void wait_until_filled() const { filled().wait(lap_); }
 
-  /// The whole warp has finished reading the slot.
-  __device__ void release() const {
-    __syncwarp();
-    if (threadIdx.x % 32 == 0) drained().arrive();
-  }
+  /// Each lane says that it has finished reading the slot. Were one to speak for its warp,
+  /// racecheck would not follow.
+  __device__ void release() const { drained().arrive(); }
 
   __device__ void advance() {
     if (++slot_ == slots_) {

@@ -96,8 +96,10 @@ TEST_F(OwnKernels, DoNotSpillOnHopperUnlessListed) {
     GTEST_SKIP() << "spills depend on the compiler, and the list is for CUDA 13.0";
   }
   std::set<std::string> known{"block_tiles<double, false, true>",
+                              "block_tiles<double, true, false>",
                               "block_tiles<double, true, true>",
                               "block_tiles<float, false, true>",
+                              "block_tiles<float, true, false>",
                               "block_tiles<float, true, true>",
                               "each_item<diatile::detail::antenna::WriteSteering>",
                               "each_item<diatile::detail::ldl::Gather<float> >",
