@@ -139,7 +139,7 @@ TEST(KernelPlan, FusesWhereFusingWins) {
   EXPECT_EQ(chosen(adb_of(f32, 8192, 8192, 8192)), Method::split_fp16);
   EXPECT_EQ(chosen(gram_of(c64, 50'000, 4096)), Method::split_fp16);
   EXPECT_EQ(chosen(gram_of(f64, 500'000, 512)), Method::gram_stairs);
-  EXPECT_EQ(chosen(gram_of(c128, 50'000, 4096)), Method::cublas);
+  EXPECT_EQ(chosen(gram_of(f64, 50'000, 4096)), Method::cublas);
   EXPECT_EQ(chosen(adb_of(f64, 4096, 4096, 4096)), Method::cublas);
 }
 
