@@ -14,13 +14,13 @@ namespace diatile::detail::cpu {
 
 class Lookahead {
  public:
-  /// One step of the kernel adds four real terms, and asks for one span of two lines.
+  /// One step of the kernel adds four real terms, and asks for two lines, a span, for each strip.
   static constexpr Index terms_in_step = 4;
   static constexpr Index line_bytes = 64;
   /// A position in the list counts in fractions of a span, with this many bits after the point.
   static constexpr int fraction_bits = 12;
   static constexpr Index capacity = 2048;
-  /// The most steps that the kernel takes between looks at the end of the list.
+  /// The most spans that the kernel asks for between looks at the end of the list.
   static constexpr Index overrun = 128;
   static constexpr Index bytes = (capacity + overrun) * sizeof(void*);
 
