@@ -147,6 +147,7 @@ class Planner {
     side.strides = traffic_.arrays[array].strides;
     side.runs = 1;
     side.is_plain = is_gapless(array) && starts_align(array, size);
+    side.has_whole_words = starts_align(array, word);
     for (int axis = 0; axis < traffic_.rank; ++axis) {
       side.digits[axis] = SmallDivisor(is_in_run(array, axis) ? 1 : covered(axis));
       side.runs *= side.digits[axis].value;
@@ -159,14 +160,14 @@ class Planner {
     const int bytes = side.length * size;
     if (array == 0) {
       side.prefetches = chains_[0].line_length(traffic_) * size >= least_prefetched_line_bytes;
-      const int spill = word == size || starts_align(array, word) ? 0 : word - size;
+      const int spill = word == size || side.has_whole_words ? 0 : word - size;
       return form_teams(side, ceil_div(bytes + spill, word), word, word);
     }
     const bool is_long = side.is_plain && bytes >= least_aligned_run_bytes;
     const int piece = is_long || side.cut_mask != 0 ? sector_bytes : word;
-    side.end_lanes = side.cut_mask != 0 || starts_align(array, word) ? 1 : word / size;
-    side.lane_mask = piece > word ? piece - 1 : 0;
+    side.end_lanes = side.cut_mask != 0 || side.has_whole_words ? 1 : word / size;
     const bool idles = piece > word && side.cut_mask == 0 && !starts_align(array, piece);
+    side.lane_mask = idles ? piece - 1 : 0;
     form_teams(side, ceil_div(bytes + (idles ? piece - word : 0), word), word, piece);
   }
 

@@ -89,12 +89,16 @@ struct Side {
   /// The threads work in teams, which take the runs in turn.
   SmallDivisor team_lanes;
   int teams;
-  unsigned cut_mask;   ///< Ends between boxes move up to addresses without these bits.
-  unsigned lane_mask;  ///< A run's first lane stands for an address without these bits.
-  bool is_plain;       ///< Elements are aligned to their size, and a run has no gaps.
-  bool prefetches;     ///< An input's lines are so long that what lies beside a run is needed too.
-  int end_lanes;       ///< For the packed elements at the ends of each of an output's runs.
+  unsigned cut_mask;     ///< Ends between boxes move up to addresses without these bits.
+  unsigned lane_mask;    ///< A run's first lane stands for an address without these bits.
+  bool is_plain;         ///< Elements are aligned to their size, and a run has no gaps.
+  bool has_whole_words;  ///< Every run starts at a multiple of a word's bytes.
+  bool prefetches;  ///< An input's lines are so long that what lies beside a run is needed too.
+  int end_lanes;    ///< For the packed elements at the ends of each of an output's runs.
   int shared_step;
+  /// From word to word of a run in shared memory, skew and all, or 0 if that is not always the
+  /// same. If it is, no gap falls inside a word.
+  int even_word_step;
   int carry_count;
   std::array<Carry, max_carries> carries;
 };

@@ -43,7 +43,7 @@ class Layout {
     }
     // Packed rows are loaded as whole words, which two rows must not share.
     const bool packed = plan_.load_bytes > plan_.element_bytes;
-    if (packed) bytes += 4 - plan_.element_bytes;
+    if (packed && !plan_.sides[0].has_whole_words) bytes += 4 - plan_.element_bytes;
     bytes += padding * plan_.load_bytes;
     const auto in_output_order = axes_by_stride(traffic_, traffic_.array_count - 1);
     for (const int axis : std::span(in_output_order).first(box.rank)) {
@@ -98,6 +98,29 @@ class Layout {
     return extra;
   }
 
+  // See Side. It depends on the strides and the skew.
+  [[nodiscard]] int even_word_step(int array) const {
+    const Box& box = plan_.box;
+    const Side& side = plan_.sides[array];
+    const int per_word = plan_.store_bytes / plan_.element_bytes;
+    const int step = array == 0 ? plan_.load_bytes : per_word * side.shared_step;
+    if (array > 0 && side.carry_count > 0) return 0;
+    if (box.skew_shift == no_skew) return step;
+    // With a skew, an input's run must lie within one period, and an output's word must span one.
+    const int period = 1 << box.skew_shift;
+    const int unit = array == 0 ? side.length * plan_.element_bytes : step;
+    if (!side.has_whole_words || !plan_.sides[0].has_whole_words) return 0;
+    if (array == 0 ? period % unit != 0 : period != unit) return 0;
+    const int along = chains_[array][0];
+    for (int axis = 0; axis < box.rank; ++axis) {
+      const int stride = box.axes[axis].shared;
+      const bool is_within =
+          array == 0 ? stride < unit : axis == along || stride < side.shared_step;
+      if (!is_within && box.axes[axis].span > 1 && stride % unit != 0) return 0;
+    }
+    return array == 0 ? step : step + plan_.load_bytes;
+  }
+
  private:
   void set_carries(int array) {
     Side& side = plan_.sides[array];
@@ -150,15 +173,19 @@ int search(Layout& layout, Box& box) {
   int fewest = std::numeric_limits<int>::max();
   int best_padding = 0;
   int best_shift = no_skew;
-  for (int shift = most_skew_shift + 1; shift >= least_skew_shift && fewest > 0; --shift) {
-    box.skew_shift = shift > most_skew_shift ? no_skew : shift;
-    for (int padding = 0; padding <= paddings && fewest > 0; ++padding) {
-      const int conflicts = layout.conflicts(base, slope, padding);
-      if (conflicts >= fewest) continue;
-      fewest = conflicts;
-      best_padding = padding;
-      best_shift = box.skew_shift;
-    }
+  const auto consider = [&](int padding, int shift) {
+    if (fewest == 0) return;
+    box.skew_shift = shift;
+    const int conflicts = layout.conflicts(base, slope, padding);
+    if (conflicts >= fewest) return;
+    fewest = conflicts;
+    best_padding = padding;
+    best_shift = shift;
+  };
+  // Padding alone, and then a skew alone, are likeliest to leave the words evenly spaced.
+  for (int padding = 0; padding <= paddings; ++padding) consider(padding, no_skew);
+  for (int padding = 0; padding <= paddings; ++padding) {
+    for (int shift = most_skew_shift; shift >= least_skew_shift; --shift) consider(padding, shift);
   }
   box.skew_shift = best_shift;
   return best_padding;
@@ -173,6 +200,9 @@ void lay_out_box(BoxPlan& plan, const Traffic& traffic, const Chains& chains, co
   box.skew_shift = least_skew_shift;
   const int bytes = layout.set_strides(searches ? search(layout, box) : 0);
   box.bytes = round_up(box.skewed(bytes, plan.load_bytes), 16);
+  for (int array = 0; array < plan.side_count; ++array) {
+    plan.sides[array].even_word_step = layout.even_word_step(array);
+  }
 }
 
 }  // namespace diatile::detail::gpu

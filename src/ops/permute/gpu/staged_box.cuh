@@ -50,9 +50,11 @@ class StagedBox {
   /// Only starts the copies; see wait_for_loads.
   __device__ void load() const {
     const Side& side = plan_.sides[0];
-    if (!is_packed && (Size < 4 || !side.is_plain)) return load_words<true, false>();
-    if (side.prefetches) return load_words<false, true>();
-    load_words<false, false>();
+    if (is_general(side)) return load_words<true, false>();
+    with_flag(side.prefetches, [&]<bool Prefetch>() {
+      if (side.even_word_step != 0) return load_even_words<Prefetch>();
+      load_words<false, Prefetch>();
+    });
   }
 
   __device__ static void wait_for_loads() {
@@ -63,19 +65,30 @@ class StagedBox {
   __device__ void store(int array, const Scaling& scaling) const {
     const Side& side = plan_.sides[array];
     // The common cases get loops without the arithmetic that they do not need.
-    if ((Size > 1 && !scaling.is_identity()) || (!is_packed && (Size < 4 || !side.is_plain))) {
-      store_words<Side::max_carries, true>(array, scaling);
-    } else if (side.carry_count == 0) {
-      store_words<0, false>(array, scaling);
-    } else if (side.carry_count == 1) {
-      store_words<1, false>(array, scaling);
+    if ((Size > 1 && !scaling.is_identity()) || is_general(side)) {
+      store_words<Side::max_carries, true, true>(array, scaling);
     } else {
-      store_words<Side::max_carries, false>(array, scaling);
+      with_flag(side.lane_mask != 0, [&]<bool Idles>() {
+        if (side.even_word_step != 0) return store_even_words<Idles>(array);
+        if (side.carry_count == 0) return store_words<0, false, Idles>(array, scaling);
+        if (side.carry_count == 1) return store_words<1, false, Idles>(array, scaling);
+        store_words<Side::max_carries, false, Idles>(array, scaling);
+      });
     }
     if constexpr (is_packed) store_ends(array, scaling);
   }
 
  private:
+  __device__ static bool is_general(const Side& side) {
+    return !is_packed && (Size < 4 || !side.is_plain);
+  }
+
+  template <class Body>
+  __device__ static void with_flag(bool flag, const Body& body) {
+    if (flag) return body.template operator()<true>();
+    body.template operator()<false>();
+  }
+
   // Tells the compiler what it cannot see of an address that was read from a list.
   __device__ static std::byte* global(std::byte* address) {
     __builtin_assume(__isGlobal(address));
@@ -90,8 +103,9 @@ class StagedBox {
     return list;
   }
 
-  template <bool MayIdle, class Visit>
-  __device__ void for_each_word(int array, const Visit& visit) const {
+  // Calls visit(run, the thread's first word, the words from one of its turns to the next).
+  template <bool Idles, class Visit>
+  __device__ void for_each_run(int array, const Visit& visit) const {
     const Side& side = plan_.sides[array];
     const int lanes = side.team_lanes.value;
     const int team = side.team_lanes.quotient(threadIdx.x);
@@ -101,11 +115,33 @@ class StagedBox {
 #pragma unroll 1
     for (int index = team; index < side.runs; index += side.teams) {
       const Run run = read(list + index);
-#pragma unroll 1
-      for (int word = MayIdle ? lane - run.idle_lanes : lane; word < run.words; word += lanes) {
-        if (!MayIdle || word >= 0) visit(run, word);
-      }
+      visit(run, Idles ? lane - run.idle_lanes : lane, lanes);
     }
+  }
+
+  template <bool Idles, class Visit>
+  __device__ void for_each_word(int array, const Visit& visit) const {
+    for_each_run<Idles>(array, [&](const Run& run, int word, int lanes) {
+#pragma unroll 1
+      for (; word < run.words; word += lanes) {
+        if (!Idles || word >= 0) visit(run, word);
+      }
+    });
+  }
+
+  // Calls visit(shared, global) with a word's two addresses, which only need adding to.
+  template <bool Idles, int Bytes, class Visit>
+  __device__ void for_each_even_word(int array, const Visit& visit) const {
+    const Side& side = plan_.sides[array];
+    for_each_run<Idles>(array, [&](const Run& run, int word, int lanes) {
+      const int first = array == 0 ? run.shared : run.shared + run.first * side.shared_step;
+      std::byte* shared = &at<std::byte>(first) + word * side.even_word_step;
+#pragma unroll 1
+      for (; word < run.words; word += lanes, shared += lanes * side.even_word_step) {
+        if (!Idles || word >= 0)
+          visit(shared, reinterpret_cast<Word<Bytes>*>(global(run.start)) + word);
+      }
+    });
   }
 
   // A run that is not plain moves in parts that are surely aligned.
@@ -132,6 +168,27 @@ class StagedBox {
     });
   }
 
+  template <bool Prefetch>
+  __device__ void load_even_words() const {
+    using Loaded = Word<LoadBytes>;
+    for_each_even_word<false, LoadBytes>(0, [](std::byte* to, const Loaded* from) {
+      ptx::copy_to_shared<Prefetch>(reinterpret_cast<Loaded*>(to), from);
+    });
+  }
+
+  template <bool Idles>
+  __device__ void store_even_words(int array) const {
+    const int step = plan_.sides[array].shared_step;
+    for_each_even_word<Idles, StoreBytes>(array, [&](const std::byte* from, Word<StoreBytes>* to) {
+      std::array<Element, StoreBytes / Size> parts;
+#pragma unroll
+      for (int i = 0; i < StoreBytes / Size; ++i) {
+        parts[i] = *reinterpret_cast<const Element*>(from + i * step);
+      }
+      write(to, parts);
+    });
+  }
+
   template <int Carries, bool General>
   __device__ Element fetch(const Side& side, const Run& run, int index,
                            const Scaling& scaling) const {
@@ -145,11 +202,11 @@ class StagedBox {
     *reinterpret_cast<Pieces*>(to) = same_bits<Pieces>(bits);
   }
 
-  template <int Carries, bool General>
+  template <int Carries, bool General, bool Idles>
   __device__ void store_words(int array, const Scaling& scaling) const {
     constexpr int per_word = StoreBytes / Size;
     const Side& side = plan_.sides[array];
-    for_each_word<true>(array, [&](const Run& run, unsigned word) {
+    for_each_word<Idles>(array, [&](const Run& run, unsigned word) {
       std::array<Element, per_word> parts;
 #pragma unroll
       for (int i = 0; i < per_word; ++i) {

@@ -10,11 +10,7 @@ namespace {
 
 constexpr int diagonal_threads = 256;
 
-// The part of the batch that a box holds.
-struct Window {
-  Index member, row, column;
-  int members, rows, columns;
-};
+using Window = RatiosPlan::Window;
 
 __device__ Window window_of(const Box& box, unsigned number) {
   Window window{};
@@ -71,6 +67,7 @@ template <class Number>
 __device__ void divide(const StagedBox<sizeof(Number)>& box, const RatiosPlan& plan,
                        const Window& window, const Band& band, const Number* divisors) {
   using Bits = Word<sizeof(Number)>;
+  constexpr int together = 4;
   const auto& axes = plan.boxes.box.axes;
   const int row_stride = axes[RatiosPlan::row_axis].shared;
   const int slots = axes[RatiosPlan::member_axis].span * plan.columns.value * plan.column_lanes;
@@ -87,11 +84,23 @@ __device__ void divide(const StagedBox<sizeof(Number)>& box, const RatiosPlan& p
     const Number divisor = divisors[line];
     const int top = member * axes[RatiosPlan::member_axis].shared +
                     column * axes[RatiosPlan::column_axis].shared;
-#pragma unroll 1
-    for (; row < end; row += plan.column_lanes) {
-      if (row == column + band.spared) continue;
-      Bits& entry = box.at(top + row * row_stride);
+    const auto divide_entry = [&](int at) {
+      Bits& entry = box.at(top + at * row_stride);
       entry = same_bits<Bits>(quotient(same_bits<Number>(entry), divisor));
+    };
+    const int spared = column + band.spared;
+    const int step = plan.column_lanes;
+    // Most columns spare nothing, and need few tests.
+    if (std::is_floating_point_v<Number> && (spared < row || spared >= end)) {
+#pragma unroll 1
+      for (; row + (together - 1) * step < end; row += together * step) {
+#pragma unroll
+        for (int i = 0; i < together; ++i) divide_entry(row + i * step);
+      }
+    }
+#pragma unroll 1
+    for (; row < end; row += step) {
+      if (row != spared) divide_entry(row);
     }
   }
 }
@@ -105,14 +114,17 @@ __device__ Scaling conjugation(const Ratios::Matrices& output) {
 template <class Number>
 __global__ void __launch_bounds__(max_box_threads)
     divide_boxes(const __grid_constant__ Ratios ratios, const __grid_constant__ RatiosPlan plan,
-                 int divisors_offset) {
+                 int window_offset) {
   const StagedBox<sizeof(Number)> box(plan.boxes, box_memory());
-  auto* const divisors = reinterpret_cast<Number*>(box_memory() + divisors_offset);
+  auto* const shared_window = reinterpret_cast<Window*>(box_memory() + window_offset);
+  auto* const divisors = reinterpret_cast<Number*>(shared_window + 1);
   box.list_runs(blockIdx.x);
+  // The last warp is the likeliest to have no runs to list.
+  if (threadIdx.x == blockDim.x - 1) *shared_window = window_of(plan.boxes.box, blockIdx.x);
   __syncthreads();
   box.load();
 
-  const Window window = window_of(plan.boxes.box, blockIdx.x);
+  const Window& window = *shared_window;
   const Band band(ratios, window, plan.defers_diagonal);
   if (band.meets(window)) load_divisors(ratios, plan, window, divisors);
   box.wait_for_loads();

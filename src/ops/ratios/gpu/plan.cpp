@@ -6,6 +6,7 @@ namespace diatile::detail::gpu {
 namespace {
 
 constexpr int half_warp = 16;
+constexpr int window_bytes = sizeof(RatiosPlan::Window);
 
 }  // namespace
 
@@ -25,7 +26,7 @@ RatiosPlan plan_ratios(const Ratios& ratios, const cuda::Limits& limits, BoxRule
   // With no margins, larger boxes write fewer sectors in part.
   if (rules.in_place) rules.least_box *= 2;
   // The divisors are at most as many as the elements.
-  rules.shared_limit = limits.shared_per_block / 2;
+  rules.shared_limit = (limits.shared_per_block - window_bytes) / 2;
 
   const BoxPlan boxes = plan_boxes(traffic, rules);
   const Box::Axis& rows = boxes.box.axes[RatiosPlan::row_axis];
@@ -41,7 +42,7 @@ RatiosPlan plan_ratios(const Ratios& ratios, const cuda::Limits& limits, BoxRule
           goes_down,
           SmallDivisor(goes_down ? column_lanes : divisors),
           ratios.is_in_place() && rows.count > 1,
-          boxes.shared_bytes() + divisors * ratios.type.size};
+          boxes.shared_bytes() + window_bytes + divisors * ratios.type.size};
 }
 
 }  // namespace diatile::detail::gpu

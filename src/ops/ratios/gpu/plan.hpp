@@ -11,8 +11,14 @@ struct RatiosPlan {
   /// The axes of the boxes.
   static constexpr int member_axis = 0, row_axis = 1, column_axis = 2;
 
+  /// The part of the batch that a box holds. It follows the box in shared memory.
+  struct alignas(16) Window {
+    Index member, row, column;
+    int members, rows, columns;
+  };
+
   BoxPlan boxes;
-  /// The columns of each member that a box may divide. Their divisors follow it in shared memory.
+  /// The columns of each member that a box may divide. Their divisors follow the window.
   SmallDivisor columns;
   /// The lanes that share a column, each taking every so many rows.
   int column_lanes;
