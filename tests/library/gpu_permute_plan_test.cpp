@@ -208,6 +208,64 @@ TEST(GpuMovePlan, AWarpGoesDownAColumnWithoutABankConflict) {
   }
 }
 
+// Kernels add `even_word_step` to an address, in place of finding each word's own.
+template <int Size, int StoreBytes>
+void expect_even_words(const BoxPlan& plan, unsigned number) {
+  constexpr int load_bytes = std::max(Size, 4);
+  const auto place = [&](int offset) { return plan.box.skewed(offset, load_bytes); };
+  for (int array = 0; array < plan.side_count; ++array) {
+    const Side& side = plan.sides[array];
+    const int per_word = array == 0 ? 1 : StoreBytes / Size;
+    for (int index = 0; side.even_word_step != 0 && index < side.runs; ++index) {
+      const RunFinder<Size, load_bytes, StoreBytes> finder(plan.box, side, number, index);
+      const Run run = array == 0 ? finder.input([](int, const void*) {}) : finder.output();
+      const auto own = [&](int i) {
+        return place(run.shared + (array == 0 ? i * load_bytes : side.offset_of(run.first + i)));
+      };
+      for (int i = 0; i < run.words * per_word; ++i) {
+        ASSERT_EQ(own(0) + i / per_word * side.even_word_step + i % per_word * side.shared_step,
+                  own(i))
+            << to_string(plan);
+      }
+    }
+  }
+}
+
+TEST(GpuMovePlan, WordsThatItCallsEvenAreEvenlySpaced) {
+  support::Random random = test::test_random();
+  int skewed = 0;
+  const auto check = [&]<int Size>() {
+    // Powers of two are what needs a skew.
+    const auto extent = [&](int bits) {
+      return random.between(0, 2) == 0 ? random_extent(random, bits)
+                                       : Index{1} << random.between(1, bits);
+    };
+    const Index rows = extent(14);
+    const Index columns = extent(14);
+    const Index pitch = columns + (random.between(0, 3) == 0 ? random.between(1, 4) : 0);
+    const std::array<Permutation::Axis, 3> axes{
+        {{rows, pitch * Size, Size},
+         {columns, Size, rows * Size},
+         {extent(8), rows * pitch * Size, rows * columns * Size}}};
+    const Index shift = random.between(0, 3) == 0 ? Size : 0;
+    const BoxPlan move = boxes_of({input + shift, output, Size, axes, {f32, false, 2}});
+    const BoxPlan swap = plan_swap(
+        {output + shift, Size, {}, columns, Size, pitch * Size, rows, columns * pitch * Size},
+        hopper);
+    const auto any_box = [&](const BoxPlan& plan) { return random.between(0, plan.boxes() - 1); };
+    expect_even_words<Size, std::max(Size, 4)>(move, any_box(move));
+    expect_even_words < Size, Size<4 ? packed_store_bytes(true) : Size>(swap, any_box(swap));
+    skewed +=
+        static_cast<int>(move.sides[1].even_word_step != 0 && move.box.skewed(4096, 4) > 4096);
+  };
+  for (int trial = 0; trial < 500 && !HasFailure(); ++trial) {
+    check.operator()<1>();
+    check.operator()<2>();
+    check.operator()<8>();
+  }
+  EXPECT_GT(skewed, 10);
+}
+
 TEST(GpuMovePlan, AnyPermutationFitsTheSmallestGpu) {
   support::Random random = test::test_random();
   for (int trial = 0; trial < 3000 && !HasFailure(); ++trial) {

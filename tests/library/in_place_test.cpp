@@ -82,6 +82,8 @@ TEST_P(InPlace, SquaresOfManyTiles) {
   for (const DType type : each_size) {
     for (const Index n : {127, 128, 129, 256, 272, 521, 1031}) checker.add(in_place(type, {n, n}));
   }
+  // These fill the largest boxes of a GPU.
+  for (const Index n : {3072, 3001}) checker.add(in_place(u8, {n, n}));
   checker.expect_methods_ran({"swap"});
 }
 

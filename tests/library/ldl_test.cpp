@@ -5,7 +5,6 @@
 #include "harness/devices.hpp"
 #include "harness/errors.hpp"
 #include "harness/factors.hpp"
-#include "harness/gpus.hpp"
 #include "ops/ldl/gpu/plan.hpp"
 
 namespace diatile::test {
@@ -197,12 +196,19 @@ TEST_F(GpuLdl, FactorsTheLargestMatricesThatSharedMemoryHolds) {
   Context context(first_gpu().device);
   support::Random random(7);
   for (const Symmetry symmetry : symmetries) {
-    Index n = detail::ldl::TrianglePlan::most_rows;
-    const auto& limits = first_gpu().architecture == "sm_90" ? hopper : turing;
-    while (!detail::ldl::plan_triangle(limits, symmetry.type.size, n)) --n;
-    expect_factored(context, one_of_each(random, symmetry, n));
-    const LdlFactor factor(context, stacked(context, one_of_each(random, symmetry, n)));
-    EXPECT_EQ(context.last_method(), "shared");
+    const auto is_held = [&](Index n) {
+      const LdlFactor factor(context, stacked(context, one_of_each(random, symmetry, n)));
+      return context.last_method() == "shared";
+    };
+    // Every GPU holds the first of these, and none the second.
+    Index held = 65;
+    Index too_many = detail::ldl::TrianglePlan::most_rows + 1;
+    ASSERT_TRUE(is_held(held));
+    while (held + 1 < too_many) {
+      const Index n = (held + too_many) / 2;
+      (is_held(n) ? held : too_many) = n;
+    }
+    expect_factored(context, one_of_each(random, symmetry, held));
   }
 }
 

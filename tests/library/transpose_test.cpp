@@ -136,6 +136,15 @@ TEST_P(Transpose, AMillionElements) {
   }
 }
 
+// Large enough for a GPU's plan to search for its layout, which for these rows is a skew.
+TEST_P(Transpose, SmallElementsInRowsOfAPowerOfTwo) {
+  MovementChecker checker(device());
+  for (const DType type : {u8, f16}) {
+    checker.add({.type = type, .shape = {4096 + 12, 2048}});
+    checker.add({.type = type, .shape = {3, 1024, 4096}});
+  }
+}
+
 TEST_P(Transpose, ScalesAndConjugates) {
   Random random = test_random();
   MovementChecker checker(device());
