@@ -223,6 +223,17 @@ TEST_P(FourierAccuracy, ANanWeightReachesEveryResult) {
 }
 
 // Large enough for several chunks of operands, many bins, and every colour of them.
+// A GPU's thread takes more of them at once.
+TEST_P(FourierAccuracy, RoughDirectSumsInManyDirections) {
+  Context context(device());
+  support::Random random(11);
+  for (const int dims : {2, 3}) {
+    const Scene scene{scatter(random, Box(dims, {0, 30}), 150),
+                      scatter(random, Box(dims, {0, 1}), 131'075)};
+    expect_kept(context, scene, random_numbers(random, 150), false, {1e-4, FourierMethod::direct});
+  }
+}
+
 TEST_P(FourierAccuracy, LargeSums) {
   Context context(device());
   support::Random random(10);

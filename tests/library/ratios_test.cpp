@@ -163,6 +163,16 @@ TEST_P(Ratios, ExtremeAndNonFiniteNumbers) {
   }
 }
 
+// A GPU's thread then has enough of a column to share one reciprocal, until a number is extreme.
+TEST_P(Ratios, LongColumnsAreRoundedAsDivisionIs) {
+  MovementChecker checker(device());
+  for (const DType type : {f32, f64}) {
+    for (const bool extreme : {false, true}) {
+      checker.add({.call = Call::ratios, .type = type, .shape = {1301, 907}, .extreme = extreme});
+    }
+  }
+}
+
 TEST_P(Ratios, ReportsTheFirstOfManyZeros) {
   MovementChecker checker(device());
   for (const DType type : floating_types) {

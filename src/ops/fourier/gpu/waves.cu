@@ -68,13 +68,14 @@ __device__ float shifted_phase(const std::array<double, Dims>& a, const std::arr
 __device__ float radians(float shifted) { return fmaf(shifted, two_pi, -1.5 * two_pi); }
 
 // Phases in f64, and the rest in f32. A weight's angle joins the phase, which halves the products.
-template <int Dims>
+template <int Dims, int Points>
 struct RoughWave : WaveWork<Dims, 1> {
   using Real = float;
   using Point = std::array<double, Dims>;
   using Series = WaveSeries<float, 6, 5>;
   static constexpr int parts = 1;
-  static constexpr int unroll = 8;
+  static constexpr int points_per_thread = Points;
+  static constexpr int unroll = Points == 4 ? 8 : 2;
 
   struct alignas(16) Term {
     Point at;
@@ -96,7 +97,7 @@ struct RoughWave : WaveWork<Dims, 1> {
     float cosine;
     float sine;
     // The special-function units are the limit, so one point in four goes without them.
-    if constexpr (Slot == 3) {
+    if constexpr (Slot % 4 == 3) {
       const float r = shifted - 1.5F;
       cosine = horner(series.cosine, r * r);
       sine = r * horner(series.sine, r * r);
@@ -214,8 +215,13 @@ void sum_with(Context& context, const Waves& waves) {
 
 template <int Dims, int Vectors>
 void sum_in_tier(Context& context, const Waves& waves, Tier tier) {
-  using Rough = std::conditional_t<Vectors == 1, RoughWave<Dims>, RoughWaves>;
-  if (tier == Tier::rough) return sum_with<Rough>(context, waves);
+  if (tier == Tier::rough) {
+    // More points share each read of a term, but need many outputs to fill the GPU.
+    constexpr Index many_outputs = 1 << 17;
+    if (Vectors > 1) return sum_with<RoughWaves>(context, waves);
+    if (waves.to.count >= many_outputs) return sum_with<RoughWave<Dims, 8>>(context, waves);
+    return sum_with<RoughWave<Dims, 4>>(context, waves);
+  }
   if (tier == Tier::medium) return sum_with<FineWaves<Dims, Vectors, 3, false>>(context, waves);
   if (tier == Tier::full) return sum_with<FineWaves<Dims, Vectors, 5, false>>(context, waves);
   sum_with<FineWaves<Dims, Vectors, 5, true>>(context, waves);

@@ -127,7 +127,9 @@ class Planner {
     for (int axis = 0; axis < traffic_.rank; ++axis) bytes *= plan_.box.axes[axis].span;
     const bool is_wide =
         traffic_.array_count == 2 && traffic_.element_bytes >= (rules_.mirrored ? 8 : 16);
-    return bytes > 22 * kib || is_wide ? 512 : 256;
+    if (bytes > 22 * kib || is_wide) return 512;
+    // Packed elements are bound by instructions, some of which each warp repeats.
+    return plan_.load_bytes > traffic_.element_bytes && !rules_.mirrored ? 128 : 256;
   }
 
   // Packed elements are bound by instructions, which small teams save. Others are bound by memory.

@@ -131,8 +131,10 @@ class Planner {
                              p_.type.size;
     plan->blocks = plan->wave = std::min(schedule.items, resident_on(limits(), method_));
     if (!large && cost_.is_memory_bound(schedule)) {
-      plan->blocks =
-          round_up(ceil_div(schedule.items, ceil_div(192 * kib, item_bytes)), plan->wave);
+      // Each block loads a resident operand anew, so it should then live longer.
+      const bool has_resident = plan->staging.a.resident || plan->staging.b.resident;
+      const Index items = ceil_div((has_resident ? 480 : 192) * kib, item_bytes);
+      plan->blocks = round_up(ceil_div(schedule.items, items), plan->wave);
     }
     return plan;
   }
