@@ -163,7 +163,7 @@ TEST_P(Ratios, ExtremeAndNonFiniteNumbers) {
   }
 }
 
-// A GPU's thread then has enough of a column to share one reciprocal, until a number is extreme.
+// A GPU's thread then has enough of a column to take several entries at a turn.
 TEST_P(Ratios, LongColumnsAreRoundedAsDivisionIs) {
   MovementChecker checker(device());
   for (const DType type : {f32, f64}) {

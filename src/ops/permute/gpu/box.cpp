@@ -127,14 +127,20 @@ class Planner {
     for (int axis = 0; axis < traffic_.rank; ++axis) bytes *= plan_.box.axes[axis].span;
     const bool is_wide =
         traffic_.array_count == 2 && traffic_.element_bytes >= (rules_.mirrored ? 8 : 16);
-    if (bytes > 22 * kib || is_wide) return 512;
     // Packed elements are bound by instructions, some of which each warp repeats.
-    return plan_.load_bytes > traffic_.element_bytes && !rules_.mirrored ? 128 : 256;
+    if (plan_.load_bytes > traffic_.element_bytes && !rules_.mirrored && bytes <= 28 * kib) {
+      return bytes > 22 * kib ? 256 : 128;
+    }
+    return bytes > 22 * kib || is_wide ? 512 : 256;
   }
 
-  // Packed elements are bound by instructions, which small teams save. Others are bound by memory.
-  [[nodiscard]] int least_team_bytes() const {
-    return traffic_.element_bytes < 4 ? 64 : traffic_.element_bytes == 4 ? 128 : 512;
+  // Small teams save instructions, and large ones suit the memory.
+  [[nodiscard]] int least_team_bytes(const Side& side) const {
+    const int size = traffic_.element_bytes;
+    // Runs with a margin start anywhere in the box, so two teams in a warp would share banks.
+    if (size == 1 && side.cut_mask != 0 && side.length >= 256) return 128;
+    if (size < 4 || rules_.has_small_teams) return 64;
+    return size == 4 ? 128 : 512;
   }
 
   void list_runs(int array) {
@@ -177,7 +183,7 @@ class Planner {
   void form_teams(Side& side, int words, int word_bytes, int piece_bytes) const {
     const int threads = plan_.threads;
     const int multiple = std::max(piece_bytes / word_bytes, 1);
-    const int least = std::min({words, threads, least_team_bytes() / word_bytes});
+    const int least = std::min({words, threads, least_team_bytes(side) / word_bytes});
     int fewest = std::numeric_limits<int>::max();
     const auto consider = [&](int wanted) {
       const int lanes = std::min(round_up(wanted, multiple), threads);

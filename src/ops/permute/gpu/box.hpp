@@ -129,7 +129,8 @@ struct Traffic {
   std::array<Array, max_arrays> arrays;
 };
 
-/// Sizes count bytes. The defaults come from a sweep over the benchmark's shapes on an H100.
+/// Sizes count bytes. The defaults come from a sweep over the benchmark's shapes on an H100 and an
+/// H200.
 struct BoxRules {
   /// An output is the input, so a box may not read its neighbours' elements.
   bool in_place = false;
@@ -139,11 +140,12 @@ struct BoxRules {
   /// A box first takes this many steps along this axis, if they fit.
   int deep_axis = 0, least_depth = 1;
 
-  int least_box = 16 * 1024;   ///< A box grows until it is this large,
-  int least_run = 256;         ///< and its runs are this long,
-  int most_box = 36 * 1024;    ///< but not past this.
-  bool favours_input = false;  ///< Which run grows first, when they are equally long.
-  int nearby_boxes = 512;      ///< Boxes this close in number meet in the L2 cache.
+  int least_box = 16 * 1024;     ///< A box grows until it is this large,
+  int least_run = 256;           ///< and its runs are this long,
+  int most_box = 36 * 1024;      ///< but not past this.
+  bool favours_input = false;    ///< Which run grows first, when they are equally long.
+  bool has_small_teams = false;  ///< Instructions limit the kernel, more than memory does.
+  int nearby_boxes = 512;        ///< Boxes this close in number meet in the L2 cache.
 };
 
 /// The unit in which the L2 cache is written.

@@ -93,6 +93,8 @@ MovePlan plan_move(const Permutation& permutation, const cuda::Limits& limits,
     if (matrices && (forced == "tiles" || suits_tiles(*matrices, rules))) return *matrices;
   }
   rules.shared_limit = limits.shared_per_block;
+  // The least box would hold their runs to 256 bytes, or to 32 elements.
+  if (size == 4 || size == 16) rules.least_box *= 2;
   return plan_boxes(traffic, rules);
 }
 
@@ -100,6 +102,9 @@ BoxPlan plan_swap(const Squares& squares, const cuda::Limits& limits, BoxRules r
   const Index along = squares.short_stride;
   const Index across = squares.long_stride;
   rules.in_place = rules.mirrored = true;
+  rules.has_small_teams = squares.element_bytes == 4;
+  // Room for a pair of 128×128, whose runs are whole lines of the cache.
+  if (squares.element_bytes == 2) rules.most_box *= 2;
   rules.shared_limit = limits.shared_per_block;
   return plan_boxes({squares.element_bytes,
                      3,

@@ -133,7 +133,7 @@ class Planner {
     if (!large && cost_.is_memory_bound(schedule)) {
       // Each block loads a resident operand anew, so it should then live longer.
       const bool has_resident = plan->staging.a.resident || plan->staging.b.resident;
-      const Index items = ceil_div((has_resident ? 480 : 192) * kib, item_bytes);
+      const Index items = ceil_div((has_resident ? 384 : 192) * kib, item_bytes);
       plan->blocks = round_up(ceil_div(schedule.items, items), plan->wave);
     }
     return plan;

@@ -63,44 +63,6 @@ __device__ void load_divisors(const Ratios& ratios, const RatiosPlan& plan, cons
   }
 }
 
-// So far from the ends of the range that the remainder of a division is exact.
-template <class Real>
-__device__ bool is_modest(Real x) {
-  constexpr Real most = sizeof(Real) == 4 ? 0x1p40 : 0x1p400;
-  return fabs(x) < most && fabs(x) > 1 / most;
-}
-
-// Divides entries of a column for as long as they are modest, and returns the first row left. They
-// share a reciprocal. One correction brings a quotient within an ulp, and by Markstein's theorem a
-// second then rounds it as IEEE division does.
-template <class Real, class Entry>
-__device__ int divide_modest(const Entry& entry, int row, int end, int step, Real divisor) {
-  constexpr int together = 4;
-  if (row + (together - 1) * step >= end || !is_modest(divisor)) return row;
-  const Real reciprocal = 1 / divisor;
-#pragma unroll 1
-  for (; row + (together - 1) * step < end; row += together * step) {
-    Word<sizeof(Real)>* places[together];
-    Real values[together];
-    bool are_modest = true;
-#pragma unroll
-    for (int i = 0; i < together; ++i) {
-      places[i] = &entry(row + i * step);
-      values[i] = same_bits<Real>(*places[i]);
-      are_modest &= is_modest(values[i]);
-    }
-    if (!are_modest) break;
-#pragma unroll
-    for (int i = 0; i < together; ++i) {
-      const auto corrected = [&](Real q) {
-        return fma(fma(-divisor, q, values[i]), reciprocal, q);
-      };
-      *places[i] = same_bits<Word<sizeof(Real)>>(corrected(corrected(values[i] * reciprocal)));
-    }
-  }
-  return row;
-}
-
 template <class Number>
 __device__ void divide(const StagedBox<sizeof(Number)>& box, const RatiosPlan& plan,
                        const Window& window, const Band& band, const Number* divisors) {
@@ -121,17 +83,24 @@ __device__ void divide(const StagedBox<sizeof(Number)>& box, const RatiosPlan& p
     const Number divisor = divisors[line];
     const int top = member * axes[RatiosPlan::member_axis].shared +
                     column * axes[RatiosPlan::column_axis].shared;
-    const auto entry = [&](int at) -> Bits& { return box.at(top + at * row_stride); };
+    const auto divide_entry = [&](int at) {
+      Bits& entry = box.at(top + at * row_stride);
+      entry = same_bits<Bits>(quotient(same_bits<Number>(entry), divisor));
+    };
     const int spared = column + band.spared;
-    if constexpr (std::is_floating_point_v<Number>) {
-      if (spared < row || spared >= end) {
-        row = divide_modest(entry, row, end, plan.column_lanes, divisor);
+    const int step = plan.column_lanes;
+    // Most columns spare nothing, and need few tests.
+    if (std::is_floating_point_v<Number> && (spared < row || spared >= end)) {
+      constexpr int together = 4;
+#pragma unroll 1
+      for (; row + (together - 1) * step < end; row += together * step) {
+#pragma unroll
+        for (int i = 0; i < together; ++i) divide_entry(row + i * step);
       }
     }
 #pragma unroll 1
-    for (; row < end; row += plan.column_lanes) {
-      if (row == spared) continue;
-      entry(row) = same_bits<Bits>(quotient(same_bits<Number>(entry(row)), divisor));
+    for (; row < end; row += step) {
+      if (row != spared) divide_entry(row);
     }
   }
 }

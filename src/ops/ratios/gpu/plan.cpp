@@ -23,8 +23,9 @@ RatiosPlan plan_ratios(const Ratios& ratios, const cuda::Limits& limits, BoxRule
   // 29% of a copy with one row, 77% with 4, 89% with 16 and 78% with 64.
   rules.deep_axis = RatiosPlan::row_axis;
   rules.least_depth = 16;
-  // With no margins, larger boxes write fewer sectors in part.
-  if (rules.in_place) rules.least_box *= 2;
+  rules.has_small_teams = ratios.type.size < 16;
+  // With no margins, larger boxes write fewer sectors in part. For f32 they save margins.
+  if (rules.in_place || ratios.type.size == 4) rules.least_box *= 2;
   // The divisors are at most as many as the elements.
   rules.shared_limit = (limits.shared_per_block - window_bytes) / 2;
 
