@@ -10,12 +10,9 @@ namespace diatile::detail::ldl {
 
 std::optional<TrianglePlan> plan_triangle(const cuda::Limits& limits, int element_bytes,
                                           Index rows) {
-  // Measured on an H100. Past here, the products of panels are worth their launches.
-  constexpr Index most_rows = 160;
-  static_assert(most_rows <= TrianglePlan::most_rows);
   const Index bytes = rows * (rows + 1) / 2 * element_bytes +
                       rows * (TrianglePlan::spare_bytes(element_bytes) + 2 * Index{sizeof(int)});
-  if (rows > most_rows || bytes + kib > limits.shared_per_block) return std::nullopt;
+  if (rows > TrianglePlan::most_rows || bytes + kib > limits.shared_per_block) return std::nullopt;
   return TrianglePlan{static_cast<int>(bytes)};
 }
 

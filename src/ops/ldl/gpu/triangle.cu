@@ -1,6 +1,7 @@
 // A block for each matrix, which keeps the lower triangle in shared memory, column after column,
-// and a thread for each row. A column is brought up to date only when it is looked at, so each
-// entry is rounded at its own size just once.
+// and a thread for each row. The rest is updated once for each panel of pivots, and in between a
+// column is brought up to date only when it is looked at.
+#include "core/arithmetic.hpp"
 #include "cuda/launch.hpp"
 #include "ops/ldl/gpu/kernels.hpp"
 #include "ops/ldl/gpu/sizes.cuh"
@@ -39,18 +40,16 @@ class SharedTriangle {
 
   // Neighbouring threads read neighbouring entries, whichever way the matrix lies.
   __device__ __forceinline__ void load(const Source<T>& source) {
-    constexpr int together = 8;
+    constexpr int together = sizeof(T) == 16 ? 8 : 12;
     const T* const data = source.data + blockIdx.x * source.matrix_stride;
     const bool is_by_rows = llabs(source.column_stride) <= llabs(source.row_stride);
-    for (int first = threadIdx.x; first < n_ * n_; first += together * blockDim.x) {
+    for (int first = 0; first < n_ && own_ < n_; first += together) {
       const auto each_given = [&](auto body) {
 #pragma unroll
         for (int e = 0; e < together; ++e) {
-          const int place = first + e * blockDim.x;
-          const int line = place / n_;
-          const int i = is_by_rows ? line : place % n_;
-          const int j = is_by_rows ? place % n_ : line;
-          if (line < n_ && (j <= i || source.has_upper)) body(e, i, j);
+          const int i = is_by_rows ? first + e : own_;
+          const int j = is_by_rows ? own_ : first + e;
+          if (first + e < n_ && (j <= i || source.has_upper)) body(e, i, j);
         }
       };
       T values[together];
@@ -105,6 +104,7 @@ class SharedTriangle {
       }
       choice == Choice::both ? take_pair(first, second) : take_one(first);
       __syncthreads();
+      if (done_ - applied_ >= panel - 1) apply_panel();
     }
   }
 
@@ -120,6 +120,12 @@ class SharedTriangle {
   }
 
  private:
+  // A 2×2 pivot must not be parted, so a panel may be a column short.
+  static constexpr int panel = 16;
+  // A warp updates a tile of the rest at a time, with its lanes 8 down and 4 across.
+  static constexpr int lane_rows = has_parts<T> ? 2 : 4;
+  static constexpr int lane_columns = 4;
+
   struct Column {
     int index;
     int start;  // In columns_.
@@ -149,33 +155,83 @@ class SharedTriangle {
 
   __device__ T in(const Column& column, int row) const { return columns_[column.start + row]; }
 
-  // Entry (i, j) of L·D.
+  // Entry (i, j) of L·D, in the panel. Outside a 2×2 pivot the second term is zero.
   __device__ T weighted(int i, int j) const {
-    T sum = at(i, j) * at(j, j);
-    if (j + 1 < done_) sum = sum + at(i, j + 1) * subdiagonal_[j];
-    if (j > 0) sum = sum + at(i, j - 1) * f_.mirrored(subdiagonal_[j - 1]);
-    return sum;
+    const unsigned pairs = pairs_ << 1 >> (j - applied_);
+    const int other = j + (pairs >> 1 & 1) - (pairs & 1);
+    const T off = subdiagonal_[min(j, other)];
+    return at(i, j) * at(j, j) + at(i, other) * (other < j ? f_.mirrored(off) : off);
   }
 
-  // What the pivots so far take from this thread's entry of the column that w_ belongs to.
+  // What the panel so far takes from this thread's entry of the column that w_ belongs to. Past
+  // its end, the entries that are read lie in the triangle all the same.
   __device__ __forceinline__ T loss() const {
+    constexpr int together = panel / 2;
     T sums[4]{};
-    const T* l = entries_ + own_;
-    int j = 0;
-#pragma unroll 2
-    for (; j + 4 <= done_; j += 4) {
+    DIATILE_ROLLED
+    for (int first = applied_; first < done_; first += together) {
+      const T* l = &at(own_, first);
 #pragma unroll
-      for (int e = 0; e < 4; l += n_ - 1 - j - e, ++e)
-        sums[e] = less_product(sums[e], *l, w_[j + e]);
+      for (int e = 0; e < together; l += n_ - 1 - first - e, ++e) {
+        const T value = *l;
+        sums[e % 4] =
+            less_product(sums[e % 4], first + e < done_ ? value : T{}, w_[first - applied_ + e]);
+      }
     }
-    for (; j < done_; l += n_ - 1 - j, ++j) sums[0] = less_product(sums[0], *l, w_[j]);
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  }
+
+  // Tiles are counted from the last row, so that no load strays into what others are writing.
+  __device__ __forceinline__ void apply_panel() {
+    int tile = warp();
+    for (int end_row = n_; end_row > done_; end_row -= 8 * lane_rows) {
+      const int tiles = ceil_div(end_row - done_, 4 * lane_columns);
+      for (; tile < tiles; tile += warps())
+        apply_to_tile(end_row, end_row - 4 * lane_columns * tile);
+      tile -= tiles;
+    }
+    applied_ = done_;
+    pairs_ = 0;
+    __syncthreads();
+  }
+
+  __device__ __forceinline__ void apply_to_tile(int end_row, int end_column) const {
+    const int row = max(end_row - 8 * lane_rows, 0) + lane() % 8;
+    const int column = max(end_column - 4 * lane_columns, 0) + lane() / 8;
+    T sums[lane_columns][lane_rows]{};
+    DIATILE_ROLLED
+    for (int t = applied_; t < done_; ++t) {
+#pragma unroll
+      for (int b = 0; b < lane_columns; ++b) {
+        const T w = f_.mirrored(weighted(column + 4 * b, t));
+#pragma unroll
+        for (int a = 0; a < lane_rows; ++a)
+          sums[b][a] = less_product(sums[b][a], at(row + 8 * a, t), w);
+      }
+    }
+#pragma unroll
+    for (int b = 0; b < lane_columns; ++b) {
+      const int j = column + 4 * b;
+      if (j < done_ || j >= end_column) continue;
+      const auto is_own = [&](int a) { return j <= row + 8 * a && row + 8 * a < end_row; };
+      // All loads come before any store, so that they can be in flight together.
+#pragma unroll
+      for (int a = 0; a < lane_rows; ++a) {
+        if (is_own(a)) sums[b][a] = sums[b][a] + at(row + 8 * a, j);
+      }
+#pragma unroll
+      for (int a = 0; a < lane_rows; ++a) {
+        if (is_own(a)) at(row + 8 * a, j) = sums[b][a];
+      }
+    }
   }
 
   // A key has the row in its last bits, so that the first of equals wins.
   __device__ __forceinline__ Column look_at(int index, int start) const {
     constexpr unsigned rows = TrianglePlan::most_rows - 1;
-    if (own_ < done_) w_[own_] = f_.mirrored(weighted(index, own_));
+    if (own_ < panel) {
+      w_[own_] = applied_ + own_ < done_ ? f_.mirrored(weighted(index, applied_ + own_)) : T{};
+    }
     __syncthreads();
     unsigned key = 0;
     if (own_ >= done_ && own_ < n_) {
@@ -230,6 +286,7 @@ class SharedTriangle {
   __device__ __forceinline__ void take_pair(const Column& first, const Column& second) {
     const int k = done_;
     done_ += 2;
+    pairs_ |= 1U << (k - applied_);
     const int moved = exchanged(second.index, k, first.index);
     exchange(k, first.index);
     exchange(k + 1, moved);
@@ -254,10 +311,12 @@ class SharedTriangle {
   const int n_;
   const int own_ = static_cast<int>(threadIdx.x);
   int done_ = 0;
+  int applied_ = 0;     // The pivots that the rest has been updated with.
+  unsigned pairs_ = 0;  // A bit for each column of the panel that starts a 2×2 pivot.
   const BlockTeam team_;
   unsigned* const keys_;
   T* const entries_;  // L and D's diagonal in the columns that are done, and K in the rest.
-  T* const w_;        // The row of L·D for the column that is being looked at, mirrored.
+  T* const w_;        // The panel's row of L·D for the column that is being looked at, mirrored.
   T* const subdiagonal_;
   T* const columns_;               // The last two that were looked at.
   MatchedLine<int>* const lines_;  // In the place of those three, before they are needed.
