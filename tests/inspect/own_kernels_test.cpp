@@ -106,6 +106,8 @@ TEST_F(OwnKernels, DoNotSpillOnHopperUnlessListed) {
                               "find_ranges<true>",
                               "numbers_to_residues",
                               "reduce_items<diatile::detail::big::FindExtremes>",
+                              "short_sums<double, true, 16>",
+                              "short_sums<float, false, 8>",
                               "split_tiles<false>",
                               "warp_tiles<double, true, 16>",
                               "warp_tiles<double, true, 32>"};

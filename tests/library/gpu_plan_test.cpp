@@ -143,6 +143,21 @@ TEST(KernelPlan, FusesWhereFusingWins) {
   EXPECT_EQ(chosen(adb_of(f64, 4096, 4096, 4096)), Method::cublas);
 }
 
+TEST(KernelPlan, FewTermsOnRaggedRowsAreStoredInRuns) {
+  for (const Product& p : {gram_of(f32, 3, 2005, 58), gram_of(f64, 5, 15'235),
+                           gram_of(c64, 2, 7169, 4), gram_of(c128, 9, 5333)}) {
+    EXPECT_EQ(chosen(p), Method::short_sums);
+    EXPECT_EQ(chosen(p.transposed()), Method::short_sums);
+  }
+}
+
+TEST(KernelPlan, ShortSumsNeedWholeEntriesAligned) {
+  Product p = gram_of(c128, 9, 5333);
+  p.c.data += 8;
+  EXPECT_NE(choose_plan(p, {hopper, 256 * mib, true, Method::short_sums}).method,
+            Method::short_sums);
+}
+
 TEST(KernelPlan, ForcedPtxRulesOutHoppersKernels) {
   cuda::Limits limits = hopper;
   limits.is_ptx_forced = true;

@@ -58,6 +58,29 @@ TEST_P(Product, QuickLargePortableTiles) {
   }
 }
 
+// Each type has a kernel for up to eight terms, and one for more.
+TEST_P(Product, QuickShortSums) {
+  Random random = test_random();
+  Checker checker(device());
+  for (const DType type : floating_types) {
+    for (const Index k : {8, 9}) {
+      Case spec = plain_case(random, Operation::gram, type, {0, 67, k});
+      checker.check(spec);
+      spec.beta = 0.5;
+      checker.check(spec);
+    }
+  }
+}
+
+TEST_P(Product, ShortSumsOverSeveralTiles) {
+  Random random = test_random();
+  Checker checker(device());
+  const auto size = [&] { return random.between(60, 200); };
+  for (int i = 0; i < 100; ++i) {
+    checker.check(varied_case(random, {size(), size(), random.between(1, 20), {2}}));
+  }
+}
+
 TEST_P(Product, PlainOperandsInEachOrder) {
   Random random = test_random();
   Checker checker(device());

@@ -6,8 +6,8 @@ if(NOT DIATILE_HAS_CUDA)
 endif()
 
 add_library(diatile_hopper OBJECT
-  hopper/block_tiles.cu hopper/gram_slabs.cu hopper/split_operands.cu hopper/split_tiles.cu
-  hopper/warp_tiles.cu)
+  hopper/block_tiles.cu hopper/gram_slabs.cu hopper/short_sums.cu hopper/split_operands.cu
+  hopper/split_tiles.cu hopper/warp_tiles.cu)
 set_target_properties(diatile_hopper PROPERTIES CUDA_ARCHITECTURES 90a-real)
 target_include_directories(diatile_hopper PRIVATE ${PROJECT_SOURCE_DIR}/include
                            ${PROJECT_SOURCE_DIR}/src)

@@ -20,50 +20,57 @@ struct Pace {
   double start;       // Microseconds.
   double ragged;      // More overhead, if rows of c do not start on sectors of the cache.
   double mirror;      // More overhead, if the kernel writes a second triangle.
+  double rewrites;    // With such rows, the share of c that is as good as written again.
+  double reflection;  // What a second triangle adds to that share.
 };
 
-// For each Method and type. Fitted to diatile-bench with each method forced, on 1600
+// For each Method and type. Fitted to diatile-bench with each method forced, on 2400
 // random shapes, on an H100 80GB HBM3 and an H200. The types are f32, f64, c64 and c128.
 constexpr std::array<std::array<Pace, 4>, method_names.size()> paces{{
     // portable
-    {{{0.21, 12, 0.59, 2, 4.2, 0, 0},
-      {0.11, 1, 0.57, 2, 3.5, 0, 0},
-      {0.21, 12, 0.59, 2, 4.2, 0, 0},
-      {0.11, 1, 0.57, 2, 3.5, 0, 0}}},
+    {{{0.21, 12, 0.59, 2, 4.2, 0, 0, 0, 0},
+      {0.11, 1, 0.57, 2, 3.5, 0, 0, 0, 0},
+      {0.21, 12, 0.59, 2, 4.2, 0, 0, 0, 0},
+      {0.11, 1, 0.57, 2, 3.5, 0, 0, 0, 0}}},
     // cublas
-    {{{0.74, 11, 0.71, 1, 12.6, 0, 0},
-      {0.99, 103, 1.11, 1, 10.2, 2, 0},
-      {0.81, 5, 0.56, 1, 7.9, 0, 0},
-      {1.17, 45, 1.01, 1, 8.5, 12, 0}}},
+    {{{0.89, 9, 0.57, 1, 12.6, 0, 0, 0, 0.2},
+      {0.99, 97, 0.88, 1, 10.2, 14, 0, 0, 0},
+      {0.81, 2, 0.49, 1, 7.9, 0, 6, 0, 0},
+      {1.17, 45, 0.92, 1, 8.5, 24, 1, 0.2, 0}}},
     // warp-16
-    {{{0.39, 2, 0.78, 9.5, 4.9, 1, 3},
-      {0.23, 0, 0.86, 7, 4.8, 0, 5},
-      {0.35, 15, 0.88, 8.1, 3.7, 0, 1},
-      {0.26, 0, 0.85, 7.1, 4.5, 0, 0}}},
+    {{{0.39, 0, 0.68, 9.5, 4.9, 0, 7, 0.2, 0.6},
+      {0.23, 0, 0.72, 7, 4.8, 0, 0, 0, 0.7},
+      {0.35, 7, 0.67, 8.1, 3.7, 0, 9, 0, 0.3},
+      {0.26, 0, 0.72, 7.1, 4.5, 0, 4, 0.6, 0.2}}},
     // warp-32
-    {{{0.65, 11, 0.93, 7.3, 6.6, 3, 0},
-      {0.42, 0, 0.98, 3.4, 7.9, 0, 8},
-      {0.58, 23, 0.98, 6.9, 5.8, 6, 0},
-      {0.46, 0, 0.95, 7.3, 5.8, 12, 3}}},
+    {{{0.66, 5, 0.74, 7.3, 6.6, 0, 0, 0.6, 0.5},
+      {0.42, 0, 0.81, 3.4, 7.9, 0, 10, 0, 0.8},
+      {0.6, 20, 1.03, 6.9, 5.8, 0, 0, 1, 0.5},
+      {0.46, 2, 0.86, 7.3, 5.8, 0, 0, 0.9, 0.3}}},
+    // short-sums
+    {{{0.69, 14, 0.74, 1.9, 3.7, 0, 1, 0, 0.2},
+      {0.48, 7, 1.03, 1.4, 4.5, 0, 0, 0, 0.3},
+      {0.58, 12, 1.59, 1.7, 2.9, 5, 2, 0, 0},
+      {0.44, 2, 1.23, 2, 3.6, 0, 1, 0.7, 0}}},
     // block-64
-    {{{0.84, 25, 1.25, 1.5, 8.4, 9, 0},
-      {0.64, 3, 0.99, 1.4, 11, 0, 0},
-      {0.75, 34, 1.31, 1.5, 6.5, 3, 0},
-      {0.76, 17, 0.95, 1.4, 6.2, 16, 0}}},
+    {{{0.86, 28, 1.15, 1.5, 8.4, 3, 14, 1.3, 0.9},
+      {0.64, 1, 1.01, 1.4, 11, 0, 0, 0.7, 0.5},
+      {0.75, 30, 1.38, 1.5, 6.5, 4, 15, 0.1, 0.1},
+      {0.76, 30, 0.85, 1.4, 6.2, 4, 2, 1, 0.2}}},
     // block-128
-    {{{1.11, 31, 0.89, 1, 6.9, 31, 32},
-      {0.77, 1, 0.9, 1, 11.3, 5, 11},
-      {1.04, 46, 1.05, 1, 7.5, 5, 35},
-      {0.94, 30, 1.26, 1, 8, 15, 19}}},
+    {{{1.06, 23, 0.93, 1, 6.9, 18, 40, 1.3, 0.6},
+      {0.77, 0, 0.91, 1, 11.3, 0, 0, 0.6, 1.3},
+      {1.02, 41, 1.07, 1, 7.5, 1, 18, 1, 0.7},
+      {0.94, 35, 1.01, 1, 8, 0, 0, 1.7, 0.2}}},
     // gram-slabs
-    {{{1.06, 399, 0.91, 1, 5.7, 0, 0},
-      {1.08, 383, 0.97, 1, 4.7, 0, 0},
-      {0.94, 444, 0.91, 1, 2.2, 0, 0},
-      {1.2, 387, 1.11, 1, 5.7, 0, 0}}},
+    {{{1.06, 399, 0.91, 1, 5.7, 0, 0, 0, 0},
+      {1.08, 383, 0.97, 1, 4.7, 0, 0, 0, 0},
+      {0.94, 444, 0.91, 1, 2.2, 0, 0, 0, 0},
+      {1.2, 387, 1.11, 1, 5.7, 0, 0, 0, 0}}},
     // gram-stairs, which is the sum of its parts
     {},
     // split-fp16
-    {{{5.1, 441, 0.96, 1, 19.1, 5, 0}, {}, {5.17, 316, 0.95, 1, 19.9, 51, 0}, {}}},
+    {{{5, 476, 0.85, 1, 19.1, 10, 2, 0, 0}, {}, {5.41, 313, 0.91, 1, 19.9, 62, 0, 0, 0}, {}}},
 }};
 
 const Pace& pace_of(Method method, DType type) {
@@ -73,9 +80,12 @@ const Pace& pace_of(Method method, DType type) {
 
 double real(Index count) { return static_cast<double>(count); }
 
+bool is_ragged(const Product& p) {
+  return std::max(std::abs(p.c.row_stride), std::abs(p.c.column_stride)) * p.type.size % 32 != 0;
+}
+
 double overhead_of(const Product& p, const Pace& pace) {
-  const bool is_ragged = p.c.row_stride * p.type.size % 32 != 0;
-  return pace.overhead + (is_ragged ? pace.ragged : 0) + (p.is_gram() ? pace.mirror : 0);
+  return pace.overhead + (is_ragged(p) ? pace.ragged : 0) + (p.is_gram() ? pace.mirror : 0);
 }
 
 // Arithmetic and memory traffic overlap well, but not perfectly.
@@ -106,7 +116,9 @@ double Cost::operand_bytes() const {
 
 double Cost::output_bytes() const {
   const double passes = (p_.beta == 0.0 ? 1 : 2) * (p_.part == Part::lower ? 0.5 : 1);
-  return real(p_.batch * p_.m * p_.n) * p_.type.size * passes;
+  const Pace& pace = pace_of(method_, p_.type);
+  const double rewrites = is_ragged(p_) ? pace.rewrites + (p_.is_gram() ? pace.reflection : 0) : 0;
+  return real(p_.batch * p_.m * p_.n) * p_.type.size * passes * (1 + rewrites);
 }
 
 double Cost::summing(const Schedule& schedule) const {

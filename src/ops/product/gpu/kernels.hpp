@@ -19,6 +19,9 @@ void launch_block_tiles(cuda::Gpu& gpu, const Product& product, const Plan& plan
 void launch_split_tiles(cuda::Gpu& gpu, const Product& product, const Schedule& schedule,
                         const SplitBuffers& buffers);
 
+/// The schedule has one slab.
+void launch_short_sums(cuda::Gpu& gpu, const Product& product, const Schedule& schedule);
+
 /// Always writes `partial_sums`.
 void launch_gram_slabs(cuda::Gpu& gpu, const Product& product, const Plan& plan,
                        double* partial_sums);

@@ -12,6 +12,7 @@ enum class Method : std::uint8_t {
   cublas,       ///< cuBLAS on scaled panels.
   warp_16,      ///< Hopper: a warp for each 16×16 tile, loading straight from global memory.
   warp_32,      ///< The same, 32×32.
+  short_sums,   ///< Hopper: four such warps, whose tile is stored in long runs.
   block_64,     ///< Hopper: a block for each 64×64 tile, staged through shared memory.
   block_128,    ///< The same, 128×128.
   gram_slabs,   ///< Hopper: a block holds a whole lower triangle and sums a slab of rows.
@@ -20,8 +21,8 @@ enum class Method : std::uint8_t {
 };
 
 /// In the order of Method. Backend::forced_method takes these names.
-inline constexpr std::array<std::string_view, 9> method_names{
-    "portable",  "cublas",     "warp-16",     "warp-32",   "block-64",
-    "block-128", "gram-slabs", "gram-stairs", "split-fp16"};
+inline constexpr std::array<std::string_view, 10> method_names{
+    "portable", "cublas",    "warp-16",    "warp-32",     "short-sums",
+    "block-64", "block-128", "gram-slabs", "gram-stairs", "split-fp16"};
 
 }  // namespace diatile::detail::gpu

@@ -18,6 +18,9 @@ namespace {
 
 using MaybePlan = std::optional<Plan>;
 
+// It has not been timed past here, where storing is a small part of the work.
+constexpr Index longest_short_sum = 512;
+
 int shared_per_small_block(const cuda::Limits& limits) {
   return (limits.shared_per_block - 1024) / 2;
 }
@@ -51,6 +54,7 @@ class Planner {
     if (!limits().runs_hopper_kernels()) return std::nullopt;
     if (method_ == Method::warp_16) return tiled(real_tiles(p_, 16, 16), warp_depth);
     if (method_ == Method::warp_32) return tiled(real_tiles(p_, 32, 32), warp_depth);
+    if (method_ == Method::short_sums) return short_sums();
     if (!can_stage(p_)) return std::nullopt;
     if (method_ == Method::gram_slabs) return gram_slabs();
     if (method_ == Method::gram_stairs) return gram_stairs();
@@ -100,6 +104,19 @@ class Planner {
       }
     }
     return plan;
+  }
+
+  // It never cuts k, and moves each entry of c whole.
+  [[nodiscard]] MaybePlan short_sums() const {
+    const Schedule tiles = real_tiles(p_, short_sums_tile, short_sums_tile);
+    const bool is_aligned = reinterpret_cast<std::uintptr_t>(p_.c.data) % p_.type.size == 0;
+    if (!is_aligned || p_.k > longest_short_sum || slabs_for_accuracy(tiles) > 1 ||
+        tiles.items > std::numeric_limits<int>::max()) {
+      return std::nullopt;
+    }
+    // A block waits for c before it sums, which the other kernels overlap.
+    const double waiting = p_.beta == 0.0 ? 1 : 1.5;
+    return Plan{.method = method_, .schedule = tiles, .seconds = waiting * cost_.of_tiles(tiles)};
   }
 
   [[nodiscard]] Schedule small_block_tiles() const {
@@ -260,8 +277,9 @@ Plan choose_plan(const Product& product, const Environment& environment) {
   MaybePlan best;
   // Quickest to start first, because planning the others can take longer than a small product.
   for (const Method method :
-       {Method::warp_16, Method::warp_32, Method::block_64, Method::gram_slabs, Method::block_128,
-        Method::portable, Method::cublas, Method::gram_stairs, Method::split_fp16}) {
+       {Method::warp_16, Method::warp_32, Method::short_sums, Method::block_64, Method::gram_slabs,
+        Method::block_128, Method::portable, Method::cublas, Method::gram_stairs,
+        Method::split_fp16}) {
     if (best && method == Method::portable) continue;  // Hopper's own kernels are quicker.
     if (best && best->seconds <= Cost(product, method, environment.limits).least()) continue;
     best = faster(best, Planner(product, environment, method).plan());

@@ -68,7 +68,8 @@ inline constexpr int portable_depth = 32;
 constexpr int portable_tile(bool complex) { return complex ? 32 : 64; }
 
 inline constexpr int warp_depth = 16;
-inline constexpr int block_granule = 16;  ///< block_tiles sums this many terms at a time.
+inline constexpr int short_sums_tile = 64;  ///< Real rows and columns.
+inline constexpr int block_granule = 16;    ///< block_tiles sums this many terms at a time.
 
 /// The compiled widths of gram_slabs, in blocks of 8 real columns.
 inline constexpr std::array gram_widths{1, 2, 4, 6, 7, 8, 10, 12, 14, 16};

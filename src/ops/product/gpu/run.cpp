@@ -19,6 +19,8 @@ void run_fused(cuda::Gpu& gpu, const Product& product, const Plan& plan) {
     launch_gram_slabs(gpu, product, plan, partial_sums);
   } else if (plan.method == Method::warp_16 || plan.method == Method::warp_32) {
     launch_warp_tiles(gpu, product, plan.schedule, partial_sums);
+  } else if (plan.method == Method::short_sums) {
+    launch_short_sums(gpu, product, plan.schedule);
   } else {
     launch_block_tiles(gpu, product, plan, partial_sums);
   }

@@ -8,6 +8,35 @@ namespace diatile::detail::gpu {
 template <class Real>
 using Pair = std::conditional_t<sizeof(Real) == 4, float2, double2>;
 
+/// By their bits, because FP64 comparisons would wait for the tensor cores.
+__device__ inline bool equals(const std::complex<double>& value, double real) {
+  const auto is_zero = [](double x) { return (__double2hiint(x) << 1 | __double2loint(x)) == 0; };
+  return is_zero(value.imag()) &&
+         (real == 0 ? is_zero(value.real())
+                    : __double_as_longlong(value.real()) == __double_as_longlong(real));
+}
+
+/// alpha or beta.
+template <class Sum, bool Complex>
+struct Coefficient {
+  Sum real, imaginary;
+
+  __device__ explicit Coefficient(const std::complex<double>& value)
+      : real(static_cast<Sum>(value.real())), imaginary(static_cast<Sum>(value.imag())) {}
+
+  // A real coefficient stays real, so that an infinity does not spread to the other part.
+  __device__ void scale(Sum (&pair)[2]) const {
+    const Sum first = pair[0];
+    const Sum second = pair[1];
+    pair[0] *= real;
+    pair[1] *= real;
+    if (Complex && imaginary != 0) {
+      pair[0] -= imaginary * second;
+      pair[1] += imaginary * first;
+    }
+  }
+};
+
 /// Pairs of real numbers: each is one complex entry, or two real ones side by side. Rows lie
 /// RowStep apart, and pairs PairStep real numbers apart.
 template <class Sum, bool Complex, int Rows, int Pairs, int RowStep, int PairStep>
@@ -43,12 +72,12 @@ struct Patch {
     const Edge edge(p, row, column);
 
     if (!equals(p.alpha, 1)) {
-      const Coefficient alpha(p.alpha);
+      const Coefficient<Sum, Complex> alpha(p.alpha);
       for_each_pair([&](int i, int j) { alpha.scale(sum[i][j]); });
     }
     // All loads come before any store, so that they can be in flight together.
     if (!equals(p.beta, 0)) {
-      const Coefficient beta(p.beta);
+      const Coefficient<Sum, Complex> beta(p.beta);
       for_each_pair([&](int i, int j) {
         Sum old[2] = {edge.holds(i, j, 0) ? place.at(i, j, 0) : 0,
                       edge.holds(i, j, 1) ? place.at(i, j, 1) : 0};
@@ -67,7 +96,16 @@ struct Patch {
 
     if (p.part != Part::symmetric && !hermitian) return;
     const Place<Real> mirror(c, p.c.column_stride, p.c.row_stride, row, column);
+    // Stored in halves, an entry would write its sector twice.
+    const bool in_pairs = Complex && mirror.has_aligned_pairs();
     for_each_pair([&](int i, int j) {
+      if (in_pairs) {
+        if (!edge.holds(i, j, 0) || edge.on_diagonal(i, j, 0)) return;
+        const auto im = static_cast<Real>(sum[i][j][1]);
+        reinterpret_cast<Pair<Real>&>(mirror.at(i, j, 0)) = {static_cast<Real>(sum[i][j][0]),
+                                                             hermitian ? -im : im};
+        return;
+      }
 #pragma unroll
       for (int h = 0; h < 2; ++h) {
         if (!edge.holds(i, j, h) || edge.on_diagonal(i, j, h)) continue;
@@ -78,33 +116,6 @@ struct Patch {
   }
 
  private:
-  // By their bits, because FP64 comparisons would wait for the tensor cores.
-  __device__ static bool equals(const std::complex<double>& value, double real) {
-    const auto is_zero = [](double x) { return (__double2hiint(x) << 1 | __double2loint(x)) == 0; };
-    return is_zero(value.imag()) &&
-           (real == 0 ? is_zero(value.real())
-                      : __double_as_longlong(value.real()) == __double_as_longlong(real));
-  }
-
-  struct Coefficient {
-    Sum real, imaginary;
-
-    __device__ explicit Coefficient(const std::complex<double>& value)
-        : real(static_cast<Sum>(value.real())), imaginary(static_cast<Sum>(value.imag())) {}
-
-    // A real coefficient stays real, so that an infinity does not spread to the other part.
-    __device__ void scale(Sum (&pair)[2]) const {
-      const Sum first = pair[0];
-      const Sum second = pair[1];
-      pair[0] *= real;
-      pair[1] *= real;
-      if (Complex && imaginary != 0) {
-        pair[0] -= imaginary * second;
-        pair[1] += imaginary * first;
-      }
-    }
-  };
-
   template <class Real>
   struct Place {
     Real* first;

@@ -73,10 +73,8 @@ struct Fragments {
     }
   }
 
-  /// (row, column) is the warp's first entry of c.
-  template <class Real>
-  __device__ void store(const Product& p, const Schedule& schedule, double* partial_sums,
-                        const Item& item, Index row, Index column) const {
+  /// This lane's entries. The first is at lane_row() and lane_column() of the warp's tile.
+  __device__ __forceinline__ auto entries(const Product& p) const {
     Patch<Sum, Complex, 2 * Strips / parts, Blocks, 8, 8> patch;
     patch.for_each_pair([&](int i, int j) {
       if constexpr (Complex) {
@@ -89,9 +87,17 @@ struct Fragments {
         patch.sum[i][j][1] = sum[i / 2][j][i % 2 * 2 + 1];
       }
     });
-    const ptx::Lane lane;
-    patch.template store<Real>(p, schedule, partial_sums, item, row + lane.group,
-                               column + 2 * lane.member / parts);
+    return patch;
+  }
+  __device__ static int lane_row() { return ptx::Lane().group; }
+  __device__ static int lane_column() { return 2 * ptx::Lane().member / parts; }
+
+  /// (row, column) is the warp's first entry of c.
+  template <class Real>
+  __device__ void store(const Product& p, const Schedule& schedule, double* partial_sums,
+                        const Item& item, Index row, Index column) const {
+    entries(p).template store<Real>(p, schedule, partial_sums, item, row + lane_row(),
+                                    column + lane_column());
   }
 };
 
