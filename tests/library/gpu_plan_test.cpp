@@ -151,6 +151,17 @@ TEST(KernelPlan, FewTermsOnRaggedRowsAreStoredInRuns) {
   }
 }
 
+TEST(KernelPlan, FewTermsOfALargeGramMatrixAreStoredInRuns) {
+  for (const DType type : {f32, f64, c64, c128}) {
+    EXPECT_EQ(chosen(gram_of(type, 4, 16'384)), Method::short_sums) << to_string(type);
+  }
+}
+
+TEST(KernelPlan, ManyTinyGramMatricesTakeAWarpEach) {
+  EXPECT_EQ(chosen(gram_of(f64, 65, 2, 40'633)), Method::warp_16);
+  EXPECT_EQ(chosen(gram_of(f32, 57, 7, 11'453)), Method::warp_16);
+}
+
 TEST(KernelPlan, ShortSumsNeedWholeEntriesAligned) {
   Product p = gram_of(c128, 9, 5333);
   p.c.data += 8;

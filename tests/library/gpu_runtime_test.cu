@@ -243,13 +243,14 @@ TEST_F(GpuRuntime, EveryMethodIsOrderedOnTheStream) {
   for (const std::string_view method : test::methods_of(context.device())) {
     context.backend().forced_method = method;
     const Index n = method == "gram-slabs" ? 100 : 300;
+    const Index k = method == "short-sums" ? 300 : 3000;
     Array g(context, f32, {n, n});
     // The second time, nothing has to be loaded or allocated, which might hide a missing order.
     for (int repeat = 0; repeat < 2; ++repeat) {
       queue_fill(context, x, ++value, 5'000'000);
-      gram(context, x.view().sliced(1, 0, n), {}, g);
+      gram(context, x.view().sliced(0, 0, k).sliced(1, 0, n), {}, g);
       EXPECT_EQ(context.last_method(), method);
-      EXPECT_THAT(fetch(context, g), testing::Each(3000 * value * value)) << method;
+      EXPECT_THAT(fetch(context, g), testing::Each(k * value * value)) << method;
     }
   }
 }
@@ -260,8 +261,9 @@ TEST_F(GpuRuntime, AGraphKeepsItsWorkspace) {
     Context context(Device::cuda(0), stream);
     context.backend().forced_method = method;
     const Index n = method == "gram-slabs" ? 40 : 260;
-    Array x(context, f32, {4000, n});
-    Array d(context, f32, {4000});
+    const Index k = method == "short-sums" ? 400 : 4000;
+    Array x(context, f32, {k, n});
+    Array d(context, f32, {k});
     Array g(context, f32, {n, n});
 
     cudaGraph_t graph = nullptr;
@@ -277,7 +279,7 @@ TEST_F(GpuRuntime, AGraphKeepsItsWorkspace) {
       queue_fill(context, x, value);
       queue_fill(context, d, -1);
       check(cudaGraphLaunch(runnable, stream), "running a graph");
-      EXPECT_THAT(fetch(context, g), testing::Each(-4000 * value * value)) << method;
+      EXPECT_THAT(fetch(context, g), testing::Each(-k * value * value)) << method;
     }
     check(cudaGraphExecDestroy(runnable), "ending a graph");
     check(cudaGraphDestroy(graph), "ending a graph");

@@ -157,7 +157,7 @@ TEST_P(Ldl, SolvesForManyRightSidesInPlace) {
   support::Random random = test_random();
   for (int trial = 0; trial < 30; ++trial) {
     const Symmetry symmetry = symmetries.at(trial % 6);
-    const auto n = random.one_of<Index>({20, 128, 150, 193});
+    const auto n = random.one_of<Index>({20, 128, 150, 257});
     const Index sides = std::array{3, 8, 9, 32, 70}.at(trial / 6);
     const std::vector matrices{make_symmetric(random, Family::kkt, symmetry, n),
                                make_symmetric(random, Family::far_pairs, symmetry, n)};

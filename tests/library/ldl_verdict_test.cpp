@@ -28,7 +28,7 @@ void scale_wildly(support::Random& random, SymmetricMatrix& k, int most) {
 TEST_P(LdlVerdict, ScalingDoesNotChangeTheInertia) {
   support::Random random(1);
   for (const Symmetry symmetry : {Symmetry{f32}, {f64}, {c128}}) {
-    for (const Index n : {6, 31, 60, 110, 200}) {
+    for (const Index n : {6, 31, 60, 110, 200, 260}) {
       for (const Family family : {Family::kkt, Family::deficient, Family::quasi_definite}) {
         SymmetricMatrix k = make_symmetric(random, family, symmetry, n);
         scale_wildly(random, k, symmetry.type == f32 ? 20 : 200);
@@ -53,7 +53,7 @@ TEST_P(LdlVerdict, ScalingDoesNotFoolItWhereRowsLeanOnOneColumn) {
 TEST_P(LdlVerdict, QuickMatchingServesEveryMethod) {
   Context context(device());
   for (const DType type : {f32, f64, c64, c128}) {
-    for (const Index n : {3, 32, 33, 64, 100, 180}) {
+    for (const Index n : {3, 32, 33, 64, 100, 260}) {
       std::vector matrices(3, SymmetricMatrix{{type}, n, std::vector<support::Number>(n * n)});
       for (Index i = 0; i < n; ++i) {
         for (Index j = 0; j < i; ++j) {
@@ -239,7 +239,7 @@ void expect_condition_estimated(Device device, Index n) {
 TEST_P(LdlVerdict, QuickConditionOfEachType) { expect_condition_estimated(device(), 9); }
 
 TEST_P(LdlVerdict, EstimatesTheCondition) {
-  for (const Index n : {99, 189}) expect_condition_estimated(device(), n);
+  for (const Index n : {99, 189, 269}) expect_condition_estimated(device(), n);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ struct TrianglePlan {
   int bytes = 0;  ///< The triangle, the spare bytes, and two ints for each row.
 };
 
-/// Empty if the matrices do not fit, or if panels are quicker.
+/// Empty if the matrices do not fit. Where they do, panels are slower.
 std::optional<TrianglePlan> plan_triangle(const cuda::Limits& limits, int element_bytes,
                                           Index rows);
 

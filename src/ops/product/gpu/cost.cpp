@@ -48,12 +48,12 @@ constexpr std::array<std::array<Pace, 4>, method_names.size()> paces{{
       {0.6, 20, 1.03, 6.9, 5.8, 0, 0, 1, 0.5},
       {0.46, 2, 0.86, 7.3, 5.8, 0, 0, 0.9, 0.3}}},
     // short-sums
-    {{{0.69, 14, 0.74, 1.9, 3.7, 0, 1, 0, 0.2},
+    {{{0.69, 14, 0.95, 1.9, 3.7, 0, 1, 0.3, 0.2},
       {0.48, 7, 1.03, 1.4, 4.5, 0, 0, 0, 0.3},
       {0.58, 12, 1.59, 1.7, 2.9, 5, 2, 0, 0},
       {0.44, 2, 1.23, 2, 3.6, 0, 1, 0.7, 0}}},
     // block-64
-    {{{0.86, 28, 1.15, 1.5, 8.4, 3, 14, 1.3, 0.9},
+    {{{0.86, 28, 1.15, 1.5, 8.4, 3, 32, 1.3, 0.9},
       {0.64, 1, 1.01, 1.4, 11, 0, 0, 0.7, 0.5},
       {0.75, 30, 1.38, 1.5, 6.5, 4, 15, 0.1, 0.1},
       {0.76, 30, 0.85, 1.4, 6.2, 4, 2, 1, 0.2}}},
@@ -134,7 +134,10 @@ double Cost::summing(const Schedule& schedule) const {
 
   const double terms = real(round_up(ceil_div(p_.k, schedule.slabs), 16)) + overhead_of(p_, pace);
   const double turns = real(ceil_div(schedule.items, limits_.multiprocessors));
-  return std::max(turns, pace.occupancy) * terms * area / (tensor_rate * pace.efficiency);
+  // However narrow its triangle, a block of gram_slabs takes this long to start and to add it up.
+  const double changing = method_ == Method::gram_slabs ? (turns - 1) * 2.2e-6 : 0;
+  return changing +
+         std::max(turns, pace.occupancy) * terms * area / (tensor_rate * pace.efficiency);
 }
 
 bool Cost::is_memory_bound(const Schedule& schedule) const {

@@ -11,7 +11,6 @@ namespace diatile::detail::gpu {
 constexpr int resident_items(Method method) {
   if (method == Method::warp_16) return 24;
   if (method == Method::warp_32) return 12;
-  if (method == Method::short_sums) return 3;
   if (method == Method::portable) return 4;
   return method == Method::block_64 ? 2 : 1;
 }

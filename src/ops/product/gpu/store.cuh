@@ -1,4 +1,4 @@
-// The last phase of every kernel: from a thread's sums to c, or to the partial sums of a slab.
+// The last phase of most kernels: from a thread's sums to c, or to the partial sums of a slab.
 #pragma once
 
 #include "ops/product/gpu/schedule.hpp"
