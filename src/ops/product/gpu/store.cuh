@@ -64,6 +64,24 @@ struct Patch {
           Edge(p, row, column));
   }
 
+  /// sum = alpha·sum + beta·old_pair(i, j), which is not called if beta is 0.
+  template <class Reader>
+  __device__ __forceinline__ void combine(const Product& p, Reader old_pair) {
+    if (!equals(p.alpha, 1)) {
+      const Coefficient<Sum, Complex> alpha(p.alpha);
+      for_each_pair([&](int i, int j) { alpha.scale(sum[i][j]); });
+    }
+    if (equals(p.beta, 0)) return;
+    const Coefficient<Sum, Complex> beta(p.beta);
+    for_each_pair([&](int i, int j) {
+      const auto given = old_pair(i, j);
+      Sum old[2] = {given.x, given.y};
+      beta.scale(old);
+      sum[i][j][0] += old[0];
+      sum[i][j][1] += old[1];
+    });
+  }
+
   /// Applies alpha and beta, and stores to c.
   template <class Real>
   __device__ void finish(const Product& p, Index member, Index row, Index column) {
@@ -71,21 +89,11 @@ struct Patch {
     const Place<Real> place(c, p.c.row_stride, p.c.column_stride, row, column);
     const Edge edge(p, row, column);
 
-    if (!equals(p.alpha, 1)) {
-      const Coefficient<Sum, Complex> alpha(p.alpha);
-      for_each_pair([&](int i, int j) { alpha.scale(sum[i][j]); });
-    }
     // All loads come before any store, so that they can be in flight together.
-    if (!equals(p.beta, 0)) {
-      const Coefficient<Sum, Complex> beta(p.beta);
-      for_each_pair([&](int i, int j) {
-        Sum old[2] = {edge.holds(i, j, 0) ? place.at(i, j, 0) : 0,
-                      edge.holds(i, j, 1) ? place.at(i, j, 1) : 0};
-        beta.scale(old);
-        sum[i][j][0] += old[0];
-        sum[i][j][1] += old[1];
-      });
-    }
+    combine(p, [&](int i, int j) {
+      return Pair<Real>{edge.holds(i, j, 0) ? place.at(i, j, 0) : 0,
+                        edge.holds(i, j, 1) ? place.at(i, j, 1) : 0};
+    });
     const bool hermitian = Complex && p.part == Part::hermitian;
     if (hermitian) {
       for_each_pair([&](int i, int j) {

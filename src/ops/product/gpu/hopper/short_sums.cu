@@ -34,9 +34,9 @@ class StagedTile {
     });
   }
 
-  // With `adds`, the tile holds c's entries. What lies outside c's part is never stored.
+  // Unless beta is 0, the tile holds c's entries. What lies outside c's part is never stored.
   template <int Depth>
-  __device__ __forceinline__ void sum(const Item& item, bool adds) const {
+  __device__ __forceinline__ void sum(const Item& item) const {
     const int row = warp() / 2 * (side / 2);
     const int column = warp() % 2 * (side / 2);
     if (row >= rows_ || column >= columns_ || (is_on_diagonal_ && column > row)) return;
@@ -45,20 +45,7 @@ class StagedTile {
     auto patch = sums.entries(p_);
     Entry* const first = &at(row + sums.lane_row(), column + sums.lane_column());
     const auto place = [&](int i, int j) { return first + 8 * i * pitch + (Complex ? 4 : 8) * j; };
-    if (!equals(p_.alpha, 1)) {
-      const Coefficient<double, Complex> alpha(p_.alpha);
-      patch.for_each_pair([&](int i, int j) { alpha.scale(patch.sum[i][j]); });
-    }
-    if (adds) {
-      const Coefficient<double, Complex> beta(p_.beta);
-      patch.for_each_pair([&](int i, int j) {
-        const Pair<Real> given = pair_at(place(i, j));
-        double old[2] = {given.x, given.y};
-        beta.scale(old);
-        patch.sum[i][j][0] += old[0];
-        patch.sum[i][j][1] += old[1];
-      });
-    }
+    patch.combine(p_, [&](int i, int j) { return pair_at(place(i, j)); });
     patch.for_each_pair([&](int i, int j) {
       set_pair(place(i, j),
                {static_cast<Real>(patch.sum[i][j][0]), static_cast<Real>(patch.sum[i][j][1])});
@@ -152,12 +139,11 @@ __global__ void __launch_bounds__(32 * warps, Depth == few_terms ? 4 : 3)
   __shared__ typename Tile::Entry entries[Tile::side * Tile::pitch];
   const Item item = schedule.item(blockIdx.x);
   const Tile tile(p, item, entries);
-  const bool adds = !equals(p.beta, 0);
-  if (adds) {
+  if (!equals(p.beta, 0)) {
     tile.load();
     __syncthreads();
   }
-  tile.template sum<Depth>(item, adds);
+  tile.template sum<Depth>(item);
   __syncthreads();
   tile.store();
 }
