@@ -42,6 +42,23 @@ TEST_P(Accuracy, WideWeightsMostlyZero) { check_promise(device(), Data::wide_spa
 TEST_P(Accuracy, ScaledRowsAndColumns) { check_promise(device(), Data::scaled_outer); }
 TEST_P(Accuracy, ScaledTerms) { check_promise(device(), Data::scaled_inner); }
 
+// Whether cuBLAS cuts a long sum depends on the order and the alignment of its operands.
+TEST_P(Accuracy, LongPositiveSumsWithAnOddSideInEveryOrder) {
+  support::Random random = test_random();
+  Checker checker(device());
+  const Index k = on_gpu() ? 12'000 : 500;
+  for (unsigned orders = 0; orders < 8; ++orders) {
+    const bool c_by_columns = (orders & 4U) != 0;
+    Case spec = plain_case(random, Operation::adb, f64,
+                           c_by_columns ? Shape{448, 57, k} : Shape{57, 448, k});
+    spec.data = Data::positive;
+    spec.a.layout.column_major = (orders & 1U) != 0;
+    spec.b.layout.column_major = (orders & 2U) != 0;
+    spec.c.layout.column_major = c_by_columns;
+    checker.check_accuracy(spec);
+  }
+}
+
 // NaN and infinity reach exactly the entries that the arithmetic says, and the rest stay accurate.
 TEST_P(Accuracy, NanAndInfinity) {
   support::Random random = test_random();

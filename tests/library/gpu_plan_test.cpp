@@ -86,6 +86,23 @@ TEST(Panels, CoverEveryTermOnceWithinTheBudget) {
   }
 }
 
+TEST(Panels, AnOddNumberOfDoublesNeverReachesGemmInAlignedRows) {
+  for (const Index m : {20, 1474}) {
+    for (const Index row_stride : {249, 256}) {
+      Product p = adb_of(f64, m, 249, 36'810);
+      p.a = {p.a.data, 0, 1, m};
+      p.b.k_stride = row_stride;
+      p.c = {p.c.data, 0, 1, m};
+      for (const Product& given : {p, p.transposed()}) {
+        auto panel = BlasPanel::of(given);
+        if (!panel) FAIL() << "cuBLAS cannot write c";
+        panel->place(p.c.data + 1024 * mib);
+        EXPECT_EQ(panel->gemm().b.leading, 249) << m << ", " << row_stride;
+      }
+    }
+  }
+}
+
 TEST(KernelPlan, FitsTheDeviceAndTheWorkspace) {
   support::Random random = test::test_random();
   const auto size = [&](int bits) {
@@ -201,10 +218,41 @@ TEST(KernelPlan, LongSumsOfDoublesAreCutAsCublasCutsThem) {
   }
 }
 
+// On an H200, cuBLAS cuts each of these, though c nearly fills the GPU.
+TEST(KernelPlan, LongSumsAreCutForALargeResultToo) {
+  const Environment forced{hopper, 256 * mib, true, Method::block_64};
+  EXPECT_GE(choose_plan(adb_of(f64, 2880, 1024, 6080), forced).schedule.slabs, 3);
+  EXPECT_GE(choose_plan(adb_of(f64, 1310, 1314, 7014), forced).schedule.slabs, 3);
+  EXPECT_GE(choose_plan(adb_of(c128, 5918, 274, 1522), forced).schedule.slabs, 2);
+}
+
+TEST(KernelPlan, ShortSumsAreLeftWholeAsCublasLeavesThem) {
+  const Environment forced{hopper, 256 * mib, true, Method::block_64};
+  EXPECT_EQ(choose_plan(gram_of(f64, 246, 1246), forced).schedule.slabs, 1);
+}
+
 TEST(KernelPlan, SyrkxIsLeftOutWhereGemmWouldCutTheSum) {
   const Environment forced{hopper, 256 * mib, true, Method::cublas};
   EXPECT_EQ(choose_plan(gram_of(f32, 300, 260), forced).panels.terms, 0);
   EXPECT_GT(choose_plan(gram_of(f32, 300, 1301), forced).panels.terms, 0);
+}
+
+TEST(KernelPlan, OnlyOneGemmOfAllTermsIsTrustedToCutThem) {
+  for (const cuda::Limits& limits : {hopper, blackwell}) {
+    const auto terms = [&](const Product& p) {
+      return choose_plan(p, {limits, 256 * mib, true, Method::cublas}).panels.terms;
+    };
+    EXPECT_GE(terms(adb_of(f64, 546, 224, 100'000)), 100'000);
+    EXPECT_LE(terms(adb_of(f64, 546, 224, 188'494)), 188'494 / 30);
+    EXPECT_LE(terms(gram_of(f64, 12'000, 1500)), 12'000 / 4);
+  }
+}
+
+TEST(KernelPlan, FewLongSumsInABatchAreNotLeftToCublas) {
+  for (const DType type : {f32, f64, c64, c128}) {
+    EXPECT_NE(chosen(adb_of(type, 3, 2, 2'257'809, 11)), Method::cublas) << to_string(type);
+    EXPECT_NE(chosen(adb_of(type, 58, 3, 222'025, 6)), Method::cublas) << to_string(type);
+  }
 }
 
 TEST(KernelPlan, PrintsItself) {

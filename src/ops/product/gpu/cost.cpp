@@ -173,8 +173,11 @@ double Cost::of_gemm(Index copied_bytes) const {
     const Index tiles = Schedule(p_, 64 / parts, 64 / parts).tiles;
     entries = 1.1 * 64 * 64 * real(round_up(tiles, limits_.multiprocessors));
   }
-  const double summing = entries * (real(p_.k) + overhead_of(p_, pace)) /
-                         (tensor_rate * pace.efficiency * limits_.multiprocessors);
+  // A batch is not cut along k, so it takes at least as long as one tile does alone.
+  const double one_tile = p_.batch > 1 ? real(p_.k) * parts * 8e-9 : 0;
+  const double summing =
+      std::max(one_tile, entries * (real(p_.k) + overhead_of(p_, pace)) /
+                             (tensor_rate * pace.efficiency * limits_.multiprocessors));
   const double copying =
       copied_bytes == 0
           ? 0

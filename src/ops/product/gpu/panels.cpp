@@ -39,6 +39,16 @@ std::optional<BlasMatrix> output_as_blas(const Product& p) {
   return BlasMatrix{p.c.data, *columns, p.c.batch_stride};
 }
 
+// On an odd number of f64 columns in aligned rows of b, cuBLAS 13 picks a kernel that never cuts k.
+// That is up to 50 times as slow, and less accurate. So such rows go to it without padding.
+bool needs_odd_leading(DType type, Index outers) { return type == f64 && outers % 2 == 1; }
+
+bool can_read_b(const Product& p) {
+  const auto b = as_blas(p, p.b, false);
+  return b && (b->read == BlasMatrix::Read::plain || b->leading % 2 == 1 || p.part != Part::full ||
+               !needs_odd_leading(p.type, p.n));
+}
+
 // An operand that the whole batch shares is copied once, unless its weights differ.
 Index distinct_members(const Product& p, const Factor& factor, const Weights& d) {
   return factor.batch_stride == 0 && d.batch_stride == 0 ? 1 : p.batch;
@@ -54,7 +64,9 @@ ScaledPanel::ScaledPanel(const Product& p, const Factor& from, Index outers, con
       from(from),
       d(d),
       along_k(outers == 1 || std::abs(from.k_stride) < std::abs(from.outer_stride)),
-      leading(round_up(line_length(), (line_length() < 256 ? 16 : 128) / type.size)) {}
+      leading(!along_k && needs_odd_leading(type, outers)
+                  ? outers
+                  : round_up(line_length(), (line_length() < 256 ? 16 : 128) / type.size)) {}
 
 Factor ScaledPanel::result() const {
   return {to, members == 1 ? 0 : lines() * leading, along_k ? leading : 1, along_k ? 1 : leading};
@@ -67,7 +79,7 @@ std::optional<BlasPanel> BlasPanel::of(const Product& product) {
 
   // The weights go to an operand that is copied anyway, or else to the smaller one.
   const bool a_is_direct = as_blas(p, p.a, true).has_value();
-  const bool b_is_direct = as_blas(p, p.b, false).has_value();
+  const bool b_is_direct = can_read_b(p);
   const bool a_is_smaller =
       distinct_members(p, p.a, p.d) * p.m <= distinct_members(p, p.b, p.d) * p.n;
   const bool weigh_a =

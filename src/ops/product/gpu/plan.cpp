@@ -66,19 +66,28 @@ class Planner {
  private:
   [[nodiscard]] const cuda::Limits& limits() const { return environment_.limits; }
 
-  // cuBLAS's GEMM cuts k into up to this many slabs, where c is too small to fill the GPU.
-  [[nodiscard]] Index vendor_slabs() const {
+  // How many times c would fit into the tiles that cuBLAS's GEMM works on at once.
+  [[nodiscard]] double vendor_room() const {
     const Index parts = parts_of(p_.type);
-    return Index{limits().multiprocessors} * 192 * 128 / (p_.batch * p_.m * p_.n) / (parts * parts);
+    return limits().multiprocessors * 192.0 * 128 /
+           static_cast<double>(p_.batch * p_.m * p_.n * parts * parts);
   }
 
-  // A sum of k positive terms in s slabs is off by up to 1.2·√k / s roundoffs. To stay as accurate
-  // as GEMM, f64 is cut as finely, or else until that is under 16.
+  // A sum of k positive terms in s slabs is off by up to 1.2·√k / s roundoffs. To stay within twice
+  // GEMM's error, it is cut at least half as finely as there, or else until that is under 16.
+  // GEMM cuts short sums only for a small c, and long ones also to even out its waves of tiles.
+  [[nodiscard]] Index slabs_to_match_gemm() const {
+    const Index terms = p_.k * parts_of(p_.type);
+    const double room = vendor_room();
+    if (room < (terms < 640 ? 8 : 0.25)) return 1;
+    const Index filling = std::max<Index>(static_cast<Index>(room), 1);
+    const auto ample = 1 + static_cast<Index>(1.2 * std::sqrt(static_cast<double>(terms)) / 16);
+    return std::min(filling + std::min(terms / 2048, filling + 4), ample);
+  }
+
   [[nodiscard]] Index slabs_for_accuracy(const Schedule& tiles) const {
     if (p_.type.real_part() == f32) return 1;
-    const double terms = static_cast<double>(p_.k) * parts_of(p_.type);
-    const Index slabs =
-        std::min(vendor_slabs(), 1 + static_cast<Index>(1.2 * std::sqrt(terms) / 16));
+    const Index slabs = slabs_to_match_gemm();
     if (method_ != Method::gram_slabs) return slabs;
     // Its teams share each slab, which cuts it again.
     return ceil_div(slabs, gram_teams(tiles.tile_columns * parts_of(p_.type) / 8));
@@ -230,9 +239,9 @@ class Planner {
 
     const Index side = std::min(p_.m, p_.n);
     if (side <= largest_fused_triangle) return std::nullopt;
-    // SYRKX never cuts k, so it is as accurate as GEMM only where that does not either.
-    MaybePlan rank_k =
-        whole->is_rank_k() && vendor_slabs() < 2 ? cublas_panels(*whole) : std::nullopt;
+    // SYRKX never cuts k, so it cannot fill the GPU with a long sum and a small c.
+    const bool is_wide = vendor_room() < 2 || slabs_to_match_gemm() == 1;
+    MaybePlan rank_k = whole->is_rank_k() && is_wide ? cublas_panels(*whole) : std::nullopt;
     if (rank_k && rank_k->panels.rows < side) rank_k = std::nullopt;
     // Hopper's own kernels beat the halves at every size.
     if (limits().runs_hopper_kernels() && (rank_k || environment_.forced != method_)) return rank_k;
@@ -251,9 +260,12 @@ class Planner {
                           ? Cuts{}
                           : Cuts{whole.a.has_value(), whole.b.has_value(),
                                  p_.type.is_complex() ? 8192 : Cuts{}.ample_terms};
-    const auto panels =
-        fit_panels(whole.product, environment_.workspace_limit - reserved, bytes, cuts);
+    auto panels = fit_panels(whole.product, environment_.workspace_limit - reserved, bytes, cuts);
     if (!panels) return std::nullopt;
+    // Only GEMM on all the terms is sure to cut them as it does for other callers.
+    if (p_.part != Part::full || panels->terms < p_.k) {
+      panels->terms = std::min(panels->terms, round_up(ceil_div(p_.k, slabs_to_match_gemm()), 64));
+    }
     const Product panel = panels->first_of(whole.product);
     const double each = Cost(panel, method_, limits()).of_gemm(bytes(panel));
     return Plan{.method = method_,
