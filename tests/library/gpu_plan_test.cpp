@@ -239,12 +239,15 @@ TEST(KernelPlan, SyrkxIsLeftOutWhereGemmWouldCutTheSum) {
 
 TEST(KernelPlan, OnlyOneGemmOfAllTermsIsTrustedToCutThem) {
   for (const cuda::Limits& limits : {hopper, blackwell}) {
-    const auto terms = [&](const Product& p) {
-      return choose_plan(p, {limits, 256 * mib, true, Method::cublas}).panels.terms;
+    const auto panels = [&](const Product& p) {
+      const Index terms = choose_plan(p, {limits, 256 * mib, true, Method::cublas}).panels.terms;
+      return terms == 0 ? 0 : ceil_div(p.k, terms);
     };
-    EXPECT_GE(terms(adb_of(f64, 546, 224, 100'000)), 100'000);
-    EXPECT_LE(terms(adb_of(f64, 546, 224, 188'494)), 188'494 / 30);
-    EXPECT_LE(terms(gram_of(f64, 12'000, 1500)), 12'000 / 4);
+    EXPECT_EQ(panels(adb_of(f64, 546, 224, 100'000)), 1);
+    EXPECT_EQ(panels(adb_of(f64, 546, 224, 188'494)), 8);
+    EXPECT_EQ(panels(adb_of(f64, 8, 8, 4'000'000)), 8);
+    EXPECT_EQ(panels(adb_of(f64, 8, 8, 4'000'000, 9)), 2);
+    EXPECT_GE(panels(gram_of(f64, 12'000, 1500)), 4);
   }
 }
 

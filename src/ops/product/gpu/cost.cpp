@@ -173,7 +173,7 @@ double Cost::of_gemm(Index copied_bytes) const {
     const Index tiles = Schedule(p_, 64 / parts, 64 / parts).tiles;
     entries = 1.1 * 64 * 64 * real(round_up(tiles, limits_.multiprocessors));
   }
-  // A batch is not cut along k, so it takes at least as long as one tile does alone.
+  // A batch is not cut along k, and on an H200 even its smallest tile takes this long alone.
   const double one_tile = p_.batch > 1 ? real(p_.k) * parts * 8e-9 : 0;
   const double summing =
       std::max(one_tile, entries * (real(p_.k) + overhead_of(p_, pace)) /
@@ -187,9 +187,10 @@ double Cost::of_gemm(Index copied_bytes) const {
 }
 
 double Cost::least() const {
-  return method_ == Method::gram_stairs
-             ? 4 * launch_seconds
-             : pace_of(method_, p_.type).start * 1e-6 + moving(operand_bytes() + output_bytes());
+  const Pace& pace = pace_of(method_, p_.type);
+  // Without a pace, a method is made of others or does not take the type.
+  if (pace.bandwidth == 0) return 4 * launch_seconds;
+  return pace.start * 1e-6 + moving(operand_bytes() + output_bytes());
 }
 
 double Cost::of_mirror() const {

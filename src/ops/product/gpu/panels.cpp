@@ -39,19 +39,33 @@ std::optional<BlasMatrix> output_as_blas(const Product& p) {
   return BlasMatrix{p.c.data, *columns, p.c.batch_stride};
 }
 
-// On an odd number of f64 columns in aligned rows of b, cuBLAS 13 picks a kernel that never cuts k.
-// That is up to 50 times as slow, and less accurate. So such rows go to it without padding.
-bool needs_odd_leading(DType type, Index outers) { return type == f64 && outers % 2 == 1; }
-
-bool can_read_b(const Product& p) {
-  const auto b = as_blas(p, p.b, false);
-  return b && (b->read == BlasMatrix::Read::plain || b->leading % 2 == 1 || p.part != Part::full ||
-               !needs_odd_leading(p.type, p.n));
-}
-
 // An operand that the whole batch shares is copied once, unless its weights differ.
 Index distinct_members(const Product& p, const Factor& factor, const Weights& d) {
   return factor.batch_stride == 0 && d.batch_stride == 0 ? 1 : p.batch;
+}
+
+bool is_along_k(const Factor& factor, Index outers) {
+  return outers == 1 || std::abs(factor.k_stride) < std::abs(factor.outer_stride);
+}
+
+// For these, cuBLAS 13 picks a slow kernel that never cuts k, unless b's rows are unaligned. On an
+// H200 a long sum then takes up to 50 times as long, and is ten times less accurate.
+bool needs_odd_rows(const Product& p) {
+  return p.type == f64 && p.part == Part::full && p.n % 2 == 1 && !is_along_k(p.a, p.m) &&
+         !is_along_k(p.b, p.n);
+}
+
+bool can_gemm_read_b(const Product& p) {
+  // GEMM does not cut k for a larger c anyway, so a copy would gain little.
+  constexpr Index large_result = Index{1} << 24;
+  const auto b = as_blas(p, p.b, false);
+  return b && (!needs_odd_rows(p) || b->leading % 2 == 1 || p.batch * p.m * p.n > large_result);
+}
+
+ScaledPanel copy_of_b(const Product& p, const Weights& d) {
+  ScaledPanel copy(p, p.b, p.n, d);
+  if (needs_odd_rows(p)) copy.leading = p.n;
+  return copy;
 }
 
 }  // namespace
@@ -63,10 +77,8 @@ ScaledPanel::ScaledPanel(const Product& p, const Factor& from, Index outers, con
       terms(p.k),
       from(from),
       d(d),
-      along_k(outers == 1 || std::abs(from.k_stride) < std::abs(from.outer_stride)),
-      leading(!along_k && needs_odd_leading(type, outers)
-                  ? outers
-                  : round_up(line_length(), (line_length() < 256 ? 16 : 128) / type.size)) {}
+      along_k(is_along_k(from, outers)),
+      leading(round_up(line_length(), (line_length() < 256 ? 16 : 128) / type.size)) {}
 
 Factor ScaledPanel::result() const {
   return {to, members == 1 ? 0 : lines() * leading, along_k ? leading : 1, along_k ? 1 : leading};
@@ -79,7 +91,7 @@ std::optional<BlasPanel> BlasPanel::of(const Product& product) {
 
   // The weights go to an operand that is copied anyway, or else to the smaller one.
   const bool a_is_direct = as_blas(p, p.a, true).has_value();
-  const bool b_is_direct = can_read_b(p);
+  const bool b_is_direct = can_gemm_read_b(p);
   const bool a_is_smaller =
       distinct_members(p, p.a, p.d) * p.m <= distinct_members(p, p.b, p.d) * p.n;
   const bool weigh_a =
@@ -88,14 +100,14 @@ std::optional<BlasPanel> BlasPanel::of(const Product& product) {
 
   BlasPanel panel{p, transposed, std::nullopt, std::nullopt};
   if (weigh_a || !a_is_direct) panel.a.emplace(p, p.a, p.m, weigh_a ? p.d : Weights{});
-  if (weigh_b || !b_is_direct) panel.b.emplace(p, p.b, p.n, weigh_b ? p.d : Weights{});
+  if (weigh_b || !b_is_direct) panel.b = copy_of_b(p, weigh_b ? p.d : Weights{});
   return panel;
 }
 
 BlasPanel BlasPanel::part(const Product& p) const {
   BlasPanel panel{p, transposed, std::nullopt, std::nullopt};
   if (a) panel.a.emplace(p, p.a, p.m, a->d.data != nullptr ? p.d : Weights{});
-  if (b) panel.b.emplace(p, p.b, p.n, b->d.data != nullptr ? p.d : Weights{});
+  if (b) panel.b = copy_of_b(p, b->d.data != nullptr ? p.d : Weights{});
   return panel;
 }
 

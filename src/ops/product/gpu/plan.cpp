@@ -21,6 +21,9 @@ using MaybePlan = std::optional<Plan>;
 // It has not been timed past here, where storing is a small part of the work.
 constexpr Index longest_short_sum = 512;
 
+// Each panel costs two launches and rounds c once more. GEMM cuts it again, so a few suffice.
+constexpr Index most_panels_for_accuracy = 8;
+
 int shared_per_small_block(const cuda::Limits& limits) {
   return (limits.shared_per_block - 1024) / 2;
 }
@@ -76,6 +79,7 @@ class Planner {
   // A sum of k positive terms in s slabs is off by up to 1.2·√k / s roundoffs. To stay within twice
   // GEMM's error, it is cut at least half as finely as there, or else until that is under 16.
   // GEMM cuts short sums only for a small c, and long ones also to even out its waves of tiles.
+  // The limits come from its errors on 3500 random shapes, with CUDA 13.0 on an H200.
   [[nodiscard]] Index slabs_to_match_gemm() const {
     const Index terms = p_.k * parts_of(p_.type);
     const double room = vendor_room();
@@ -240,8 +244,8 @@ class Planner {
     const Index side = std::min(p_.m, p_.n);
     if (side <= largest_fused_triangle) return std::nullopt;
     // SYRKX never cuts k, so it cannot fill the GPU with a long sum and a small c.
-    const bool is_wide = vendor_room() < 2 || slabs_to_match_gemm() == 1;
-    MaybePlan rank_k = whole->is_rank_k() && is_wide ? cublas_panels(*whole) : std::nullopt;
+    const bool needs_few_cuts = vendor_room() < 2 || slabs_to_match_gemm() == 1;
+    MaybePlan rank_k = whole->is_rank_k() && needs_few_cuts ? cublas_panels(*whole) : std::nullopt;
     if (rank_k && rank_k->panels.rows < side) rank_k = std::nullopt;
     // Hopper's own kernels beat the halves at every size.
     if (limits().runs_hopper_kernels() && (rank_k || environment_.forced != method_)) return rank_k;
@@ -262,9 +266,10 @@ class Planner {
                                  p_.type.is_complex() ? 8192 : Cuts{}.ample_terms};
     auto panels = fit_panels(whole.product, environment_.workspace_limit - reserved, bytes, cuts);
     if (!panels) return std::nullopt;
-    // Only GEMM on all the terms is sure to cut them as it does for other callers.
-    if (p_.part != Part::full || panels->terms < p_.k) {
-      panels->terms = std::min(panels->terms, round_up(ceil_div(p_.k, slabs_to_match_gemm()), 64));
+    // SYRKX does not cut k, and GEMM may cut the panels of one matrix less finely than its whole.
+    if (p_.batch == 1 && (p_.part != Part::full || panels->terms < p_.k)) {
+      const Index pieces = std::min(slabs_to_match_gemm(), most_panels_for_accuracy);
+      panels->terms = std::min(panels->terms, round_up(ceil_div(p_.k, pieces), 64));
     }
     const Product panel = panels->first_of(whole.product);
     const double each = Cost(panel, method_, limits()).of_gemm(bytes(panel));
